@@ -1,0 +1,43 @@
+"""File operations that survive a power cut."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+
+def sync_file(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync stops at the drive's own cache.
+        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    else:
+        os.fsync(descriptor)
+
+
+def sync_folder(folder: Path) -> None:
+    if sys.platform == "win32":
+        return  # A folder cannot be opened there, and NTFS journals its entries.
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        sync_file(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(target: Path, scratch: Path | None = None, *, sync: bool = True) -> Iterator[IO[bytes]]:
+    """Write a file that takes `target`'s place whole or not at all. The caller syncs `target`'s folder."""
+    temporary = (scratch or target.parent) / f".tmp-{os.urandom(8).hex()}"
+    try:
+        with temporary.open("xb") as stream:
+            yield stream
+            stream.flush()
+            if sync:
+                sync_file(stream.fileno())
+        os.replace(temporary, target)
+    finally:
+        temporary.unlink(missing_ok=True)

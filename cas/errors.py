@@ -1,0 +1,44 @@
+"""The one exception that tfp-cas raises on purpose."""
+
+from typing import Any, Literal
+
+ErrorCode = Literal[
+    "invalid_package",
+    "check_failed",
+    "not_found",
+    "forbidden",
+    "usage",
+    "conflict",
+    "stale_server_state",
+    "stale_plan_hash",
+    "stale_cursor",
+    "corrupt_object",
+    "store_busy",
+    "newer_format",
+    "io_error",
+]
+
+
+class TfpCasError(Exception):
+    """A refusal or failure. `details` holds whatever had been computed by then."""
+
+    def __init__(self, code: ErrorCode, message: str, **details: Any) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+        self.details = details
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+    @property
+    def errors(self) -> list[Any]:
+        return list(self.details.get("errors", ()))
+
+    @property
+    def reconciliation(self) -> Any:
+        return self.details.get("reconciliation")
+
+
+def damaged(what: str) -> TfpCasError:
+    return TfpCasError("corrupt_object", f"{what} is damaged. Run `tfp-cas fsck` to see what is affected.")
