@@ -1,0 +1,112 @@
+"""A package in a ZIP, held to the hosted service's limits while it inflates."""
+
+import stat
+import zipfile
+import zlib
+from contextlib import suppress
+from io import BytesIO
+
+from ...cas.errors import TfpCasError
+from ..findings import Finding
+from .file_tree import MappingTree, is_relative_path, refusal
+from .limits import ARCHIVE_MAX_BYTES, ARCHIVE_MAX_FILES, UNPACKED_MAX_BYTES, mebibytes
+
+_DIRECTORY_MAX_BYTES = 4 << 20
+_UTF8_NAMES, _ENCRYPTED = 0x800, 0x1
+_BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
+
+
+class _Archive(BytesIO):
+    """zipfile reads and parses the whole directory of entries before they can be counted, so bound that read."""
+
+    opening = True
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        if self.opening and len(data) > _DIRECTORY_MAX_BYTES:
+            raise _too_many_files()
+        return data
+
+
+def unpack(archive: bytes) -> MappingTree:
+    check_archive_size(len(archive))
+    stream = _Archive(archive)
+    try:
+        with zipfile.ZipFile(stream) as opened:
+            stream.opening = False
+            entries = _package_entries(opened)
+            files = {name: _inflate(opened, name, entry) for name, entry in entries.items()}
+    except _BROKEN as error:
+        raise _refuse(".", "rule_violation", f"This is not a sound ZIP ({error}). Make it again.") from None
+    return MappingTree(_unwrapped(files))
+
+
+def check_archive_size(size: int) -> None:
+    if size > ARCHIVE_MAX_BYTES:
+        message = f"The archive is past the limit of {mebibytes(ARCHIVE_MAX_BYTES)}. Send its Problems in batches."
+        raise _refuse(".", "rule_violation", message)
+
+
+def _package_entries(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    entries: dict[str, zipfile.ZipInfo] = {}
+    for entry in archive.infolist():
+        name = _name_of(entry)
+        if name == "":
+            continue
+        if not is_relative_path(name.removesuffix("/")):
+            raise _refuse(name, "unsafe_path", "This entry points outside the package. Zip the folder itself.")
+        if name.endswith("/") or any(part[0] == "." or part == "__MACOSX" for part in name.split("/")):
+            continue
+        if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG):
+            raise _refuse(name, "unsafe_path", "This entry is a symlink or special file. Put the file itself there.")
+        if name in entries:
+            raise _refuse(name, "unsafe_path", "The archive has two entries of this name. Make it again.")
+        if entry.flag_bits & _ENCRYPTED or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise _refuse(name, "rule_violation", "Only stored and deflated entries are read, with no password.")
+        entries[name] = entry
+    if len(entries) > ARCHIVE_MAX_FILES:
+        raise _too_many_files()
+    if sum(entry.file_size for entry in entries.values()) > UNPACKED_MAX_BYTES:
+        message = f"The archive unpacks to more than {mebibytes(UNPACKED_MAX_BYTES)}. Send its Problems in batches."
+        raise _refuse(".", "rule_violation", message)
+    return entries
+
+
+def _name_of(entry: zipfile.ZipInfo) -> str:
+    name = entry.orig_filename
+    if not entry.flag_bits & _UTF8_NAMES:
+        # Finder writes UTF-8 without setting the flag that says so.
+        with suppress(UnicodeDecodeError):
+            name = name.encode("cp437").decode()
+    return name.removeprefix("./")
+
+
+def _inflate(archive: zipfile.ZipFile, name: str, entry: zipfile.ZipInfo) -> bytes:
+    declared = entry.file_size
+    # zipfile stops at the declared size. One byte more shows whether the entry really ends there.
+    entry.file_size += 1
+    inflated = BytesIO()
+    with archive.open(entry) as stream:
+        while chunk := stream.read(1 << 20):
+            inflated.write(chunk)
+    if inflated.tell() != declared:
+        raise _refuse(name, "rule_violation", "This entry is not the size that the archive says. Make it again.")
+    return inflated.getvalue()
+
+
+def _unwrapped(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Finder and Explorer put the zipped folder itself at the top."""
+    if len({name.partition("/")[0] for name in files}) == 1:
+        inner = {name.partition("/")[2]: data for name, data in files.items()}
+        if "problem.json" in inner or "campaign.json" in inner:
+            return inner
+    return files
+
+
+def _too_many_files() -> TfpCasError:
+    message = f"The archive is past the limit of {ARCHIVE_MAX_FILES:,} files. Send its Problems in batches."
+    return _refuse(".", "rule_violation", message)
+
+
+def _refuse(name: str, code: str, message: str) -> TfpCasError:
+    return refusal([Finding(name, "", code, message)])

@@ -1,0 +1,118 @@
+"""The one compile step, which every command shares."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+from ...cas.blob import PREFIX, Blob
+from ..findings import Finding
+from .cache import CompileCache, Entry
+from .file_tree import FileTree
+from .folder_tree import FolderTree
+from .mechanism import Mechanism
+from .parallel import spread
+from .plan import Plan, plan_pieces
+from .problem import CompiledProblem, Outcome, compile_problem
+from .reader import Reader
+from .root import Root, compile_root, problem_folders
+from .sealed_copies import sealed_copies
+from .strays import STRAY, note_strays
+
+# Takes what is being done, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
+# One note says these for the whole package.
+_SAID_ONCE = ("clutter", "line_ends")
+
+
+class Package:
+    """A compiled package. It has a plan only if it has no errors."""
+
+    def __init__(self, tree: FileTree, root: Root, outcomes: Sequence[Outcome], reader: Reader | None = None) -> None:
+        """`reader` holds what listing the Problem folders found."""
+        self.tree, self.root, self.campaign = tree, root, root.campaign
+        self.problems = sorted((each.problem for each in outcomes if each.problem), key=lambda problem: problem.slug)
+        self.mechanisms: dict[str, Mechanism] = {}
+        for mechanism in (*root.mechanisms.own, *(each for problem in self.problems for each in problem.mechanisms)):
+            self.mechanisms.setdefault(mechanism.id, mechanism)
+
+        reader = reader or Reader(tree)
+        errors = [*root.errors, *(error for each in outcomes for error in each.errors), *_repeated_slugs(outcomes)]
+        if root.is_campaign and not errors:
+            # A Problem's own Contract may use the root's fixtures.
+            borrowed = (blob for problem in self.problems if problem.mechanisms for blob in problem.sources)
+            used = {blob.location for blob in (*root.files, *borrowed) if not blob.location.startswith("problems/")}
+            note_strays(reader, "", used, skip=("problems",))
+        self.notes = _once([*root.notes, *reader.notes, *(note for each in outcomes for note in each.notes)])
+        # Which files a pinned Contract seals is known only once the store has been asked.
+        sealing = [each for each in self.problems if each.sealed and not each.pins_contract]
+        self.errors = _once([*reader.errors, *errors, *self.sealed_copies(sealing, self.problems)])
+
+    @cached_property
+    def plan_hash(self) -> str:
+        digest = sha256()
+        for piece in self._plan_pieces():
+            digest.update(piece)
+        return PREFIX + digest.hexdigest()
+
+    @property
+    def plan(self) -> Plan:
+        return msgspec.json.decode(b"".join(self._plan_pieces()), type=Plan)
+
+    @property
+    def files(self) -> dict[str, Blob]:
+        """Every file that was read: all that compiling it again needs."""
+        files = {blob.location: blob for blob in self.root.files}
+        for problem in self.problems:
+            files.update(problem.files)
+        return files
+
+    def sealed_copies(self, sealing: Sequence[CompiledProblem], problems: Sequence[CompiledProblem]) -> list[Finding]:
+        strays = (note.file for note in self.notes if note.code == STRAY)
+        return sealed_copies(self.tree, sealing, problems, self.mechanisms.values(), strays)
+
+    def _plan_pieces(self) -> Iterator[bytes]:
+        return plan_pieces(self.campaign, (problem.plan for problem in self.problems), self.mechanisms.values())
+
+
+def compile_package(
+    tree: FileTree, *, cache_folder: Path | None = None, save_cache: bool = False, progress: Progress | None = None
+) -> Package:
+    root, reader = compile_root(tree), Reader(tree)
+    folders = problem_folders(reader, root)
+
+    def advance(done: int) -> None:
+        if progress:
+            progress("Reading Problems", done, len(folders))
+
+    compile_one = partial(compile_problem, tree, root)
+    if not isinstance(tree, FolderTree):
+        return Package(tree, root, [compile_one(folder) for folder in folders], reader)
+    cache = CompileCache(cache_folder, tree, root) if cache_folder and CompileCache.is_possible() else None
+    if cache and (cache.entries or save_cache):
+        fresh = spread(cache.refresh, folders, list[Entry | None], advance)
+        entries = [entry or cache.entries[folder] for entry, folder in zip(fresh, folders, strict=True)]
+        if save_cache and any(entry and entry.places for entry in fresh):
+            cache.save(entries)
+        outcomes = [entry.outcome for entry in entries]
+    else:
+        outcomes = spread(compile_one, folders, list[Outcome], advance)
+    return Package(tree, root, outcomes, reader)
+
+
+def _repeated_slugs(outcomes: Sequence[Outcome]) -> Iterator[Finding]:
+    first_folder: dict[str, str] = {}
+    for outcome in outcomes:
+        if outcome.slug and (first := first_folder.setdefault(outcome.slug, outcome.folder)) != outcome.folder:
+            message = f"{first[:-1]} and {outcome.folder[:-1]} both have the slug {outcome.slug!r}. Change one."
+            yield Finding(f"{outcome.folder}problem.json", "/slug", "rule_violation", message)
+
+
+def _once(findings: list[Finding]) -> list[Finding]:
+    """Without repeats, which arise where several Problems read one file."""
+    unique: dict[object, Finding] = {}
+    for finding in findings:
+        unique.setdefault(finding.code if finding.code in _SAID_ONCE else msgspec.structs.astuple(finding), finding)
+    return list(unique.values())

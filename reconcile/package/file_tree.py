@@ -1,0 +1,117 @@
+"""A package's files, wherever they are kept."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from io import BytesIO
+from typing import IO
+from unicodedata import normalize
+
+from ...cas.blob import Blob, blob_of
+from ...cas.errors import TfpCasError
+from ..findings import Finding, counted, quoted
+
+Source = str | os.PathLike[str] | Mapping[str, bytes]
+
+
+class Kind(Enum):
+    FILE = "a file"
+    FOLDER = "a folder"
+    SPECIAL = "a symlink or special file"
+    COLLISION = "one of two names that are the same once Unicode is normalised"
+    MISNAMED = "named with a backslash, or with bytes that are not UTF-8"
+
+
+FILE, FOLDER = Kind.FILE, Kind.FOLDER
+Listing = dict[str, Kind]
+
+
+class TooLarge(Exception):
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+
+class FileTree(ABC):
+    """Paths are relative, POSIX and NFC. The root is "", and a folder's path ends with a slash."""
+
+    @abstractmethod
+    def list(self, folder: str) -> Listing:
+        """A folder's entries, without dot-files, in no particular order."""
+
+    @abstractmethod
+    def read(self, path: str, limit: int | None, *, whole: bool) -> Blob:
+        """Hash a file, or raise TooLarge. Its bytes come too if `whole`, and may if it is small."""
+
+    @abstractmethod
+    def open(self, blob: Blob) -> IO[bytes]:
+        """The file that a blob was read from, as it is now."""
+
+    def release(self, blobs: Iterable[Blob]) -> None:  # noqa: B027
+        """Let go of the bytes of blobs that can be read again, if memory calls for it."""
+
+
+def normal_name(name: str) -> tuple[str, bool]:
+    """A name in NFC, and whether it is one that every system can hold."""
+    printable = name.encode(errors="backslashreplace").decode()
+    return normalize("NFC", printable), "\\" not in printable
+
+
+def is_relative_path(path: str) -> bool:
+    return "\\" not in path and "\0" not in path and path[1:3] != ":/" and {"", ".", ".."}.isdisjoint(path.split("/"))
+
+
+def refusal(errors: list[Finding]) -> TfpCasError:
+    first = errors[0]
+    message = f"The package has {counted(len(errors), 'error')}. {first.file}: {first.message}"
+    return TfpCasError("invalid_package", message, errors=errors)
+
+
+class MappingTree(FileTree):
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self.files: dict[str, bytes] = {}
+        self._folders: dict[str, Listing] = {"": {}}
+        self._errors: list[Finding] = []
+        for path, data in files.items():
+            if not isinstance(path, str) or not isinstance(data, bytes):
+                raise TfpCasError("usage", f"Files must map a str path to bytes, and {quoted(path)} does not.")
+            self._add(path, data)
+        if self._errors:
+            raise refusal(self._errors)
+
+    def list(self, folder: str) -> Listing:
+        return self._folders[folder]
+
+    def read(self, path: str, limit: int | None, *, whole: bool) -> Blob:
+        data = self.files[path]
+        if limit is not None and len(data) > limit:
+            raise TooLarge(len(data))
+        return blob_of(data, path)
+
+    def open(self, blob: Blob) -> IO[bytes]:
+        return BytesIO(self.files[blob.location])
+
+    def _add(self, path: str, data: bytes) -> None:
+        if not path.isascii():
+            path = normal_name(path)[0]
+        if not is_relative_path(path):
+            self._refuse(path, "This is not a plain relative path. Write it with forward slashes and no '.' or '..'.")
+        elif path[0] != "." and "/." not in path:
+            if self._enter(path, FILE):
+                self.files[path] = data
+            else:
+                self._refuse(path, "Two entries have this name, at least once Unicode is normalised. Rename one.")
+
+    def _enter(self, path: str, kind: Kind) -> bool:
+        while True:
+            cut = path.rfind("/") + 1
+            folder, name = path[:cut], path[cut:]
+            if (listing := self._folders.get(folder)) is not None:
+                taken = name in listing
+                listing.setdefault(name, kind)
+                return not taken
+            self._folders[folder] = {name: kind}
+            path, kind = folder[:-1], FOLDER
+
+    def _refuse(self, path: str, message: str) -> None:
+        self._errors.append(Finding(path, "", "unsafe_path", message))

@@ -1,0 +1,119 @@
+"""Derive each sandbox stage's Implementation: a builtin, a Python script, or an image pinned by digest."""
+
+import re
+
+import msgspec
+from msgspec import Struct
+
+from ...cas.blob import Blob, address_of, blob_of
+from ..canonical import canonical_json
+from ..findings import quoted, suggestion
+from .contract_document import ContractFile, Limits, Stage
+from .contract_rules import selected_keys
+from .file_tree import FILE
+from .limits import SCRIPT_MAX_BYTES
+from .mechanism import Mechanism
+from .reader import Reader
+
+SCRIPT_RUNTIME = "tfp-runtime/python:1"
+_SCRIPT = re.compile(r"\./([A-Za-z0-9_-]+/)*[A-Za-z0-9_-]+\.py")
+_IMAGE = re.compile(r"[a-z0-9][a-z0-9.-]*(:[0-9]+)?(/[a-z0-9][a-z0-9._-]*)+@(?P<digest>sha256:[0-9a-f]{64})")
+
+
+class Builtin(Struct):
+    """What a builtin checker reads."""
+
+    role: str
+    slot: str
+
+
+BUILTINS = {
+    "tfp-builtin/json-schema-check:1": Builtin("document", "document_schema"),
+    "tfp-builtin/sat-assignment-check:1": Builtin("assignment", "instance"),
+}
+
+
+class Program(Struct):
+    file: str
+    content_hash: str
+    size_bytes: int
+
+
+class Implementation(Struct):
+    """An Implementation's canonical document."""
+
+    contract_id: str
+    stage_key: str
+    image_ref: str
+    image_digest: str
+    custom: bool
+    limits: Limits
+    program: Program | None
+
+
+class Checker(Struct):
+    """An Implementation before its Contract has an id."""
+
+    stage: Stage
+    image_ref: str
+    # Only a custom image names its digest. The others' are the hosted service's secret, so they hash their names.
+    digest: str | None = None
+    script: Blob | None = None
+
+
+def resolve_checker(
+    reader: Reader, folder: str, file: str, path: str, contract: ContractFile, stage: Stage
+) -> Checker | None:
+    name, path = stage.implementation or "", f"{path}/implementation"
+    if builtin := BUILTINS.get(name):
+        if all(each.role != builtin.role for each in contract.submission_requirements.required_artifacts):
+            message = f"{name} reads the role {builtin.role!r}. Add it to submission_requirements.required_artifacts."
+            reader.error(file, path, "rule_violation", message)
+        if builtin.slot not in selected_keys(contract, stage):
+            message = f"{name} reads the slot {builtin.slot!r}. Declare it in reference_inputs, and select it here."
+            reader.error(file, path, "rule_violation", message)
+        if stage.limits:
+            reader.note(file, path, "builtin_limits", "A builtin's limits are fixed, so this stage's are ignored.")
+        return Checker(msgspec.structs.replace(stage, limits=None), name)
+    if image := _IMAGE.fullmatch(name):
+        return Checker(stage, name, image["digest"])
+    if not _SCRIPT.fullmatch(name):
+        reader.error(file, path, "unsupported_runtime", f"{quoted(name)} cannot be run. {_cure(name)}")
+        return None
+    relative = name.removeprefix("./")
+    script, kind = folder + relative, reader.kind_of(folder, relative)
+    if kind is None:
+        reader.error(file, path, "not_found", f"There is no {script}. Put the script beside the Contract.")
+    data = reader.whole(script, SCRIPT_MAX_BYTES) if reader.expect(script, kind, FILE) else None
+    if data is None or reader.text(script, data) is None:
+        return None
+    return Checker(stage, SCRIPT_RUNTIME, script=reader.files[script])
+
+
+def implementation_of(checker: Checker, contract: Mechanism) -> Mechanism:
+    stage, script = checker.stage, checker.script
+    relative = (stage.implementation or "").removeprefix("./")
+    document = Implementation(
+        contract_id=contract.id,
+        stage_key=stage.key,
+        image_ref=checker.image_ref,
+        image_digest=checker.digest or address_of(checker.image_ref.encode()),
+        custom=checker.digest is not None,
+        limits=stage.limits or Limits(),
+        program=Program(relative, script.address, script.size) if script else None,
+    )
+    blob = blob_of(canonical_json(document))
+    plan = msgspec.to_builtins(document) | {"file": contract.source, "content_hash": blob.address}
+    del plan["contract_id"], plan["limits"]
+    if script is None:
+        del plan["program"]
+    files = {relative: script} if script else {}
+    return Mechanism("verifier_implementation", blob, contract.source, stage.key, plan, files, [contract.id])
+
+
+def _cure(name: str) -> str:
+    if name.startswith("tfp-builtin/"):
+        return suggestion(name, BUILTINS)
+    if name.startswith(".") or name.endswith(".py"):
+        return "A script is one Python file such as ./checker.py, named with letters, digits, '_' and '-'."
+    return "Pin an image as registry/repository@sha256:<64 hex digits>, with no tag: a tag can move."

@@ -1,0 +1,15 @@
+"""The limits on a package."""
+
+DOCUMENT_MAX_BYTES = 8 << 20
+NESTING_MAX_LEVELS = 100
+SKILL_MAX_FILES = 2000
+SKILL_MAX_BYTES = 128 << 20
+SCRIPT_MAX_BYTES = 256 << 10
+BINDINGS_MAX = 10
+ARCHIVE_MAX_BYTES = 64 << 20
+ARCHIVE_MAX_FILES = 5000
+UNPACKED_MAX_BYTES = 256 << 20
+
+
+def mebibytes(size: int) -> str:
+    return f"{size >> 20} MiB" if size >= 1 << 20 else f"{size >> 10} KiB"

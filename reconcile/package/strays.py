@@ -1,0 +1,37 @@
+"""Notes on files that a package holds but does not publish."""
+
+from collections.abc import Collection
+
+from .file_tree import FOLDER
+from .reader import Reader
+
+STRAY = "unknown_file"
+_REASONS = {
+    "context.md": "Put background in the statement, a reference file or a Skill.",
+    "changelog.md": "Give a revision's reason in problem.json, as revision_note.",
+    "verifier-implementation.json": "An Implementation is derived from its stage's implementation field.",
+    "template": "Only `tfp-cas ingest` reads it.",
+}
+
+
+def note_strays(reader: Reader, folder: str, used: Collection[str], skip: Collection[str]) -> None:
+    """Note what is in `folder` and not among the `used` files. A wholly unused folder gets one note."""
+    used_folders = {path[: end + 1] for path in used for end, letter in enumerate(path) if letter == "/"}
+
+    def visit(folder: str, skip: Collection[str]) -> None:
+        for name, kind in sorted(reader.list(folder).items()):
+            path = folder + name
+            if name in skip or path in used:
+                continue
+            if f"{path}/" in used_folders:
+                visit(f"{path}/", ())
+            # A folder that cannot be listed matters no more than any other stray, so its errors are not ours.
+            elif kind is not FOLDER or any(Reader(reader.tree).walk(f"{path}/")):
+                note_stray(reader, path)
+
+    visit(folder, skip)
+
+
+def note_stray(reader: Reader, path: str) -> None:
+    reason = _REASONS.get(path.rpartition("/")[2].lower(), "")
+    reader.note(path, "", STRAY, f"This is not published. {reason}".strip())
