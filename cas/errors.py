@@ -25,7 +25,8 @@ class TfpCasError(Exception):
     def __init__(self, code: ErrorCode, message: str, **details: Any) -> None:
         super().__init__(code, message)
         self.code = code
-        self.message = message
+        # It may name a path whose bytes are not UTF-8, and must still be fit for JSON.
+        self.message = message.encode(errors="backslashreplace").decode()
         self.details = details
 
     def __str__(self) -> str:

@@ -77,7 +77,8 @@ class Refs(Generic[T]):
 
     def get_many(self, names: Iterable[str]) -> dict[str, Ref[T]]:
         rows = self._database.rows(
-            f"SELECT r.name, {_COLUMNS} FROM json_each(?) j CROSS JOIN {_CURRENT} WHERE r.kind = ? AND r.name = j.value",
+            f"SELECT r.name, {_COLUMNS} FROM json_each(?) j CROSS JOIN {_CURRENT} "
+            "WHERE r.kind = ? AND r.name = j.value",
             json_array(names),
             self.kind,
         )

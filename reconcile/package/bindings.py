@@ -31,7 +31,7 @@ class Slots:
         self._required = [key for key, slot in self.by_key.items() if slot.required]
 
     def faults(self, folder: str, bound: dict[str, Bound], has_sealing: bool) -> Iterator[Finding]:
-        for key, (file, binding) in bound.items():
+        for file, binding in bound.values():
             if binding and (message := self._misfit(binding)):
                 yield Finding(file, "", "binding_error", message)
         for key in self._required:

@@ -53,7 +53,8 @@ class CompileCache:
             with suppress(OSError):
                 if _stamps(map(os.lstat, entry.places)) == entry.stamps:
                     return None
-        self._tree.trace = trace = {}
+        trace: dict[str, os.stat_result] = {}
+        self._tree.trace = trace
         outcome = compile_problem(self._tree, self._root, folder)
         self._tree.trace = None
         stamps = _stamps(trace.values())

@@ -1,6 +1,6 @@
 """The one compile step, which every command shares."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
@@ -9,6 +9,7 @@ import msgspec
 
 from ...cas.blob import PREFIX, Blob
 from ..findings import Finding
+from ..state.session import Progress
 from .cache import CompileCache, Entry
 from .file_tree import FileTree
 from .folder_tree import FolderTree
@@ -21,8 +22,6 @@ from .root import Root, compile_root, problem_folders
 from .sealed_copies import sealed_copies
 from .strays import STRAY, note_strays
 
-# Takes what is being done, how much of it is done, and how much there is.
-Progress = Callable[[str, int, int], None]
 # One note says these for the whole package.
 _SAID_ONCE = ("clutter", "line_ends")
 

@@ -14,6 +14,7 @@ from ...cas import durable
 from .compile import Package
 from .contract import CONTRACT_FILE
 from .contract_document import ContractFile
+from .file_schemas import pretty_json
 from .fixtures import find_fixture, fixture_entries
 from .folder_tree import FolderTree
 from .reader import Reader
@@ -40,7 +41,7 @@ def rewriting_json(file: Path) -> Iterator[Any]:
     original = file.read_bytes()
     document = json.loads(original)
     yield document
-    text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    text = pretty_json(document)
     with durable.replacing(file) as stream:
         stream.write((text.replace("\n", "\r\n") if b"\r" in original else text).encode())
         shutil.copymode(file, stream.name)

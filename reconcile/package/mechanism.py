@@ -1,13 +1,13 @@
 """A compiled Skill, protocol, Contract or Implementation."""
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
 from ...cas.blob import PREFIX, Blob
+from ..state.records import MechanismKind
 from .reader import Reader
 
-MechanismKind = Literal["skill", "review_protocol", "verifier_contract", "verifier_implementation"]
 ID_PREFIXES: dict[MechanismKind, str] = {
     "skill": "skv_",
     "review_protocol": "rpt_",

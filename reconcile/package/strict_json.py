@@ -92,9 +92,9 @@ def _checked(value: Any, level: int) -> Any:
         return _number(value)
     elif kind is _Repeating:
         key = _checked(next(iter(value)), level)
-        error = BadJson(f"The key {quoted(key)} is written twice. Keep one.")
-        error.steps.append(key)
-        raise error
+        repeated = BadJson(f"The key {quoted(key)} is written twice. Keep one.")
+        repeated.steps.append(key)
+        raise repeated
     return value
 
 

@@ -1,0 +1,82 @@
+"""Opening and closing a Registry, and the wrapping that each of its methods shares."""
+
+import os
+from collections.abc import Callable, Collection
+from datetime import datetime
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from ...cas.database import io_error
+from ...cas.errors import TfpCasError
+from ..clock import parse_time
+from ..reports import Report
+from ..state.caller import LOCAL_USER
+from ..state.records import Ability
+from ..state.session import Progress, Session
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class RegistryBase:
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | None,
+        *,
+        user: str = LOCAL_USER,
+        now: datetime | str | None = None,
+        progress: Progress | None = None,
+        token_abilities: Collection[Ability] | None = None,
+    ) -> None:
+        """Touches nothing yet: a missing store is made by the first publication. None stands for an empty store."""
+        self.session = Session(None if store is None else Path(store), user, _moment(now), token_abilities, progress)
+
+    @classmethod
+    def open(
+        cls,
+        store: str | os.PathLike[str],
+        *,
+        user: str = LOCAL_USER,
+        now: datetime | str | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Open the store in this folder, making it if it is missing. Use one Registry in each thread."""
+        registry = cls(store, user=user, now=now, progress=progress)
+        registry.session.create_store()
+        _ = registry.session.store
+        return registry
+
+    def close(self) -> None:
+        self.session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _run(
+        self,
+        action: Callable[Concatenate[Session, Arguments], Result],
+        /,
+        *arguments: Arguments.args,
+        **options: Arguments.kwargs,
+    ) -> Result:
+        try:
+            result = action(self.session, *arguments, **options)
+        except OSError as error:
+            raise io_error(error, self.session.folder) from error
+        if isinstance(result, Report):
+            result.store = self.session.store_name
+        return result
+
+
+def _moment(now: datetime | str | None) -> datetime | None:
+    if now is None:
+        return None
+    text = now if isinstance(now, str) else now.isoformat()
+    try:
+        # A bare date is how people type one.
+        return parse_time(f"{text}T00:00:00Z" if len(text) == len("2030-06-01") else text)
+    except ValueError as error:
+        raise TfpCasError("usage", str(error)) from None

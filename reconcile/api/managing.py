@@ -1,0 +1,55 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .base import RegistryBase
+
+if TYPE_CHECKING:
+    from ..manage.lifecycle import LifecycleReport, VisibilitySetting
+    from ..manage.unsealing import UnsealReport
+    from ..manage.users import UserReport, UsersReport
+    from ..state.records import Ability
+
+
+class ManagingMethods(RegistryBase):
+    def archive(self, slug: str, *, campaign: bool = False) -> LifecycleReport:
+        """Archive a Problem, or a Campaign with its open Problems."""
+        from ..manage.lifecycle import set_archived
+
+        return self._run(set_archived, slug, archived=True, campaign=campaign)
+
+    def restore(self, slug: str, *, campaign: bool = False) -> LifecycleReport:
+        """Reopen a Problem, or restore a Campaign without its Problems."""
+        from ..manage.lifecycle import set_archived
+
+        return self._run(set_archived, slug, archived=False, campaign=campaign)
+
+    def visibility(self, slug: str, setting: VisibilitySetting, *, campaign: bool = False) -> LifecycleReport:
+        """Set who sees a Problem or a Campaign."""
+        from ..manage.lifecycle import set_visibility
+
+        return self._run(set_visibility, slug, setting, campaign=campaign)
+
+    def unseal(self, slug: str, *, confirm: str | None = None, reason: str | None = None) -> UnsealReport:
+        """Give the scope of an early release or, with its hash and a reason, make that release."""
+        from ..manage.unsealing import unseal
+
+        return self._run(unseal, slug, confirm, reason)
+
+    def grant(self, name: str, ability: Ability) -> UserReport:
+        """Give a user an ability."""
+        from ..manage.users import set_ability
+
+        return self._run(set_ability, name, ability, held=True)
+
+    def revoke(self, name: str, ability: Ability) -> UserReport:
+        """Take an ability away."""
+        from ..manage.users import set_ability
+
+        return self._run(set_ability, name, ability, held=False)
+
+    def users(self) -> UsersReport:
+        """List the users who have ever been granted an ability."""
+        from ..manage.users import list_users
+
+        return self._run(list_users)

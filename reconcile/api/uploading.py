@@ -1,0 +1,36 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .base import RegistryBase
+
+if TYPE_CHECKING:
+    from ..package.file_tree import Source
+    from ..publish.receipt import Receipt
+    from ..publish.uploads import UploadsReport, ValidationReport
+
+
+class UploadMethods(RegistryBase):
+    def upload(self, files: Source) -> ValidationReport:
+        """Validate a package and save a copy, to apply later. Errors and conflicts are reported, not raised."""
+        from ..publish.uploads import upload
+
+        return self._run(upload, files)
+
+    def validate(self, upload_id: str) -> ValidationReport:
+        """Reconcile a saved upload again, with the store as it is now."""
+        from ..publish.uploads import validate
+
+        return self._run(validate, upload_id)
+
+    def uploads(self) -> UploadsReport:
+        """List saved uploads, newest first."""
+        from ..publish.uploads import list_uploads
+
+        return self._run(list_uploads)
+
+    def apply(self, upload_id: str, plan_hash: str) -> Receipt:
+        """Publish a saved upload, unless something that it observed has changed."""
+        from ..publish.applying import apply
+
+        return self._run(apply, upload_id, plan_hash)

@@ -1,0 +1,1 @@
+"""Run the checkers of a Contract."""

@@ -1,0 +1,1 @@
+"""Say why a package would change a store."""

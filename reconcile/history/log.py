@@ -1,0 +1,68 @@
+"""`log`: a Problem's revisions, or the store's operations, newest first."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from msgspec import UNSET, Struct, UnsetType
+
+from ..reports import Report
+from ..review.changes import Change, task_changes
+from ..state.lookup import find_problem, revisions_of
+from ..state.session import Session
+from ..task import decode_task
+
+
+class LoggedRevision(Struct):
+    id: str
+    revision_number: int
+    created_by: str
+    created_at: str
+    changelog_md: str | None
+    fingerprint: str
+    adopted: bool
+    changes: list[Change]
+
+
+class LoggedOperation(Struct):
+    id: int
+    command: str
+    user: str
+    at: str
+    details: dict[str, Any]
+
+
+class LogReport(Report):
+    """`revisions` for a slug, and otherwise `operations`."""
+
+    revisions: list[LoggedRevision] | UnsetType = UNSET
+    operations: list[LoggedOperation] | UnsetType = UNSET
+
+
+def stream_revisions(session: Session, slug: str) -> Iterator[LoggedRevision]:
+    revisions = [ref.value.revision for ref in revisions_of(session, find_problem(session, slug).ref)]
+    for revision, earlier in pairwise([*revisions, None]):
+        assert revision is not None
+        yield LoggedRevision(
+            id=revision.id,
+            revision_number=revision.number,
+            created_by=revision.created_by,
+            created_at=revision.created_at,
+            changelog_md=revision.note,
+            fingerprint=revision.fingerprint,
+            adopted=revision.adopted,
+            changes=task_changes(decode_task(earlier.task), decode_task(revision.task)) if earlier else [],
+        )
+
+
+def stream_operations(session: Session) -> Iterator[LoggedOperation]:
+    caller = session.caller()
+    for operation in session.store.operations.newest_first():
+        if caller.sees(operation.user):
+            yield LoggedOperation(operation.id, operation.command, operation.user, operation.at, operation.details)
+
+
+def log(session: Session, slug: str | None) -> LogReport:
+    if slug is None:
+        return LogReport(operations=list(stream_operations(session)))
+    return LogReport(revisions=list(stream_revisions(session, slug)))

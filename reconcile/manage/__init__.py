@@ -1,0 +1,1 @@
+"""Changes that no package makes: abilities, lifecycle, early release and cursors."""

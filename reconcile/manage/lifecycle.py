@@ -1,0 +1,110 @@
+"""Archive, restore and share Problems and Campaigns. No package does any of these."""
+
+from itertools import islice
+from typing import Literal, get_args
+
+from msgspec.structs import replace
+
+from ...cas.errors import TfpCasError
+from ...cas.operations import Operation
+from ...cas.refs import Swap
+from ..findings import quoted, suggestion
+from ..reports import Report
+from ..state.lookup import find_campaign, find_problem
+from ..state.records import CampaignState, ProblemState, Visibility, is_in_explore
+from ..state.session import Session
+
+VisibilitySetting = Literal["private", "unlisted", "listed", "inherit"]
+
+_SWAPS_AT_ONCE = 2000
+
+
+class LifecycleReport(Report):
+    """The work as it now stands. `visibility` is the effective one."""
+
+    kind: Literal["problem", "campaign"]
+    slug: str
+    id: str
+    status: str
+    visibility: Visibility
+    listed_in_explore: bool
+    changed: bool
+    archived_problems: int = 0
+
+
+def set_archived(session: Session, slug: str, *, archived: bool, campaign: bool) -> LifecycleReport:
+    with session.transaction("archive" if archived else "restore") as operation:
+        if campaign:
+            state = find_campaign(session, slug).value
+            _require_owner(session, slug, state.owner)
+            report = _set_campaign(
+                session, operation, slug, replace(state, status="archived" if archived else "active")
+            )
+            report.archived_problems = _archive_children(session, operation, slug) if archived else 0
+            return report
+        found = find_problem(session, slug)
+        problem = found.ref.value
+        _require_owner(session, slug, problem.owner)
+        if not archived and found.campaign and found.campaign.status == "archived":
+            cure = f"Run `tfp-cas restore --campaign {problem.campaign}` first."
+            raise TfpCasError("conflict", f"{slug} is in an archived Campaign. {cure}")
+        return _set_problem(session, operation, slug, replace(problem, status="archived" if archived else "open"))
+
+
+def set_visibility(session: Session, slug: str, setting: VisibilitySetting, *, campaign: bool) -> LifecycleReport:
+    settings = get_args(Visibility if campaign else VisibilitySetting)
+    if setting not in settings:
+        raise TfpCasError("usage", f"{quoted(setting)} is no visibility for this. {suggestion(setting, settings)}")
+    with session.transaction("visibility") as operation:
+        operation.details["visibility"] = setting
+        if campaign:
+            state = find_campaign(session, slug).value
+            _require_may_share(session, slug, state.owner, listing=setting == "listed")
+            return _set_campaign(session, operation, slug, replace(state, visibility=setting))
+        found = find_problem(session, slug)
+        problem = replace(found.ref.value, visibility=None if setting == "inherit" else setting)
+        # Going back to `inherit` in a listed Campaign lists a Problem just as surely.
+        newly_listed = problem.effective_visibility(found.campaign) == "listed" != found.visibility
+        _require_may_share(session, slug, problem.owner, listing=setting == "listed" or newly_listed)
+        return _set_problem(session, operation, slug, problem)
+
+
+def _set_problem(session: Session, operation: Operation, slug: str, state: ProblemState) -> LifecycleReport:
+    found = find_problem(session, slug)
+    if changed := state != found.ref.value:
+        operation.details.update(problem=slug, campaign=state.campaign)
+        session.tables.problems.set(operation, slug, found.ref, state)
+    visibility = state.effective_visibility(found.campaign)
+    listed = is_in_explore(visibility, state.status)
+    return LifecycleReport("problem", slug, state.id, state.status, visibility, listed, changed)
+
+
+def _set_campaign(session: Session, operation: Operation, slug: str, state: CampaignState) -> LifecycleReport:
+    ref = find_campaign(session, slug)
+    if changed := state != ref.value:
+        operation.details["campaign"] = slug
+        session.tables.campaigns.set(operation, slug, ref, state)
+    listed = is_in_explore(state.visibility, state.status)
+    return LifecycleReport("campaign", slug, state.id, state.status, state.visibility, listed, changed)
+
+
+def _archive_children(session: Session, operation: Operation, slug: str) -> int:
+    problems, total = session.tables.problems, 0
+    still_open = (ref for ref in problems.scan(scope=slug) if ref.value.status == "open")
+    while page := list(islice(still_open, _SWAPS_AT_ONCE)):
+        problems.swap(operation, [Swap(ref.name, ref, replace(ref.value, status="archived")) for ref in page])
+        total += len(page)
+    return total
+
+
+def _require_owner(session: Session, slug: str, owner: str) -> None:
+    if owner != session.user:
+        raise TfpCasError("forbidden", f"Only its owner, {owner}, may archive or restore {slug}.")
+
+
+def _require_may_share(session: Session, slug: str, owner: str, *, listing: bool) -> None:
+    caller = session.caller()
+    if not caller.manages(owner):
+        raise TfpCasError("forbidden", f"Only its owner, {owner}, or an administrator may change who sees {slug}.")
+    if listing and caller.abilities.isdisjoint(("trusted", "admin")):
+        raise caller.lacks("trusted", "list work")

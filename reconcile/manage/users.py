@@ -1,0 +1,52 @@
+"""Grant and revoke abilities."""
+
+from typing import get_args
+
+from msgspec import Struct
+
+from ...cas.errors import TfpCasError
+from ..findings import quoted, suggestion
+from ..reports import Report
+from ..state.caller import LOCAL_USER, checked_user_name, user_id
+from ..state.records import Ability
+from ..state.session import Session
+
+
+class User(Struct):
+    name: str
+    id: str
+    abilities: list[Ability]
+
+
+class UserReport(Report):
+    user: User
+
+
+class UsersReport(Report):
+    users: list[User]
+
+
+def set_ability(session: Session, name: str, ability: Ability, *, held: bool) -> UserReport:
+    checked_user_name(name)
+    if ability not in get_args(Ability):
+        raise TfpCasError("usage", f"There is no ability {quoted(ability)}. {suggestion(ability, get_args(Ability))}")
+    require_operator(session)
+    with session.transaction("user grant" if held else "user revoke", creating=True) as operation:
+        require_operator(session)
+        before = set(session.abilities_of(name))
+        after = before | {ability} if held else before - {ability}
+        if after != before:
+            operation.details.update(name=name, ability=ability)
+            session.tables.users.set(operation, name, session.tables.users.get(name), sorted(after))
+    return UserReport(User(name, user_id(name), sorted(after)))
+
+
+def list_users(session: Session) -> UsersReport:
+    names = {LOCAL_USER, *(ref.name for ref in session.tables.users.scan())}
+    return UsersReport([User(name, user_id(name), session.abilities_of(name)) for name in sorted(names)])
+
+
+def require_operator(session: Session) -> None:
+    caller = session.caller()
+    if not (caller.is_operator or caller.is_admin):
+        raise TfpCasError("forbidden", f"Only {LOCAL_USER} or an administrator manages users. Run this without --as.")

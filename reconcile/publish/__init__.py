@@ -1,0 +1,1 @@
+"""Publish a package, at once or from a saved upload."""

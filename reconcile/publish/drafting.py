@@ -1,0 +1,62 @@
+"""`draft`: validate and publish under one lock."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import asdict
+
+from ...cas.errors import TfpCasError
+from ..manage.cursors import CursorMove, move_cursor
+from ..package.compile import Package
+from ..package.file_tree import FileTree, Source
+from ..review.decision import ACTIONS
+from ..review.preparation import prepare
+from ..review.review import Review
+from ..state.session import Session
+from .publication import publish
+from .receipt import DraftReport, Receipt, ShardResult
+
+
+def draft(session: Session, source: Source, expect: str | None, cursor: CursorMove | None) -> DraftReport:
+    # A page of a corpus may hold nothing to publish, and its generator has still got past it.
+    if cursor and isinstance(source, Mapping) and not source:
+        return in_one_piece(_pass_over(session, cursor))
+    return in_one_piece(publish_package(session, checked_package(session, source, expect), cursor))
+
+
+def checked_package(session: Session, source: Source | FileTree, expect: str | None) -> Package:
+    """Compile before taking the lock, and refuse all that needs no lock to refuse."""
+    prepared = prepare(session, source, to_store=True)
+    if refusal := prepared.refusal():
+        raise refusal
+    if expect is not None:
+        require_plan_hash(expect, prepared.package.plan_hash)
+    return prepared.package
+
+
+def publish_package(session: Session, package: Package, cursor: CursorMove | None = None) -> Receipt:
+    session.caller().require_author()
+    with session.transaction("draft", creating=True) as operation:
+        if cursor:
+            move_cursor(session, operation, cursor)
+        return publish(Review(session, package), operation)
+
+
+def require_plan_hash(expected: str, actual: str | None) -> None:
+    if expected != actual:
+        message = f"The package's plan hash is {actual}, not the one given. Look at it again with diff or validate."
+        raise TfpCasError("stale_plan_hash", message)
+
+
+def in_one_piece(receipt: Receipt) -> DraftReport:
+    total = len(receipt.problems)
+    shard = ShardResult("shard-1", "published", total, 1, None, receipt.plan_hash, receipt.counts)
+    return DraftReport(
+        **asdict(receipt), problems_total=total, planned_shards=1, published_shards=1, skipped_shards=0, shards=[shard]
+    )
+
+
+def _pass_over(session: Session, cursor: CursorMove) -> Receipt:
+    session.caller().require_author()
+    with session.transaction("draft", creating=True) as operation:
+        move_cursor(session, operation, cursor)
+    return Receipt(None, None, [], dict.fromkeys(ACTIONS, 0), [], [], [], [], [], [], "", operation.at)

@@ -1,0 +1,47 @@
+"""Register Skills, protocols, Contracts and Implementations."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ...cas.large_objects import Opener
+from ...cas.operations import Operation
+from ...cas.refs import Swap
+from ..package.mechanism import Mechanism
+from ..state.records import MechanismState
+from ..state.session import Session
+
+
+def register_mechanisms(session: Session, operation: Operation, new: Sequence[Mechanism], opener: Opener) -> None:
+    if new:
+        session.store.objects.put((blob for each in new for blob in each.blobs), opener, public=True)
+        session.tables.mechanisms.swap(operation, [Swap(each.id, None, _state(each, operation.user)) for each in new])
+
+
+def choose_implementations(session: Session, operation: Operation, owner: str, mechanisms: Iterable[Mechanism]) -> None:
+    """Remember which Implementation `owner` now uses for each stage, since a Contract's hash leaves that out."""
+    chosen: dict[str, dict[str, str]] = defaultdict(dict)
+    for each in mechanisms:
+        if each.kind == "verifier_implementation":
+            chosen[f"{each.uses[0]}/{owner}"].setdefault(each.title, each.id)
+    if chosen:
+        table = session.tables.implementations
+        current = table.get_many(chosen)
+        swaps = [Swap(name, current.get(name), stages) for name, stages in chosen.items()]
+        table.swap(operation, [swap for swap in swaps if not swap.expected or swap.expected.value != swap.value])
+
+
+def size_of(mechanism: Mechanism) -> int:
+    return sum(blob.size for blob in mechanism.blobs)
+
+
+def _state(mechanism: Mechanism, user: str) -> MechanismState:
+    return MechanismState(
+        kind=mechanism.kind,
+        content_hash=mechanism.document.address,
+        title=mechanism.title,
+        source=mechanism.source,
+        size_bytes=size_of(mechanism),
+        created_by=user,
+        files={name: blob.address for name, blob in mechanism.files.items()},
+        uses=mechanism.uses,
+    )

@@ -1,0 +1,207 @@
+"""Carry out a review. This is the only code that writes a revision."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from ...cas.operations import Operation
+from ...cas.refs import Swap
+from ..canonical import derived_id
+from ..review.decision import changed_campaign_fields
+from ..review.duplicates import task_tag
+from ..review.review import Review
+from ..review.sealing import link_tag
+from ..review.step import Step
+from ..state.records import CampaignState, ProblemState, Revision, is_in_explore
+from ..task import decode_task
+from .mechanisms import choose_implementations, register_mechanisms, size_of
+from .receipt import PublishedCampaign, PublishedProblem, Receipt
+
+
+class HostedProblem(Struct):
+    problem_id: str
+    problem_revision_id: str
+    revision_number: int
+
+
+class HostedIds(Struct):
+    """What a hosted publication called the things that are being created here."""
+
+    campaign_id: str | None
+    problems: Mapping[str, HostedProblem]
+
+
+def publish(review: Review, operation: Operation, hosted: HostedIds | None = None) -> Receipt:
+    """`review` must have been made inside `operation`'s transaction. Raises if it has any error or conflict."""
+    if refusal := review.refusal():
+        raise refusal
+    review.caller.require_author()
+    session, package = review.session, review.package
+    register_mechanisms(session, operation, review.new_mechanisms, package.tree.open)
+    choose_implementations(session, operation, review.new_owner, package.mechanisms.values())
+    campaign = _write_campaign(review, operation, hosted)
+    revising = [step for step in review.steps if step.decision.action in ("create", "revise")]
+    _store_content(review, revising)
+    _write_evaluations(review, operation)
+    states = _write_problems(review, operation, hosted)
+    session.store.counters.add("revisions", len(revising))
+    session.store.counters.add("published_bytes", _published_bytes(review, revising))
+    receipt = _receipt(review, operation, campaign, states)
+    operation.details.update(campaign=review.campaign_slug, counts=receipt.counts, plan_hash=receipt.plan_hash)
+    return receipt
+
+
+def _write_campaign(review: Review, operation: Operation, hosted: HostedIds | None) -> CampaignState | None:
+    planned, current = review.package.campaign, review.campaign_state
+    if planned is None or review.campaign_decision.action == "noop":
+        return current
+    if current:
+        state = replace(current, **{name: getattr(planned, name) for name in changed_campaign_fields(planned, current)})
+    else:
+        campaign_id = (hosted and hosted.campaign_id) or derived_id("cmp", planned.slug)
+        state = CampaignState(campaign_id, review.new_owner, planned.title, planned.summary, planned.description_md)
+    review.session.tables.campaigns.set(operation, planned.slug, review.campaign, state)
+    return state
+
+
+def _store_content(review: Review, revising: Sequence[Step]) -> None:
+    objects, package = review.session.store.objects, review.package
+    public = [blob for step in revising for blob in (step.problem.statement, *step.problem.references)]
+    sealed = [blob for step in revising for blob in step.problem.sealed.values()]
+    # Even a noop holds the right bytes for what fsck found damaged.
+    if damaged := objects.known_damaged():
+        held = [blob for each in package.mechanisms.values() for blob in each.blobs]
+        held += [blob for step in review.steps for blob in (step.problem.statement, *step.problem.references)]
+        public += [blob for blob in held if blob.address in damaged]
+        sealed += [blob for step in review.steps for blob in step.problem.sealed.values() if blob.address in damaged]
+    if public:
+        objects.put(public, package.tree.open, public=True)
+    if sealed:
+        objects.put(sealed, package.tree.open)
+
+
+def _write_evaluations(review: Review, operation: Operation) -> None:
+    tables, new = review.session.tables, review.new_evaluations.items()
+    tables.evaluations.swap(operation, [Swap(name, None, evaluation) for name, evaluation in new])
+    tables.sealed.swap(operation, [Swap(address, None, name) for name, each in new for address in each.hashes])
+
+
+def _write_problems(review: Review, operation: Operation, hosted: HostedIds | None) -> list[ProblemState]:
+    states, swaps, campaign, owner = [], [], review.campaign_slug, review.new_owner
+    for step in review.steps:
+        problem, action = step.problem, step.decision.action
+        tags: list[str] = []
+        if step.current is None:
+            adopted = hosted.problems[problem.slug] if hosted else None
+            state = ProblemState(
+                adopted.problem_id if adopted else derived_id("prb", problem.slug),
+                owner,
+                problem.structure,
+                campaign,
+                problem.title,
+                problem.summary,
+                problem.priority_weight,
+                _revision(step, 1, operation, tags, campaign, adopted),
+            )
+        elif action == "noop":
+            states.append(step.current.value)
+            continue
+        else:
+            state = replace(
+                step.current.value,
+                title=problem.title,
+                summary=problem.summary,
+                priority_weight=problem.priority_weight,
+            )
+            if action == "revise":
+                state.revision = _revision(step, state.revision.number + 1, operation, tags, campaign)
+        states.append(state)
+        swaps.append(Swap(problem.slug, step.current, state, campaign, tags))
+    review.session.tables.problems.swap(operation, swaps)
+    return states
+
+
+def _revision(
+    step: Step,
+    number: int,
+    operation: Operation,
+    tags: list[str],
+    campaign: str | None,
+    adopted: HostedProblem | None = None,
+) -> Revision:
+    """The Problem's next revision. What it should be found by is added to `tags`."""
+    problem = step.problem
+    number = adopted.revision_number if adopted else number
+    revision = Revision(
+        adopted.problem_revision_id if adopted else derived_id("prv", f"{problem.slug} {number} {problem.fingerprint}"),
+        number,
+        problem.fingerprint,
+        Raw(problem.task),
+        operation.user,
+        operation.at,
+        problem.revision_note if number > 1 else None,
+        adopted=adopted is not None,
+    )
+    if campaign:
+        tags.append(task_tag(campaign, problem.fingerprint))
+    if problem.links:
+        tags += map(link_tag, problem.links)
+    if step.evaluation_id:
+        revision.sealed_keys, revision.evaluation_id = tuple(problem.sealed), step.evaluation_id
+        tags.append(step.evaluation_id.removeprefix("sev_"))
+    return revision
+
+
+def _published_bytes(review: Review, revising: Sequence[Step]) -> int:
+    """What these revisions would take if each kept its own copy of its files, its Skills and its Contract."""
+    sizes = {name: size_of(each) for name, each in review.package.mechanisms.items()}
+    root = review.package.root.mechanisms
+    inherited = sum(sizes.get(name or "", 0) for name in (*root.skill_ids, root.contract_id))
+    total = 0
+    for step in revising:
+        problem = step.problem
+        total += problem.statement.size
+        for blob in (*problem.references, *problem.sealed.values()):
+            total += blob.size
+        if problem.mechanisms or problem.pins:
+            task = decode_task(problem.task)
+            total += sum(sizes.get(name or "", 0) for name in (*task.skills, task.verifier_contract))
+        else:
+            total += inherited
+    return total
+
+
+def _receipt(
+    review: Review, operation: Operation, campaign: CampaignState | None, states: list[ProblemState]
+) -> Receipt:
+    reconciliation, published_campaign, problems = review.reconciliation, None, []
+    if campaign and (entry := reconciliation.campaign):
+        listed = is_in_explore(campaign.visibility, campaign.status)
+        published_campaign = PublishedCampaign(entry.slug, entry.action, campaign.id, campaign.visibility, listed)
+    for step, state in zip(review.steps, states, strict=True):
+        revision, visibility = state.revision, state.effective_visibility(campaign)
+        listed = is_in_explore(visibility, state.status)
+        problems.append(
+            PublishedProblem(
+                step.problem.slug, step.decision.action, state.id, revision.id, revision.number, visibility, listed
+            )
+        )
+
+    def ids_of(kind: str) -> list[str]:
+        return sorted(name for name, each in review.package.mechanisms.items() if each.kind == kind)
+
+    return Receipt(
+        campaign_id=published_campaign.campaign_id if published_campaign else None,
+        campaign=published_campaign,
+        problems=problems,
+        counts=reconciliation.counts,
+        skill_version_ids=ids_of("skill"),
+        review_protocol_ids=ids_of("review_protocol"),
+        verifier_contract_ids=ids_of("verifier_contract"),
+        verifier_implementation_ids=ids_of("verifier_implementation"),
+        warnings=reconciliation.warnings,
+        notes=review.notes,
+        plan_hash=review.package.plan_hash,
+        published_at=operation.at,
+    )

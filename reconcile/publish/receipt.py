@@ -1,0 +1,62 @@
+"""What a publication did, in the spec's shapes."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from ..findings import Finding
+from ..reports import Report
+from ..review.decision import Action, CampaignAction
+from ..review.reconciliation import PossibleDuplicate
+from ..state.records import Visibility
+
+
+class PublishedProblem(Struct, gc=False):
+    slug: str
+    action: Action
+    problem_id: str
+    problem_revision_id: str
+    revision_number: int
+    visibility: Visibility
+    listed_in_explore: bool
+
+
+class PublishedCampaign(Struct):
+    slug: str
+    action: CampaignAction
+    campaign_id: str
+    visibility: Visibility
+    listed_in_explore: bool
+
+
+class Receipt(Report):
+    campaign_id: str | None
+    campaign: PublishedCampaign | None
+    problems: list[PublishedProblem]
+    counts: dict[Action, int]
+    skill_version_ids: list[str]
+    review_protocol_ids: list[str]
+    verifier_contract_ids: list[str]
+    verifier_implementation_ids: list[str]
+    warnings: list[PossibleDuplicate]
+    notes: list[Finding]
+    plan_hash: str
+    published_at: str
+
+
+class ShardResult(Struct):
+    id: str
+    status: Literal["published", "skipped"]
+    problems: int
+    attempts: int
+    upload_id: str | None
+    plan_hash: str
+    counts: dict[Action, int]
+
+
+class DraftReport(Receipt):
+    problems_total: int
+    planned_shards: int
+    published_shards: int
+    skipped_shards: int
+    shards: list[ShardResult]

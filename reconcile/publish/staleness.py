@@ -1,0 +1,68 @@
+"""What a validation observed, and whether it still holds."""
+
+from collections.abc import Iterator
+
+import msgspec
+from blake3 import blake3
+from msgspec import Struct
+
+from ...cas.errors import TfpCasError
+from ...cas.refs import Ref
+from ..review.review import Review
+from ..state.records import Ability, CampaignState, ProblemState
+
+_NAMED_AT_MOST = 5
+
+
+class Observed(Struct):
+    """Values are compared, not versions, so a change that has been undone is no change."""
+
+    abilities: list[Ability]
+    campaign: str | None
+    # For each slug: a digest of its state, its action, and the fingerprint that its pins led to.
+    problems: dict[str, tuple[str | None, str, str]]
+
+
+def observe(review: Review) -> Observed:
+    problems: dict[str, tuple[str | None, str, str]] = {
+        step.problem.slug: (_digest(step.current), step.decision.action, step.problem.fingerprint)
+        for step in review.steps
+    }
+    return Observed(sorted(review.caller.abilities), _digest(review.campaign), problems)
+
+
+def require_fresh(observed: Observed, review: Review) -> None:
+    causes = list(_causes(observed, review))
+    if not causes and (refusal := review.refusal()):
+        causes = [f"a check that passed now fails ({refusal.message.removesuffix('.')})"]
+    if causes:
+        more = f"; and {len(causes) - _NAMED_AT_MOST:,} more" if causes[_NAMED_AT_MOST:] else ""
+        message = f"Since this upload was validated, {'; '.join(causes[:_NAMED_AT_MOST])}{more}. Validate it again."
+        raise TfpCasError("stale_server_state", message)
+
+
+def _causes(observed: Observed, review: Review) -> Iterator[str]:
+    now, session = observe(review), review.session
+
+    def changed(name: str, ref: Ref[ProblemState] | Ref[CampaignState] | None) -> str:
+        # Who holds a slug is not the business of someone who may not see it.
+        if ref is None or not review.caller.sees(ref.value.owner):
+            return f"{name} was changed by another User"
+        operation = session.store.operations.get(ref.operation)
+        return f"{name} was changed by {operation.user} at {operation.at} ({operation.command})"
+
+    if now.abilities != observed.abilities:
+        yield f"{session.user}'s abilities changed"
+    if now.campaign != observed.campaign:
+        yield changed(f"the Campaign {review.campaign_slug}", review.campaign)
+    for step in review.steps:
+        slug = step.problem.slug
+        (state, action, fingerprint), was = now.problems[slug], observed.problems[slug]
+        if state != was[0]:
+            yield changed(slug, step.current)
+        elif fingerprint != was[2] or action not in (was[1], "conflict"):
+            yield f"an alias that {slug} pins was changed"
+
+
+def _digest(ref: Ref[ProblemState] | Ref[CampaignState] | None) -> str | None:
+    return blake3(msgspec.json.encode(ref.value)).hexdigest(16) if ref else None

@@ -1,0 +1,172 @@
+"""Save a package, and validate it against the store."""
+
+import os
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...cas.blob import blob_of
+from ...cas.errors import TfpCasError
+from ...cas.operations import Operation
+from ...cas.refs import Ref
+from ..checkers.conformance import FixtureResult, ImageState
+from ..clock import format_time
+from ..findings import Finding, quoted
+from ..package.file_tree import Source
+from ..package.plan import Plan
+from ..package.sources import read_archive
+from ..reports import Report
+from ..review.preparation import Prepared, prepare
+from ..review.reconciliation import Reconciliation
+from ..review.review import Review
+from ..state.records import Upload, UploadStatus
+from ..state.session import Session
+from .saved_files import Inventory, load_record, save_files, save_record, saved_tree
+from .staleness import observe
+
+
+class ValidationReport(Report):
+    """`upload_id` is null if the package had errors, and so was not saved."""
+
+    upload_id: str | None = None
+    valid: bool = False
+    errors: list[Finding] = []
+    notes: list[Finding] = []
+    plan: Plan | None = None
+    plan_hash: str | None = None
+    reconciliation: Reconciliation | None = None
+    conformance: list[FixtureResult] = []
+    images: list[ImageState] = []
+
+
+class ListedUpload(Struct):
+    upload_id: str
+    owner: str
+    status: UploadStatus
+    created_at: str
+    plan_hash: str | None
+    counts: dict[str, int]
+
+
+class UploadsReport(Report):
+    uploads: list[ListedUpload]
+
+
+def new_upload_id() -> str:
+    return f"aup_{os.urandom(13).hex()}"
+
+
+def new_upload(session: Session) -> Upload:
+    clock = session.clock()
+    return Upload(session.user, "uploaded", clock.stamp, format_time(clock.real))
+
+
+def find_upload(session: Session, upload_id: str) -> Ref[Upload]:
+    ref = session.tables.uploads.get(upload_id) if upload_id.isascii() else None
+    if ref is None or ref.value.owner != session.user:
+        raise TfpCasError(
+            "not_found", f"{session.user} has no upload {quoted(upload_id)}. `tfp-cas uploads` lists them."
+        )
+    return ref
+
+
+def upload(session: Session, source: Source) -> ValidationReport:
+    archive = read_archive(source)
+    try:
+        if archive is None:
+            prepared = prepare(session, source, to_store=True)
+        else:
+            from ..package.archive import unpack
+
+            prepared = prepare(session, unpack(archive))
+    except TfpCasError as error:
+        return _unreadable(error)
+    if prepared.errors:
+        return _report(prepared, None)
+    with session.transaction("upload", creating=True) as operation:
+        review = Review(session, prepared.package)
+        report = _report(prepared, review)
+        if not report.errors:
+            saved, objects = new_upload(session), session.store.objects
+            if archive is None:
+                save_files(objects, saved, prepared.package)
+            else:
+                objects.put([blob := blob_of(archive)])
+                saved.archive = blob.address
+            report.upload_id = new_upload_id()
+            _record(session, operation, report, None, saved, review)
+    return report
+
+
+def validate(session: Session, upload_id: str) -> ValidationReport:
+    saved, objects = find_upload(session, upload_id).value, session.store.objects
+    prepared = None
+    try:
+        prepared = prepare(session, saved_tree(objects, saved))
+        if saved.inventory:
+            prepared.package.notes = load_record(objects, saved.inventory, Inventory).notes
+    except TfpCasError as error:
+        report = _unreadable(error)
+    with session.transaction("validate") as operation:
+        review = Review(session, prepared.package) if prepared and not prepared.errors else None
+        if prepared:
+            report = _report(prepared, review)
+        report.upload_id = upload_id
+        ref = find_upload(session, upload_id)
+        if ref.value.status != "applied":
+            _record(session, operation, report, ref, ref.value, review)
+    return report
+
+
+def list_uploads(session: Session) -> UploadsReport:
+    caller = session.caller()
+    seen = [ref for ref in session.tables.uploads.scan() if caller.is_operator or ref.value.owner == caller.name]
+    seen.sort(key=lambda ref: ref.value.saved_at, reverse=True)
+    return UploadsReport(
+        [
+            ListedUpload(ref.name, (each := ref.value).owner, each.status, each.created_at, each.plan_hash, each.counts)
+            for ref in seen
+        ]
+    )
+
+
+def _unreadable(error: TfpCasError) -> ValidationReport:
+    if error.code != "invalid_package":
+        raise error
+    report = ValidationReport(errors=error.errors)
+    report.fail(error)
+    return report
+
+
+def _report(prepared: Prepared, review: Review | None) -> ValidationReport:
+    package, conformance = prepared.package, prepared.conformance
+    report = ValidationReport(
+        errors=prepared.errors, notes=package.notes, conformance=conformance.results, images=conformance.images
+    )
+    if not package.errors:
+        report.plan, report.plan_hash = package.plan, package.plan_hash
+    if review:
+        report.errors, report.notes, report.reconciliation = review.errors, review.notes, review.reconciliation
+    report.fail(review.refusal() if review else prepared.refusal())
+    report.valid = report.ok
+    return report
+
+
+def _record(
+    session: Session,
+    operation: Operation,
+    report: ValidationReport,
+    ref: Ref[Upload] | None,
+    saved: Upload,
+    review: Review | None,
+) -> None:
+    validated = replace(
+        saved,
+        status="validated" if report.valid else "invalid",
+        plan_hash=report.plan_hash,
+        counts=review.reconciliation.counts if review else {},
+        observed=save_record(session.store.objects, observe(review)) if review else None,
+    )
+    operation.details["upload_id"] = report.upload_id
+    if ref is None or validated != saved:
+        session.tables.uploads.set(operation, report.upload_id or "", ref, validated)

@@ -1,0 +1,20 @@
+"""What every command's result has in common. A report's JSON is the command's `--json` document."""
+
+from msgspec import UNSET, Struct, UnsetType
+
+from ..cas.errors import ErrorCode, TfpCasError
+
+
+class Failure(Struct):
+    code: ErrorCode
+    message: str
+
+
+class Report(Struct, kw_only=True):
+    ok: bool = True
+    store: str | None = None
+    error: Failure | UnsetType = UNSET
+
+    def fail(self, error: TfpCasError | None) -> None:
+        if error:
+            self.ok, self.error = False, Failure(error.code, error.message)

@@ -1,0 +1,1 @@
+"""Compare a compiled package with a store. Nothing here writes."""

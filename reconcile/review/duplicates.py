@@ -1,0 +1,48 @@
+"""Warn of a new Problem whose task is the same as a live one's in its Campaign."""
+
+from collections.abc import Sequence
+
+from blake3 import blake3
+
+from ..state.session import Session
+from .reconciliation import PossibleDuplicate
+from .step import Step
+
+
+def task_tag(campaign: str, fingerprint: str) -> str:
+    return blake3(f"{campaign} {fingerprint}".encode()).hexdigest()
+
+
+def possible_duplicates(
+    session: Session, campaign: str, is_new: bool, steps: Sequence[Step]
+) -> list[PossibleDuplicate]:
+    created = [step.problem for step in steps if step.decision.action == "create"]
+    if not created:
+        return []
+    # What the batch leaves each of its Problems as counts, not what they were.
+    settled = [step for step in steps if step.current and step.decision.action != "conflict"]
+    first = {
+        step.problem.fingerprint: step.problem.slug
+        for step in reversed(settled)
+        if step.current and step.current.value.status == "open"
+    }
+    if not is_new:
+        wanted = {task_tag(campaign, each.fingerprint): each.fingerprint for each in created}
+        in_batch = {step.problem.slug for step in settled}
+        for tag in session.tables.problems.possible_tags(wanted):
+            if wanted[tag] not in first and (slug := _live_holder(session, tag, in_batch)):
+                first[wanted[tag]] = slug
+    return [
+        PossibleDuplicate("possible_duplicate", problem.slug, original)
+        for problem in created
+        if (original := first.setdefault(problem.fingerprint, problem.slug)) != problem.slug
+    ]
+
+
+def _live_holder(session: Session, tag: str, ignored: set[str]) -> str | None:
+    problems = session.tables.problems
+    for once in problems.tagged(tag):
+        now = None if once.name in ignored else problems.value(once.name)
+        if now and now.status == "open" and task_tag(now.campaign or "", now.revision.fingerprint) == tag:
+            return once.name
+    return None

@@ -1,0 +1,1 @@
+"""What a store holds about Problems, and who is asking."""

@@ -1,0 +1,48 @@
+"""Who is asking, and what they may do."""
+
+import re
+
+from msgspec import Struct
+
+from ...cas.errors import TfpCasError
+from ..canonical import derived_id
+from ..findings import quoted
+from .records import Ability, Visibility
+
+LOCAL_USER = "local"
+LOCAL_ABILITIES: list[Ability] = ["author", "custom_verifier", "trusted"]
+
+
+class Caller(Struct, frozen=True):
+    name: str
+    abilities: frozenset[Ability]
+    # `local` on disk holds the store's files, so hiding work from them would protect nothing.
+    is_operator: bool = False
+
+    @property
+    def is_admin(self) -> bool:
+        return "admin" in self.abilities
+
+    def manages(self, owner: str) -> bool:
+        return owner == self.name or self.is_admin
+
+    def sees(self, owner: str, visibility: Visibility = "private") -> bool:
+        return self.is_operator or visibility != "private" or self.manages(owner)
+
+    def require_author(self) -> None:
+        if self.abilities.isdisjoint(("author", "admin")):
+            raise self.lacks("author", "publish")
+
+    def lacks(self, ability: Ability, deed: str) -> TfpCasError:
+        cure = f"The store's operator can run `tfp-cas user grant {self.name} {ability}`."
+        return TfpCasError("forbidden", f"{self.name} may not {deed} without the {ability} ability. {cure}")
+
+
+def checked_user_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W_][\w.@+-]{0,63}", name):
+        raise TfpCasError("usage", f"{quoted(name)} cannot name a user. Use up to 64 letters, digits and ._@+-")
+    return name
+
+
+def user_id(name: str) -> str:
+    return derived_id("usr", name)
