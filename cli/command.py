@@ -1,0 +1,127 @@
+"""Turn a function that returns a report into a command, with the options and the failures that all of them share."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from ..cas.database import io_error
+from ..cas.errors import TfpCasError
+from ..reconcile.reports import Failure, Report
+from ..reconcile.state.caller import LOCAL_USER
+from .invocation import Invocation
+from .output import EXIT_CODES, EXIT_INTERRUPTED, failure_document
+from .terminal import Toned, tell
+
+Package = Annotated[Path, typer.Argument(metavar="DIR", help="A Problem package or a Campaign folder.")]
+Slug = Annotated[str, typer.Argument(metavar="SLUG")]
+IsCampaign = Annotated[bool, typer.Option("--campaign", help="SLUG is a Campaign's.")]
+IncludeSealed = Annotated[bool, typer.Option("--include-sealed", help="Let sealed bytes out, if you manage them.")]
+
+R = TypeVar("R", bound=Report)
+
+
+def _shared_options(
+    json: Annotated[bool, typer.Option("--json", help="Write one JSON document.")] = False,
+    store: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", envvar="TFP_CAS_STORE", help="The store. By default, the nearest .tfp-cas/."),
+    ] = None,
+    as_user: Annotated[
+        str, typer.Option("--as", metavar="USER", envvar="TFP_CAS_USER", help="Act as this user.")
+    ] = LOCAL_USER,
+    now: Annotated[
+        str | None, typer.Option(metavar="TIME", envvar="TFP_CAS_NOW", help="Simulate this date or RFC 3339 time.")
+    ] = None,
+) -> None: ...
+
+
+def new_app(description: str | None = None) -> typer.Typer:
+    return typer.Typer(add_completion=False, rich_markup_mode=None, no_args_is_help=True, help=description)
+
+
+def command(
+    app: typer.Typer, render: Callable[[R], None], name: str | None = None
+) -> Callable[[Callable[..., R | None]], None]:
+    """The function takes an Invocation and then its own arguments. It returns None if it wrote its own output."""
+
+    def register(function: Callable[..., R | None]) -> None:
+        @wraps(function)
+        def run(json: bool, store: Path | None, as_user: str, now: str | None, **arguments: Any) -> int:
+            invocation = Invocation(json, store, as_user, now)
+            try:
+                code = _run(invocation, lambda: function(invocation, **arguments), render)
+                sys.stdout.flush()
+            except OSError as error:
+                return _output_failed(error)
+            return code
+
+        own, shared = (list(inspect.signature(each).parameters.values()) for each in (function, _shared_options))
+        parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in own[1:] + shared]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        app.command(name)(run)
+
+    return register
+
+
+def _run(invocation: Invocation, action: Callable[[], R | None], render: Callable[[R], None]) -> int:
+    try:
+        with invocation:
+            try:
+                report = action()
+            finally:
+                invocation.end_progress()
+                if invocation.opened and invocation.opened.session.created_store:
+                    tell(f"Created a store at {invocation.store_name}")
+    except TfpCasError as error:
+        return _fail(invocation, error)
+    except KeyboardInterrupt:
+        _fail(invocation, TfpCasError("io_error", "Interrupted. A publication is never left half done."))
+        return EXIT_INTERRUPTED
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        return _fail(invocation, io_error(error, "The output"))
+    if report is None:
+        return invocation.exit_code
+    report.store = report.store or invocation.store_name
+    if invocation.json:
+        invocation.output.finish(report)
+    else:
+        render(report)
+    return _announce(invocation, report.error) if isinstance(report.error, Failure) else invocation.exit_code
+
+
+def _fail(invocation: Invocation, error: TfpCasError) -> int:
+    if invocation.json:
+        invocation.output.finish(failure_document(error, invocation.store_name))
+    elif error.details:
+        from .render.findings import render_findings
+        from .render.reconciliation import render_conflicts
+
+        render_findings(error.errors, [])
+        if error.reconciliation:
+            render_conflicts(error.reconciliation)
+    return _announce(invocation, Failure(error.code, error.message))
+
+
+def _announce(invocation: Invocation, failure: Failure) -> int:
+    if not invocation.json:
+        sys.stdout.flush()
+        tell(Toned(f"error ({failure.code}): ", "removed"), failure.message)
+    return EXIT_CODES[failure.code]
+
+
+def _output_failed(error: OSError) -> int:
+    # Otherwise Python tries the same write again as it exits, and prints a traceback.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    with suppress(OSError):
+        tell(f"error (io_error): The output was cut short ({error.strerror}). Whatever was committed stands.")
+    return EXIT_CODES["io_error"]

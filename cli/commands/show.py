@@ -1,0 +1,47 @@
+from typing import Annotated
+
+import typer
+
+from ...reconcile.history.showing import PublishedSealing, ShowReport
+from ..command import command, new_app
+from ..invocation import Invocation
+from ..terminal import Toned, readable_size, say, say_fields, say_text
+
+app = new_app()
+
+
+def _render(report: ShowReport) -> None:
+    problem, revision = report.problem, report.revision
+    say(Toned(f"{problem.slug}@{revision.revision_number}", "strong"), f"  {problem.title}")
+    benchmark = revision.benchmark
+    fields: dict[str, object] = {
+        "summary": problem.summary,
+        "problem": f"{problem.id}, {problem.structure}, {problem.status}, {problem.visibility}",
+        "owner": problem.owner,
+        "campaign": problem.campaign,
+        "priority": problem.priority_weight,
+        "revision": f"{revision.id}, {revision.revision_number} of {problem.current_revision_number}",
+        "published": f"{revision.created_at} by {report.created_by}",
+        "adopted": "from a hosted receipt, so its content is the author's word" if report.adopted else None,
+        "note": revision.changelog_md,
+        "benchmark": benchmark and f"{benchmark.direction} {benchmark.metric_name}",
+        "contract": revision.verifier_contract_id,
+        "skills": ", ".join(each.skill_version_id for each in revision.skill_refs) or None,
+        "sealing": revision.sealing and _sealing(revision.sealing, report.sealed_keys),
+    }
+    for each in revision.verifier_input_bindings:
+        what = f"{each.url or each.filename}, {each.media_type}, {readable_size(each.size_bytes)}"
+        fields[f"input {each.key}"] = f"{what}, {each.content_hash}"
+    say_fields(fields | {"statement": report.statement_hash, "store": report.store})
+    say()
+    say_text(revision.statement_md)
+
+
+def _sealing(sealing: PublishedSealing, keys: list[str]) -> str:
+    state = f"released {sealing.unsealed_at}" if sealing.unsealed_at else f"sealed until {sealing.sealed_until}"
+    return f"{', '.join(keys)}: {state} ({sealing.evaluation_id})"
+
+
+@command(app, _render)
+def show(cli: Invocation, name: Annotated[str, typer.Argument(metavar="SLUG[@N]")]) -> ShowReport:
+    return cli.registry().show(name)

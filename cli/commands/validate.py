@@ -1,0 +1,15 @@
+from typing import Annotated
+
+import typer
+
+from ...reconcile.publish.uploads import ValidationReport
+from ..command import command, new_app
+from ..invocation import Invocation
+from ..render.validation import render_validation
+
+app = new_app()
+
+
+@command(app, render_validation)
+def validate(cli: Invocation, upload_id: Annotated[str, typer.Argument(metavar="UPLOAD_ID")]) -> ValidationReport:
+    return cli.registry().validate(upload_id)

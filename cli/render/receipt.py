@@ -1,0 +1,22 @@
+"""What a publication did."""
+
+from ...reconcile.publish.receipt import Receipt
+from ...reconcile.review.decision import ACTIONS
+from ..terminal import Toned, say
+from .findings import render_findings
+from .reconciliation import MARKS, SHOWN_OF_AN_ACTION, counts_line, render_rest, render_warnings
+
+
+def render_receipt(receipt: Receipt) -> None:
+    render_findings([], receipt.notes)
+    if (campaign := receipt.campaign) and campaign.action != "reuse":
+        say(MARKS[campaign.action], f" Campaign {campaign.slug} ({campaign.visibility})")
+    for action in ACTIONS:
+        if action != "noop" and receipt.counts[action]:
+            problems = [each for each in receipt.problems if each.action == action]
+            for problem in problems[:SHOWN_OF_AN_ACTION]:
+                say(MARKS[action], f" {problem.slug}@{problem.revision_number}")
+            render_rest(problems)
+    render_warnings(receipt.warnings)
+    say(Toned(f"Published: {counts_line(receipt.counts)}", "strong"))
+    say(Toned(f"Store: {receipt.store}", "faint"))

@@ -1,0 +1,19 @@
+"""What validating an upload found."""
+
+from ...reconcile.publish.uploads import ValidationReport
+from ..terminal import Toned, say
+from .findings import render_findings
+from .reconciliation import render_reconciliation
+
+
+def render_validation(report: ValidationReport) -> None:
+    render_findings(report.errors, report.notes)
+    if report.reconciliation:
+        render_reconciliation(report.reconciliation)
+    if report.valid:
+        say(f"Upload {report.upload_id} is valid. To publish it:")
+        say(f"  tfp-cas apply {report.upload_id} --plan-hash {report.plan_hash}")
+    elif report.upload_id:
+        say(f"Upload {report.upload_id} is saved, but cannot be published as things stand.")
+    if report.store:
+        say(Toned(f"Store: {report.store}", "faint"))
