@@ -1,0 +1,44 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+
+from tfp_cas.reconcile import Registry
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Each test runs in a folder of its own, with none of the user's settings."""
+    for name in list(os.environ):
+        if name.startswith("TFP_CAS_") or name in ("FORCE_COLOR", "NO_COLOR"):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def store(tmp_path):
+    """The store that commands find by default."""
+    return tmp_path / ".tfp-cas"
+
+
+@pytest.fixture
+def registry(store):
+    with Registry.open(store) as opened:
+        yield opened
+
+
+@pytest.fixture
+def user(registry, store):
+    """`user("ada", "author")` grants those abilities, and gives a Registry that acts as that user."""
+    with ExitStack() as stack:
+
+        def open_as(name, *abilities, now=None):
+            for ability in abilities:
+                registry.grant(name, ability)
+            return stack.enter_context(Registry.open(store, user=name, now=now))
+
+        yield open_as
