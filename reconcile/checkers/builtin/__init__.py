@@ -1,0 +1,1 @@
+"""The builtin checkers, and the process that they run in."""

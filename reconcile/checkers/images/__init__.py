@@ -1,0 +1,1 @@
+"""Build, fetch and unpack checker images."""

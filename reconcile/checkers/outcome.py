@@ -1,0 +1,29 @@
+"""What one run of a checker gave."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Result = Literal["verified", "refuted", "inconclusive", "error"]
+
+
+class Outcome(Struct, omit_defaults=True):
+    result: Result
+    score: float | None = None
+    # Why there is no finding, always in our own words. `evidence` and `detail` may quote the inputs.
+    reason: str | None = None
+    evidence: dict[str, Any] | None = None
+    detail: str | None = None
+    # False if another run might end otherwise, as on a machine that is less busy.
+    certain: bool = True
+
+    def without_quotes(self) -> "Outcome":
+        return Outcome(self.result, self.score, self.reason, certain=self.certain)
+
+
+def limit_reached(limit: str, detail: str | None = None) -> Outcome:
+    return Outcome("inconclusive", reason=f"The checker reached its limit of {limit}.", detail=detail, certain=False)
+
+
+def fault(reason: str, detail: str | None = None) -> Outcome:
+    return Outcome("error", reason=reason, detail=detail)

@@ -1,0 +1,1 @@
+"""Run an author's code, apart from the machine and within limits."""
