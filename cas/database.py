@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from .errors import TfpCasError, damaged
+from .errors import TfpCasError, damaged_database
 from .lock import patience
 
 PAGE_ROWS = 2000
@@ -19,6 +19,7 @@ PRAGMA synchronous = EXTRA;
 PRAGMA fullfsync = ON;
 PRAGMA cache_size = -65536;
 PRAGMA temp_store = MEMORY;
+PRAGMA cell_size_check = ON;
 """
 
 
@@ -26,9 +27,11 @@ class Database:
     def __init__(self, file: Path | None) -> None:
         """Open an existing file, or with None a database in memory."""
         self.file = file
+        # SQLite falls back to reading only, where it may not write.
+        self.uri = f"{file.as_uri()}?mode=rw" if file else ":memory:"
+        self._begun = False
         with self.clear_errors():
-            target = f"{file.as_uri()}?mode=rw" if file else ":memory:"
-            self.connection = sqlite3.connect(target, uri=True, isolation_level=None, timeout=patience())
+            self.connection = sqlite3.connect(self.uri, uri=True, isolation_level=None, timeout=patience())
             try:
                 self.connection.executescript(_SETTINGS)
             except BaseException:
@@ -40,6 +43,7 @@ class Database:
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         """Run one statement to its end, so that no read lock outlives the call."""
+        self._require_unbroken()
         with self.clear_errors():
             return self.connection.execute(sql, parameters).fetchall()
 
@@ -49,12 +53,13 @@ class Database:
 
     def change(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
         """Run a statement once for each row, and count the rows it changed."""
+        self._require_unbroken()
         return self.connection.executemany(sql, rows).rowcount
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Let several reads see one state. Writers cannot commit meanwhile, so keep it short."""
-        if self.connection.in_transaction:
+        if self._begun:
             yield
         else:
             with self._transaction("BEGIN"):
@@ -70,11 +75,20 @@ class Database:
         with self.clear_errors():
             self.connection.execute(begin)
             try:
+                self._begun = True
                 yield
+                self._require_unbroken()
                 self.connection.commit()
             except BaseException:
                 self.connection.rollback()
                 raise
+            finally:
+                self._begun = False
+
+    def _require_unbroken(self) -> None:
+        # After some errors SQLite rolls back unasked. If the caller went on, each statement would commit by itself.
+        if self._begun and not self.connection.in_transaction:
+            raise TfpCasError("io_error", f"{self.file}: an earlier error undid this transaction. Run it again.")
 
     @contextmanager
     def clear_errors(self) -> Iterator[None]:
@@ -92,7 +106,10 @@ class Database:
         if kind.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             return TfpCasError("store_busy", f"Another process keeps {self.file} busy. Stop it or try again.")
         if kind.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
-            return damaged(f"{self.file} ({error})")
+            return damaged_database(self.file, error)
+        if kind == "SQLITE_READONLY_ROLLBACK":
+            cure = "Copy the whole folder to where it can be written, and open it there."
+            return TfpCasError("io_error", f"{self.file} is read-only, and has an unfinished write to undo. {cure}")
         return TfpCasError("io_error", f"{self.file}: {error}. Check the disk's free space and permissions.")
 
 

@@ -43,3 +43,8 @@ class TfpCasError(Exception):
 
 def damaged(what: str) -> TfpCasError:
     return TfpCasError("corrupt_object", f"{what} is damaged. Run `tfp-cas fsck` to see what is affected.")
+
+
+def damaged_database(file: object, cause: object) -> TfpCasError:
+    cure = "Restore it from a backup, or see Recovery in docs/format.md."
+    return TfpCasError("corrupt_object", f"{file} is damaged ({cause}). {cure}")

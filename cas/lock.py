@@ -14,6 +14,8 @@ from pathlib import Path
 from .errors import TfpCasError
 
 DEFAULT_PATIENCE_SECONDS = 600.0
+# SQLite holds its timeout as 32 bits of milliseconds, and past them does not wait at all.
+_LONGEST_PATIENCE_SECONDS = 2_000_000.0
 _GATE = "gate"
 
 if sys.platform == "win32":
@@ -21,20 +23,30 @@ if sys.platform == "win32":
 
     def _lock(descriptor: int) -> None:
         msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+    def _release(descriptor: int) -> None:
+        with suppress(OSError):
+            msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+        os.close(descriptor)
 else:
     import fcntl
 
     def _lock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
+    def _release(descriptor: int) -> None:
+        # Closing is not enough: a process forked meanwhile would keep the lock for as long as it lived.
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+        os.close(descriptor)
+
 
 def patience() -> float:
     """How long to wait for one other process before giving up with `store_busy`."""
     setting = os.environ.get("TFP_CAS_LOCK_TIMEOUT") or DEFAULT_PATIENCE_SECONDS
-    try:
-        return float(setting)
-    except ValueError:
-        raise TfpCasError("usage", f"TFP_CAS_LOCK_TIMEOUT is {setting!r}. Set it to a number of seconds.") from None
+    with suppress(ValueError):
+        if (seconds := float(setting)) >= 0:
+            return min(seconds, _LONGEST_PATIENCE_SECONDS)
+    raise TfpCasError("usage", f"TFP_CAS_LOCK_TIMEOUT is {setting!r}. Set it to a number of seconds.")
 
 
 @contextmanager
@@ -54,7 +66,7 @@ def writer_lock(queue: Path) -> Iterator[None]:
         # Removed while still held, so that nobody else removes a later ticket of the same number.
         with suppress(OSError):
             ticket.unlink()
-        os.close(descriptor)
+        _release(descriptor)
 
 
 def _outwait(ticket: Path) -> None:
@@ -71,7 +83,7 @@ def _opened(path: Path) -> Iterator[int]:
     try:
         yield descriptor
     finally:
-        os.close(descriptor)
+        _release(descriptor)
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -47,20 +47,27 @@ class Objects:
         return {stored.address: stored for stored in candidates if stored.address in wanted}
 
     def scan(self) -> Iterator[StoredObject]:
-        after = 0
-        while page := self._select("id > ? ORDER BY id LIMIT ?", after, PAGE_ROWS):
-            yield from page
-            after = page[-1].id
+        return self._scan("1")
+
+    def in_files(self) -> Iterator[StoredObject]:
+        return self._scan(f"size > {PACKED_MAX_BYTES}")
+
+    def removable(self) -> Iterator[StoredObject]:
+        """Public objects are the history of public hashes, and stay. A damaged row may hold no true hash at all."""
+        return self._scan("public = 0 OR 'sha256:' || lower(hex(sha256)) IN damaged_objects")
 
     def open(self, address: str) -> IO[bytes]:
         with self._database.reading():
-            stored = self.find([address]).get(address)
-            if stored is None:
-                raise TfpCasError("not_found", f"The store has no object {address}.")
+            stored = self._stored(address)
             if stored.size <= PACKED_MAX_BYTES:
                 return BytesIO(self._checked([stored])[address])
-        with self._database.clear_errors():
-            return self.large.open(address)
+        try:
+            with self._database.clear_errors():
+                return self.large.open(address)
+        except TfpCasError:
+            # gc may have taken it since it was found.
+            self._stored(address)
+            raise
 
     def read(self, address: str) -> bytes:
         with self.open(address) as stream:
@@ -68,7 +75,8 @@ class Objects:
 
     def read_small(self, addresses: Collection[str]) -> dict[str, bytes]:
         """Many objects at once. Large ones, and those that the store lacks, are left out."""
-        return self._checked([each for each in self.find(addresses).values() if each.size <= PACKED_MAX_BYTES])
+        with self._database.reading():
+            return self._checked([each for each in self.find(addresses).values() if each.size <= PACKED_MAX_BYTES])
 
     def packed(self, objects: Sequence[StoredObject]) -> Iterator[tuple[StoredObject, bytes | None]]:
         """Each packed object with its bytes, or with None if they do not match its address."""
@@ -108,6 +116,30 @@ class Objects:
     def known_damaged(self) -> set[str]:
         """What the last fsck found, so that even a publication of noops can heal it."""
         return {row[0] for row in self._database.rows("SELECT address FROM damaged_objects")}
+
+    def record_damaged(self, addresses: Iterable[str]) -> None:
+        self._database.rows("DELETE FROM damaged_objects")
+        self._database.change("INSERT INTO damaged_objects VALUES (?)", [(each,) for each in addresses])
+
+    def remove(self, objects: Iterable[StoredObject]) -> None:
+        """Delete these rows inside a transaction, unless they have changed since they were read. Files stay."""
+        delete = "DELETE FROM objects WHERE id = ? AND 'sha256:' || lower(hex(sha256)) = ? AND (public != 0) = ?"
+        gone = [each for each in objects if self._database.change(delete, [(each.id, each.address, each.public)])]
+        self.index.remove([(key_of(each.address[_DIGITS:] or "0"), each.id) for each in gone])
+        self._database.change("DELETE FROM damaged_objects WHERE address = ?", [(each.address,) for each in gone])
+        self._counters.add("objects", -len(gone))
+        self._counters.add("object_bytes", -sum(each.size for each in gone))
+
+    def _stored(self, address: str) -> StoredObject:
+        stored = self.find([address]).get(address)
+        if stored is None:
+            raise TfpCasError("not_found", f"The store has no object {address}.")
+        return stored
+
+    def _scan(self, where: str) -> Iterator[StoredObject]:
+        """By ranges of ids, so that no one statement keeps writers waiting, however few rows match."""
+        for after in range(0, self._database.value("SELECT coalesce(max(id), 0) FROM objects"), PAGE_ROWS):
+            yield from self._select(f"id > ? AND id <= ? AND ({where}) ORDER BY id", after, after + PAGE_ROWS)
 
     def _insert(self, blobs: list[Blob], opener: Opener, public: bool) -> None:
         first = self._database.value("SELECT coalesce(max(id), 0) + 1 FROM objects")

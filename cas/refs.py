@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from hashlib import sha256
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -14,20 +13,16 @@ from .database import PAGE_ROWS, Database, json_array
 from .errors import TfpCasError, damaged
 from .key_index import KeyIndex, key_of
 from .operations import Operation
+from .ref_versions import DELETED, checksum, insert_versions, last_version
 
 SCHEMA = """
 CREATE TABLE refs (
     kind TEXT NOT NULL, name TEXT NOT NULL, version INTEGER NOT NULL, scope TEXT, PRIMARY KEY (kind, name)
 ) WITHOUT ROWID;
-CREATE TABLE ref_versions (
-    version INTEGER PRIMARY KEY, operation INTEGER NOT NULL, previous INTEGER,
-    kind TEXT NOT NULL, name TEXT NOT NULL, sha256 BLOB NOT NULL, value BLOB NOT NULL
-);
 """
 TAG_INDEX = "tag_keys"
 _COLUMNS = "v.version, v.operation, v.previous, v.sha256, CAST(v.value AS BLOB)"
 _CURRENT = "refs r LEFT JOIN ref_versions v ON v.version = r.version"
-_DELETED = b"null"
 
 T = TypeVar("T")
 
@@ -52,10 +47,6 @@ class Swap(Struct, Generic[T], gc=False):
     scope: str | None = None
     # Hex digests to find this version by.
     tags: Sequence[str] = ()
-
-
-def last_version(database: Database) -> int:
-    return int(database.value("SELECT coalesce(max(version), 0) FROM ref_versions"))
 
 
 class Refs(Generic[T]):
@@ -152,7 +143,7 @@ class Refs(Generic[T]):
         self._counters.add(f"refs.{kind}", len(new))
 
     def delete(self, operation: Operation, expected: Ref[T]) -> None:
-        self._append(operation, [(expected.name, expected, _DELETED)])
+        self._append(operation, [(expected.name, expected, DELETED)])
         row = (self.kind, expected.name, expected.version)
         if not self._database.change("DELETE FROM refs WHERE kind = ? AND name = ? AND version = ?", [row]):
             raise self._lost_race()
@@ -160,10 +151,10 @@ class Refs(Generic[T]):
 
     def _append(self, operation: Operation, values: Iterable[tuple[str, Ref[T] | None, bytes]]) -> int:
         first, kind = last_version(self._database) + 1, self.kind
-        self._database.change(
-            "INSERT INTO ref_versions VALUES (?, ?, ?, ?, ?, ?, ?)",
+        insert_versions(
+            self._database,
             (
-                (version, operation.id, old and old.version, kind, name, _checksum(kind, name, version, value), value)
+                (version, operation.id, old.version if old else None, kind, name, value)
                 for version, (name, old, value) in enumerate(values, first)
             ),
         )
@@ -171,7 +162,7 @@ class Refs(Generic[T]):
 
     def _versions(self, where: str, *parameters: object) -> list[Ref[T]]:
         select = f"SELECT v.name, {_COLUMNS} FROM ref_versions v WHERE v.kind = ? AND v.value != ? AND {where}"
-        return self._decode(self._database.rows(select, self.kind, _DELETED, *parameters))
+        return self._decode(self._database.rows(select, self.kind, DELETED, *parameters))
 
     @cached_property
     def _decoder(self) -> msgspec.json.Decoder[T]:
@@ -179,16 +170,11 @@ class Refs(Generic[T]):
 
     def _decode(self, rows: list[Any]) -> list[Ref[T]]:
         refs, kind = [], self.kind
-        for name, version, operation, previous, checksum, value in rows:
-            if value is None or _checksum(kind, name, version, value) != checksum:
+        for name, version, operation, previous, digest, value in rows:
+            if value is None or checksum(version, operation, previous, kind, name, value) != digest:
                 raise damaged(f"The record of {kind} {name}")
             refs.append(Ref(name, version, operation, previous, self._decoder.decode(value)))
         return refs
 
     def _lost_race(self) -> TfpCasError:
         return TfpCasError("stale_server_state", f"Another writer changed the same {self.kind} first. Try again.")
-
-
-def _checksum(kind: str, name: str, version: int, value: bytes) -> bytes:
-    # Covers the name too, so that a ref which points at another's value is caught.
-    return sha256(f"{kind} {name} {version}\n".encode() + value).digest()

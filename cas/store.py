@@ -1,18 +1,19 @@
 """A store: a folder with one SQLite database and the large objects' files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Self, TypeVar
 
-from . import counters, durable, objects, operations, refs
+from . import counters, durable, objects, operations, ref_versions, refs
 from .database import Database, io_error
-from .errors import TfpCasError, damaged
+from .errors import TfpCasError, damaged_database
 from .key_index import KeyIndex
 from .large_objects import LargeObjects
 from .lock import writer_lock
 from .operations import Operation
+from .ref_versions import last_version
 
 FORMAT_VERSION = 1
 DATABASE_NAME = "tfp-cas.db"
@@ -35,6 +36,7 @@ class Store:
         self.counters = counters.Counters(database)
         self.objects = objects.Objects(database, LargeObjects(folder / _LARGE, self.scratch), self.counters)
         self.operations = operations.Operations(database)
+        self._is_locked = False
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -58,8 +60,11 @@ class Store:
         return store
 
     @classmethod
-    def create(cls, folder: Path) -> bool:
-        """Make a store unless there is one, and say whether this call made it. Safe beside others doing the same."""
+    def create(cls, folder: Path, fill: Callable[[Self], None] | None = None) -> bool:
+        """Make a store unless there is one, and say whether this call made it. Safe beside others doing the same.
+
+        `fill` gives the store its contents before anyone else can see it.
+        """
         if is_store(folder):
             return False
         folder = folder.absolute()
@@ -68,7 +73,7 @@ class Store:
             with writer_lock(folder / _LOCKS):
                 if is_store(folder):
                     return False
-                cls._create_database(folder)
+                cls._create_database(folder, fill)
         except OSError as error:
             raise io_error(error, folder) from error
         return True
@@ -88,37 +93,49 @@ class Store:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Take this process's turn among the writers."""
+        """Take this process's turn among the writers, or go on with the turn that it has."""
+        if self._is_locked:
+            yield
+            return
         with self.database.clear_errors(), writer_lock(self.folder / _LOCKS):
             # A copy made by a tool that drops empty folders is still a whole store.
             self.scratch.mkdir(exist_ok=True)
             if not self.objects.large.folder.is_dir():
                 self.objects.large.folder.mkdir()
                 durable.sync_folder(self.folder)
-            yield
+            try:
+                self._is_locked = True
+                yield
+            finally:
+                self._is_locked = False
 
     @contextmanager
     def transaction(self, command: str, user: str, at: str) -> Iterator[Operation]:
         """Commit all of the block or none of it. The operation is logged if the block changed a ref."""
         with self.locked(), self.database.writing():
-            operation = Operation(self.operations.last_id() + 1, command, user, at, refs.last_version(self.database))
+            operation = Operation(self.operations.last_id() + 1, command, user, at, last_version(self.database))
             yield operation
-            if refs.last_version(self.database) > operation.after_version:
+            if last_version(self.database) > operation.after_version:
                 self.operations.append(operation)
 
     @classmethod
-    def _create_database(cls, folder: Path) -> None:
+    def _create_database(cls, folder: Path, fill: Callable[[Self], None] | None) -> None:
         # Built aside and renamed, so that a folder with a database is always a whole store.
         for name in (_SCRATCH, _LARGE):
             (folder / name).mkdir(exist_ok=True)
         (folder / ".gitignore").write_text("*\n")
-        fresh = folder / _SCRATCH / f"{os.urandom(8).hex()}.db"
-        fresh.touch()
-        with closing(Database(fresh)) as database:
-            cls(folder, database)._lay_out()
-        os.replace(fresh, folder / DATABASE_NAME)
+        # Before the rename: once there is a database, no later writer would think to do this.
         durable.sync_folder(folder)
         durable.sync_folder(folder.parent)
+        with (
+            durable.replacing(folder / DATABASE_NAME, folder / _SCRATCH) as fresh,
+            closing(Database(Path(fresh.name))) as database,
+        ):
+            store = cls(folder, database)
+            store._lay_out()
+            if fill:
+                fill(store)
+        durable.sync_folder(folder)
 
     def _lay_out(self) -> None:
         indexes = self.objects.index.schema() + KeyIndex(self.database, refs.TAG_INDEX).schema()
@@ -126,12 +143,15 @@ class Store:
             self.database.connection.executescript(f"""
                 PRAGMA page_size = 8192;
                 PRAGMA auto_vacuum = INCREMENTAL;
+                -- Nobody can see this database yet, and it is synced whole before they do.
+                PRAGMA main.journal_mode = MEMORY;
+                PRAGMA main.synchronous = OFF;
                 BEGIN;
                 PRAGMA application_id = {_APPLICATION_ID};
                 PRAGMA user_version = {FORMAT_VERSION};
                 CREATE TABLE store (id TEXT NOT NULL);
                 INSERT INTO store VALUES ('{os.urandom(16).hex()}');
-                {objects.SCHEMA} {refs.SCHEMA} {operations.SCHEMA} {counters.SCHEMA} {indexes}
+                {objects.SCHEMA} {refs.SCHEMA} {ref_versions.SCHEMA} {operations.SCHEMA} {counters.SCHEMA} {indexes}
                 COMMIT;
             """)
 
@@ -153,11 +173,11 @@ def _prepare_folder(folder: Path) -> None:
 
 
 def _check_format(database: Database) -> None:
+    if database.value("PRAGMA application_id") != _APPLICATION_ID:
+        raise damaged_database(database.file, "it is empty, or another program's")
     version = database.value("PRAGMA user_version")
     if version > FORMAT_VERSION:
         raise TfpCasError(
             "newer_format",
             f"{database.file} has format {version}, and this tfp-cas knows only {FORMAT_VERSION}. Upgrade tfp-cas.",
         )
-    if database.value("PRAGMA application_id") != _APPLICATION_ID:
-        raise damaged(str(database.file))

@@ -1,0 +1,66 @@
+"""Copy a store as it stood at one moment. The source is only read, and may be in use."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from .blob import Blob
+from .errors import TfpCasError, damaged_database
+from .ref_versions import DELETED, insert_versions
+from .store import Store
+
+_ATTEMPTS = 3
+
+
+class _CollectedMeanwhile(Exception):
+    """gc took a large object between the copy of the database and the copy of its file."""
+
+
+def fork(source: Store, folder: Path, *, without_kind: str) -> None:
+    if source.folder.resolve() in folder.resolve().parents:
+        raise TfpCasError("usage", f"{folder} is inside the store that it would copy. Name a folder outside it.")
+
+    def fill(copy: Store) -> None:
+        _copy_rows(source, copy, without_kind)
+        _copy_files(source, copy)
+
+    for _ in range(_ATTEMPTS):
+        with suppress(_CollectedMeanwhile):
+            if Store.create(folder, fill):
+                return
+            raise TfpCasError("io_error", f"{folder} is a store already. Name a new or empty folder.")
+    raise TfpCasError("store_busy", f"gc keeps removing objects from {source.folder}. Try again when it has finished.")
+
+
+def _copy_rows(source: Store, copy: Store, without_kind: str) -> None:
+    """Row by row and not page by page, since a page may still hold the bytes of a row that is left out."""
+    database = copy.database
+    tables = database.rows("SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'store'")
+    kept = {"refs": "kind != ?", "ref_versions": "kind != ?", "counters": "name != 'refs.' || ?"}
+    try:
+        database.rows("ATTACH ? AS source", source.database.uri)
+        # A deferred transaction, which takes no write lock on the source.
+        with database.reading():
+            for (table,) in tables:
+                insert = f"INSERT INTO main.{table} SELECT * FROM source.{table}"
+                if table in kept:
+                    database.rows(f"{insert} WHERE {kept[table]}", without_kind)
+                else:
+                    database.rows(insert)
+            # The operation log counts on these numbers, so each stays taken by a blank.
+            left_out = database.rows("SELECT version, operation FROM source.ref_versions WHERE kind = ?", without_kind)
+            insert_versions(database, [(*numbers, None, without_kind, "", DELETED) for numbers in left_out])
+        database.rows("DETACH source")
+    except TfpCasError as error:
+        if error.code == "corrupt_object":
+            raise damaged_database(source.database.file, error.__cause__) from error
+        raise
+
+
+def _copy_files(source: Store, copy: Store) -> None:
+    blobs = [Blob(stored.address, stored.size) for stored in copy.objects.in_files()]
+    try:
+        copy.objects.large.write(blobs, lambda blob: source.objects.large.open(blob.address))
+    except TfpCasError:
+        if len(source.objects.find([blob.address for blob in blobs])) < len(blobs):
+            raise _CollectedMeanwhile from None
+        raise

@@ -1,0 +1,1 @@
+"""Verify, collect and copy a store."""
