@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+TEMPORARY_PREFIX = ".tmp-"
+
 
 def sync_file(descriptor: int) -> None:
     if sys.platform == "darwin":
@@ -31,7 +33,7 @@ def sync_folder(folder: Path) -> None:
 @contextmanager
 def replacing(target: Path, scratch: Path | None = None, *, sync: bool = True) -> Iterator[IO[bytes]]:
     """Write a file that takes `target`'s place whole or not at all. The caller syncs `target`'s folder."""
-    temporary = (scratch or target.parent) / f".tmp-{os.urandom(8).hex()}"
+    temporary = (scratch or target.parent) / f"{TEMPORARY_PREFIX}{os.urandom(8).hex()}"
     try:
         with temporary.open("xb") as stream:
             yield stream

@@ -48,7 +48,7 @@ def _copy_rows(source: Store, copy: Store, without_kind: str) -> None:
                     database.rows(insert)
             # The operation log counts on these numbers, so each stays taken by a blank.
             left_out = database.rows("SELECT version, operation FROM source.ref_versions WHERE kind = ?", without_kind)
-            insert_versions(database, [(*numbers, None, without_kind, "", DELETED) for numbers in left_out])
+            insert_versions(database, [(version, by, None, without_kind, "", DELETED) for version, by in left_out])
         database.rows("DETACH source")
     except TfpCasError as error:
         if error.code == "corrupt_object":

@@ -1,11 +1,13 @@
 """Large objects: one file each, named by its hash."""
 
+import errno
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO
 
 from . import durable
-from .blob import PREFIX, Blob, hash_stream
+from .blob import PREFIX, Blob, hash_stream, is_address
 from .errors import TfpCasError, damaged
 
 Opener = Callable[[Blob], IO[bytes]]
@@ -44,12 +46,22 @@ class LargeObjects:
             raise
         return stream
 
-    def is_sound(self, address: str) -> bool:
+    def is_sound(self, address: str, size: int) -> bool:
         try:
-            self.open(address).close()
+            with self.open(address) as stream:
+                return stream.seek(0, os.SEEK_END) == size
         except TfpCasError:
             return False
-        return True
+        except OSError as error:
+            # A bad sector is damage, and can be healed. Any other error says nothing about the file.
+            if error.errno == errno.EIO:
+                return False
+            raise
+
+    def addresses(self) -> list[str]:
+        """Of the files that are there, whether or not the database lists them."""
+        named = {PREFIX + path.name: path for path in self.folder.glob("*/*")}
+        return [address for address, path in named.items() if is_address(address) and path == self.path(address)]
 
     def write(self, blobs: Sequence[Blob], opener: Opener) -> None:
         """Make each blob durable under its name, replacing a damaged copy."""
@@ -66,7 +78,7 @@ class LargeObjects:
         durable.sync_folder(self.folder)
 
     def _write(self, blob: Blob, opener: Opener) -> None:
-        if self.is_sound(blob.address):
+        if self.is_sound(blob.address, blob.size):
             return
         target = self.path(blob.address)
         target.parent.mkdir(exist_ok=True)

@@ -56,6 +56,9 @@ class Objects:
         """Public objects are the history of public hashes, and stay. A damaged row may hold no true hash at all."""
         return self._scan("public = 0 OR 'sha256:' || lower(hex(sha256)) IN damaged_objects")
 
+    def still_has(self, stored: StoredObject) -> bool:
+        return self._select("id = ?", stored.id) == [stored]
+
     def open(self, address: str) -> IO[bytes]:
         with self._database.reading():
             stored = self._stored(address)
@@ -138,8 +141,10 @@ class Objects:
 
     def _scan(self, where: str) -> Iterator[StoredObject]:
         """By ranges of ids, so that no one statement keeps writers waiting, however few rows match."""
-        for after in range(0, self._database.value("SELECT coalesce(max(id), 0) FROM objects"), PAGE_ROWS):
-            yield from self._select(f"id > ? AND id <= ? AND ({where}) ORDER BY id", after, after + PAGE_ROWS)
+        start = 0
+        while (first := self._database.value("SELECT min(id) FROM objects WHERE id >= ?", start)) is not None:
+            start = max(start, first) + PAGE_ROWS
+            yield from self._select(f"id >= ? AND id < ? AND ({where}) ORDER BY id", first, start)
 
     def _insert(self, blobs: list[Blob], opener: Opener, public: bool) -> None:
         first = self._database.value("SELECT coalesce(max(id), 0) + 1 FROM objects")

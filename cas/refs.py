@@ -75,6 +75,11 @@ class Refs(Generic[T]):
         )
         return {ref.name: ref for ref in self._decode(rows)}
 
+    def existing(self, names: Iterable[str]) -> list[str]:
+        """Those of `names` that are refs, whatever the state of their values."""
+        select = "SELECT j.value FROM json_each(?) j CROSS JOIN refs r WHERE r.kind = ? AND r.name = j.value"
+        return [row[0] for row in self._database.rows(select, json_array(names), self.kind)]
+
     def is_empty(self) -> bool:
         return not self._database.rows("SELECT 1 FROM refs WHERE kind = ? LIMIT 1", self.kind)
 
@@ -165,7 +170,7 @@ class Refs(Generic[T]):
         return self._decode(self._database.rows(select, self.kind, DELETED, *parameters))
 
     @cached_property
-    def _decoder(self) -> msgspec.json.Decoder[T]:
+    def decoder(self) -> msgspec.json.Decoder[T]:
         return msgspec.json.Decoder(self._value_type)
 
     def _decode(self, rows: list[Any]) -> list[Ref[T]]:
@@ -173,7 +178,7 @@ class Refs(Generic[T]):
         for name, version, operation, previous, digest, value in rows:
             if value is None or checksum(version, operation, previous, kind, name, value) != digest:
                 raise damaged(f"The record of {kind} {name}")
-            refs.append(Ref(name, version, operation, previous, self._decoder.decode(value)))
+            refs.append(Ref(name, version, operation, previous, self.decoder.decode(value)))
         return refs
 
     def _lost_race(self) -> TfpCasError:

@@ -7,10 +7,24 @@ from typing import TYPE_CHECKING
 from .base import RegistryBase
 
 if TYPE_CHECKING:
+    from ..upkeep.collecting import GcReport
     from ..upkeep.forking import ForkReport
+    from ..upkeep.verifying import FsckReport
 
 
 class UpkeepMethods(RegistryBase):
+    def fsck(self) -> FsckReport:
+        """Verify everything in the store. Damage is reported, not raised."""
+        from ..upkeep.verifying import fsck
+
+        return self._run(fsck)
+
+    def gc(self, *, dry_run: bool = False) -> GcReport:
+        """Remove expired uploads, objects that nothing needs, and what crashed writers left."""
+        from ..upkeep.collecting import gc
+
+        return self._run(gc, dry_run=dry_run)
+
     def fork(self, destination: str | os.PathLike[str]) -> ForkReport:
         """Copy the store, without its tokens, to a new or empty folder. The copy has an id of its own."""
         from ..upkeep.forking import fork

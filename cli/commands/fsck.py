@@ -1,0 +1,32 @@
+from ...reconcile.findings import counted
+from ...reconcile.upkeep.verifying import FsckReport
+from ..command import command, new_app
+from ..invocation import Invocation
+from ..terminal import Toned, say
+
+app = new_app()
+
+_FAULTS_SHOWN, _NAMES_SHOWN = 100, 10
+
+
+def _render(report: FsckReport) -> None:
+    for each in report.errors[:_FAULTS_SHOWN]:
+        say(Toned(each.code, "removed"), " ", Toned(each.subject, "strong"))
+        say(f"  {each.message}")
+        for noun, names in (("revision", each.revisions), ("mechanism", each.mechanisms), ("upload", each.uploads)):
+            if names:
+                more = ", ..." if names[_NAMES_SHOWN:] else ""
+                say(f"  Needed by {counted(len(names), noun)}: {', '.join(names[:_NAMES_SHOWN])}{more}")
+        if each.address and not (each.revisions or each.mechanisms or each.uploads):
+            say("  Nothing needs it, so `tfp-cas gc` removes it.")
+    if report.errors[_FAULTS_SHOWN:]:
+        say("... --json lists them all.")
+    counts = counted(report.objects, "object"), counted(report.revisions, "revision")
+    checked = f"Checked {', '.join(counts)} and {counted(report.ref_versions, 'ref version')} in {report.store}"
+    say(checked, "." if report.errors else ": no damage.")
+
+
+@command(app, _render)
+def fsck(cli: Invocation) -> FsckReport:
+    """Names each damaged object and the Problems that need it. Drafting the right bytes again then heals it."""
+    return cli.registry().fsck()

@@ -1,0 +1,105 @@
+"""`fsck`: verify the whole store, and say who needs what is damaged."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec import Struct
+
+from ...cas.audit import Audit, Fault, FaultCode
+from ...cas.errors import TfpCasError
+from ...cas.ref_versions import last_version
+from ..findings import counted
+from ..reports import Report
+from ..state.session import Session
+from .dependents import Dependents
+from .record_checks import RecordChecks
+
+
+class Damage(Struct):
+    """`subject` is an object's `address`, a ref's kind and name, or a part of the database."""
+
+    code: FaultCode
+    subject: str
+    address: str | None
+    message: str
+    problems: list[str]
+    # As SLUG@N.
+    revisions: list[str] = []
+    mechanisms: list[str] = []
+    uploads: list[str] = []
+
+
+class FsckReport(Report):
+    """The counts are of what was checked."""
+
+    errors: list[Damage]
+    objects: int
+    revisions: int
+    ref_versions: int
+
+
+class _Tally:
+    def __init__(self, session: Session, doing: str, total: Callable[[], int]) -> None:
+        self._progress, self._doing, self._total = session.progress, doing, total
+        self.done = 0
+
+    def advance(self, count: int) -> None:
+        self.done += count
+        if self._progress:
+            self._progress(self._doing, self.done, max(self.done, self._total()))
+
+
+def fsck(session: Session) -> FsckReport:
+    store = session.store
+    audit = Audit(store)
+    records = RecordChecks(session, audit)
+    objects = _Tally(session, "Checking objects", lambda: store.counters.totals()["objects"])
+    versions = _Tally(session, "Checking refs", lambda: last_version(store.database))
+    audit.check_pages()
+    audit.check_objects(objects.advance)
+    audit.check_operations()
+    for page in audit.sound_versions():
+        with audit.surviving("refs"):
+            records.check(page)
+        versions.advance(len(page))
+
+    addresses = {fault.subject for fault in audit.faults if fault.code in ("damaged_object", "missing_object")}
+    # Writing among damaged pages could spread the damage.
+    if all(fault.code != "damaged_database" for fault in audit.faults):
+        _record(session, addresses)
+    dependents = Dependents(session, addresses)
+    errors = [_damage(fault, dependents, is_object=fault.subject in addresses) for fault in sorted(audit.faults)]
+    report = FsckReport(errors, objects.done, records.revisions, versions.done)
+    if errors:
+        cure = "Publish each damaged object's bytes again to heal it."
+        if any(each.address is None for each in errors):
+            cure = "Restore it from a backup, or see Recovery in docs/format.md."
+        report.fail(TfpCasError("check_failed", f"The store has {counted(len(errors), 'fault')}. {cure}"))
+    return report
+
+
+def _record(session: Session, addresses: set[str]) -> None:
+    """Lets a draft of noops heal them. A read-only or full store is still worth checking."""
+    objects = session.store.objects
+    with suppress(TfpCasError):
+        if objects.known_damaged() != addresses:
+            with session.transaction("fsck"):
+                objects.record_damaged(addresses)
+
+
+def _damage(fault: Fault, dependents: Dependents, *, is_object: bool) -> Damage:
+    subject = fault.subject
+    if not is_object:
+        kind, _, name = subject.partition(" ")
+        return Damage(fault.code, subject, None, fault.message, [name] if kind == "problem" else [])
+    revisions = sorted(dependents.revisions[subject])
+    return Damage(
+        fault.code,
+        subject,
+        subject,
+        fault.message,
+        problems=sorted({slug for slug, _ in revisions}),
+        revisions=[f"{slug}@{number}" for slug, number in revisions],
+        mechanisms=sorted(dependents.mechanisms[subject]),
+        uploads=sorted(dependents.uploads[subject]),
+    )
