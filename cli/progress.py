@@ -1,6 +1,6 @@
 """A progress bar on stderr, drawn only once the work has shown itself to be long."""
 
-import time
+from time import monotonic
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,21 +12,21 @@ _REDRAW_SECONDS = 0.1
 
 class ProgressBar:
     def __init__(self) -> None:
-        self._due = time.monotonic() + _QUIET_SECONDS
+        self._due = monotonic() + _QUIET_SECONDS
         self._bar: Progress | None = None
 
     def __call__(self, doing: str, done: int, total: int) -> None:
         """A `total` of 0 is one that is not known."""
-        if time.monotonic() < self._due:
+        if monotonic() < self._due:
             return
-        self._due = time.monotonic() + _REDRAW_SECONDS
+        self._due = monotonic() + _REDRAW_SECONDS
         self._bar = self._bar or _started_bar()
         self._bar.update(self._bar.task_ids[0], description=doing, completed=done, total=total or None, refresh=True)
 
     def close(self) -> None:
         if self._bar:
             self._bar.stop()
-        self._bar, self._due = None, time.monotonic() + _QUIET_SECONDS
+        self._bar, self._due = None, monotonic() + _QUIET_SECONDS
 
 
 def _started_bar() -> "Progress":
