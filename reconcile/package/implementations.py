@@ -31,6 +31,8 @@ BUILTINS = {
     "tfp-builtin/json-schema-check:1": Builtin("document", "document_schema"),
     "tfp-builtin/sat-assignment-check:1": Builtin("assignment", "instance"),
 }
+# A draft waits for the builtins, so their deadline is short.
+BUILTIN_LIMITS = Limits(timeout_seconds=10)
 
 
 class Program(Struct):
@@ -74,7 +76,7 @@ def resolve_checker(
             reader.error(file, path, "rule_violation", message)
         if stage.limits:
             reader.note(file, path, "builtin_limits", "A builtin's limits are fixed, so this stage's are ignored.")
-        return Checker(msgspec.structs.replace(stage, limits=None), name)
+        return Checker(msgspec.structs.replace(stage, limits=BUILTIN_LIMITS), name)
     if image := _IMAGE.fullmatch(name):
         return Checker(stage, name, image["digest"])
     if not _SCRIPT.fullmatch(name):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from ...cas.large_objects import Opener
 from ...cas.operations import Operation
 from ...cas.refs import Swap
+from ..checkers.records import register_checkers
 from ..package.mechanism import Mechanism
 from ..state.records import MechanismState
 from ..state.session import Session
@@ -15,6 +16,7 @@ def register_mechanisms(session: Session, operation: Operation, new: Sequence[Me
     if new:
         session.store.objects.put((blob for each in new for blob in each.blobs), opener, public=True)
         session.tables.mechanisms.swap(operation, [Swap(each.id, None, _state(each, operation.user)) for each in new])
+        register_checkers(session, operation, new)
 
 
 def choose_implementations(session: Session, operation: Operation, owner: str, mechanisms: Iterable[Mechanism]) -> None:
