@@ -1,5 +1,66 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from .base import RegistryBase
+
+if TYPE_CHECKING:
+    from ..history.where_used import UsingRevision, WhereUsedReport
+    from ..package.file_tree import Source
+    from ..publish.receipt import DraftReport
+    from ..simulate.aliasing import AliasReport
+    from ..simulate.export.exporting import ExportReport
+    from ..simulate.hosted_receipt import ReceiptSource
 
 
 class SimulationMethods(RegistryBase):
-    pass
+    def adopt(self, files: Source, receipt: ReceiptSource, *, expect: str | None = None) -> DraftReport:
+        """Publish under the ids and revision numbers in a hosted draft's receipt: a JSON file, or its document."""
+        from ..simulate.adopting import adopt
+
+        return self._run(adopt, files, receipt, expect)
+
+    def alias(self, hosted_id: str, path: str | os.PathLike[str] | None = None, *, opaque: bool = False) -> AliasReport:
+        """Map a hosted id onto the mechanism in `path` or, with `opaque`, admit it without its content."""
+        from ..simulate.aliasing import alias
+
+        return self._run(alias, hosted_id, None if path is None else Path(path), opaque=opaque)
+
+    def export(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        campaign: str | None = None,
+        problem: str | None = None,
+        since: int | str | None = None,
+        limit: int | None = None,
+        include_sealed: bool = False,
+    ) -> ExportReport:
+        """Write current Problems to a new or empty folder. `since` is an operation's number, or a report's `next`."""
+        from ..simulate.export.exporting import export
+
+        return self._run(
+            export,
+            Path(folder),
+            campaign=campaign,
+            problem=problem,
+            since=since,
+            limit=limit,
+            include_sealed=include_sealed,
+        )
+
+    def where_used(self, name: str) -> WhereUsedReport:
+        """The mechanisms and revisions that hold an object or pin a mechanism. `name` is a hash or an id."""
+        from ..history.where_used import where_used
+
+        return self._run(where_used, name)
+
+    def iter_where_used(self, name: str) -> tuple[WhereUsedReport, Iterator[UsingRevision]]:
+        """`where_used` with its revisions as a stream. The report's totals are whole once that has been read."""
+        from ..history.where_used import using_mechanisms, using_revisions
+
+        report = self._run(using_mechanisms, name)
+        return report, using_revisions(self.session, report)

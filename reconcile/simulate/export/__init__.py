@@ -1,0 +1,1 @@
+"""`export`: published Problems, as packages that reconcile as noops."""

@@ -1,0 +1,121 @@
+"""Write an export's files. They appear in their folder together, and never in place of others."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import mkdtemp
+
+from msgspec import Struct
+
+from ....cas.errors import TfpCasError
+from ...history.contents import require_sealed_access
+from ...package.root import CAMPAIGN_FILE
+from ...state.seals import evaluations_of, unsealed_at
+from ...state.session import Session
+
+# This many packed objects are in memory at once.
+_WRITTEN_TOGETHER = 256
+
+
+class Stored(Struct, frozen=True, gc=False):
+    address: str
+    in_sealed_slot: bool = False
+
+
+Files = dict[str, bytes | Stored]
+
+
+class Destination:
+    def __init__(self, session: Session, staging: Path, *, include_sealed: bool) -> None:
+        self.files = self.sealed_files = 0
+        self._session, self._staging, self._include_sealed = session, os.path.join(staging, ""), include_sealed
+        self._pending: list[tuple[str, str, bytes | Stored]] = []
+        # Where each package first holds each released object.
+        self._released: dict[tuple[str, str], tuple[str, Stored]] = {}
+
+    def add(self, package: str, folder: str, files: Mapping[str, bytes | Stored]) -> None:
+        """`package` and `folder` are empty, or end with a slash."""
+        for path, content in files.items():
+            self._pending.append((package, package + folder + path, content))
+            if len(self._pending) >= _WRITTEN_TOGETHER:
+                self.flush()
+
+    def flush(self) -> None:
+        pending, self._pending = self._pending, []
+        stored = [(package, path, each) for package, path, each in pending if isinstance(each, Stored)]
+        sealed = self._permitted_seals(stored)
+        small = self._session.store.objects.read_small({each.address for _, _, each in stored})
+        try:
+            for folder in sorted({path.rpartition("/")[0] for _, path, _ in pending}):
+                os.makedirs(self._staging + folder, exist_ok=True)
+            for _, path, content in pending:
+                data = small.get(content.address, content) if isinstance(content, Stored) else content
+                self._write(path, data, 0o600 if path in sealed else 0o666)
+        except (FileExistsError, NotADirectoryError) as error:
+            name = error.filename.removeprefix(self._staging)
+            cure = "If they differ only in case, export to a disk that tells them apart."
+            raise TfpCasError("io_error", f"Two of the export's files would be named {name}. {cure}") from error
+        self.files += len(pending)
+        self.sealed_files += len(sealed)
+
+    def _write(self, path: str, content: bytes | Stored, mode: int) -> None:
+        with open(self._staging + path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if isinstance(content, bytes):
+                file.write(content)
+            else:
+                with self._session.store.objects.open(content.address) as stream:
+                    shutil.copyfileobj(stream, file)
+
+    def _permitted_seals(self, stored: list[tuple[str, str, Stored]]) -> set[str]:
+        """The paths of the files that are under seal. Raises unless the caller may have them."""
+        session, sealed = self._session, set()
+        evaluations, clock = evaluations_of(session, {each.address for _, _, each in stored}), session.clock()
+        for package, path, content in stored:
+            if (evaluation := evaluations.get(content.address)) is None:
+                continue
+            if not unsealed_at(evaluation, clock):
+                require_sealed_access(session, path, {evaluation.owner}, include_sealed=self._include_sealed)
+                sealed.add(path)
+                continue
+            other, first = self._released.setdefault((package, content.address), (path, content))
+            if first.in_sealed_slot != content.in_sealed_slot:
+                cause = f"{other} and {path} hold the same bytes, and one of them binds a sealed slot"
+                raise TfpCasError("conflict", f"{cause}, which no package may do. Export each with --problem.")
+        return sealed
+
+
+@contextmanager
+def writing_to(session: Session, folder: Path, *, include_sealed: bool) -> Iterator[Destination]:
+    """Files gather in a dot-folder, which is no package, so half an export never passes for a whole one."""
+    _require_room(folder, [])
+    created = [each for each in (folder, *folder.parents) if not each.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    staging = Path(mkdtemp(prefix=".tfp-cas-export-", dir=folder))
+    try:
+        destination = Destination(session, staging, include_sealed=include_sealed)
+        yield destination
+        destination.flush()
+        names = sorted(os.listdir(staging), key=lambda name: name in (CAMPAIGN_FILE, "problem.json"))
+        _require_room(folder, names)
+        for name in names:
+            (staging / name).rename(folder / name)
+    except BaseException:
+        shutil.rmtree(staging, ignore_errors=True)
+        with suppress(OSError):
+            for each in created:
+                each.rmdir()
+        raise
+    staging.rmdir()
+
+
+def _require_room(folder: Path, names: list[str]) -> None:
+    """Dot-files, such as .git, may be there already. Anything else would become part of the package."""
+    if not os.path.lexists(folder):
+        return
+    cure = "and export overwrites nothing. Name a new or empty folder."
+    if not folder.is_dir():
+        raise TfpCasError("usage", f"{folder} is not a folder, {cure}")
+    if taken := min((name for name in os.listdir(folder) if name[0] != "." or name in names), default=None):
+        raise TfpCasError("usage", f"{folder} already holds {taken}, {cure}")
