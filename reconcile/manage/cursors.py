@@ -39,10 +39,16 @@ def require_cursor(session: Session, name: str, expected: Any) -> Ref[str] | Non
 
 
 def move_cursor(session: Session, operation: Operation, move: CursorMove) -> None:
+    """A move to None removes it."""
     ref, text = require_cursor(session, move.name, move.expected), cursor_text(move.to)
-    if ref is None or ref.value != text:
+    start = ref.value if ref else "null"
+    if text == start:
+        return
+    if ref and move.to is None:
+        session.tables.cursors.delete(operation, ref)
+    else:
         session.tables.cursors.set(operation, cursor_key(session, move.name), ref, text)
-        operation.details["cursor"] = {"name": move.name, "from": cursor_text(move.expected), "to": text}
+    operation.details["cursor"] = {"name": move.name, "from": start, "to": text}
 
 
 def cursor_key(session: Session, name: str) -> str:
@@ -55,7 +61,8 @@ def cursor_key(session: Session, name: str) -> str:
 
 def cursor_text(value: Any) -> str:
     try:
-        # Through JSON and back first, so that keys sort as the strings that they will be read as.
-        return json.dumps(json.loads(json.dumps(value, allow_nan=False)), sort_keys=True, separators=(",", ":"))
+        # Through UTF-8 JSON and back first, so that keys sort as the strings that they will be read as.
+        plain = json.loads(json.dumps(value, allow_nan=False, ensure_ascii=False).encode())
+        return json.dumps(plain, sort_keys=True, separators=(",", ":"))
     except (TypeError, ValueError, RecursionError) as error:
         raise TfpCasError("usage", f"A cursor's value must be JSON: {error}.") from None

@@ -1,0 +1,86 @@
+"""Rejected records. They commit as refs, and the rejects file is a copy of those for people to read."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import IO
+
+import msgspec
+from blake3 import blake3
+from msgspec import Struct
+
+from ...cas import durable
+from ...cas.operations import Operation
+from ...cas.refs import Swap
+from ...cas.store import Store
+from ..state.tables import Tables
+from .position import Position
+
+_KIND, _FOLDER = "reject", "rejects"
+_READ_TOGETHER = 200
+
+
+class Reject(Struct, omit_defaults=True):
+    """`slug` and `text`, the start of the line, are left out where they could give away sealed data."""
+
+    line: int
+    code: str
+    reason: str
+    slug: str | None = None
+    text: str | None = None
+
+
+class Rejects:
+    def __init__(self, store: Store, cursor_key: str) -> None:
+        self._store, self._refs = store, store.refs(_KIND, Reject)
+        readable = re.sub("[^A-Za-z0-9]+", "-", cursor_key)[:80].strip("-")
+        self.file = store.folder / _FOLDER / f"{readable}-{blake3(cursor_key.encode()).hexdigest(8)}.jsonl"
+        # The file's size as this run last left it.
+        self._size: int | None = None
+
+    def add(self, operation: Operation, position: Position, new: Sequence[Reject]) -> None:
+        """Save the latest of the position's rejects."""
+        names = _names(position.began, range(position.rejected - len(new), position.rejected))
+        # There are some only if the cursor was set back by hand.
+        old = self._refs.get_many(names)
+        self._refs.swap(operation, [Swap(name, old.get(name), each) for name, each in zip(names, new, strict=True)])
+
+    def update_file(self, position: Position, new: Sequence[Reject] = ()) -> None:
+        """Under the writers' lock, and before the commit, so that the cursor passes no reject that the file lacks.
+
+        If the commit then fails, the file is ahead of the refs until the next run, which starts by rewriting it.
+        """
+        if not position.rejected:
+            self.file.unlink(missing_ok=True)
+        elif not self.file.exists() or self.file.stat().st_size != self._size:
+            self.file.parent.mkdir(exist_ok=True)
+            with durable.replacing(self.file, self._store.scratch) as stream:
+                self._write(stream, self.saved(position))
+            durable.sync_folder(self.file.parent)
+        elif new:
+            with self.file.open("ab") as stream:
+                self._write(stream, new)
+                stream.flush()
+                durable.sync_file(stream.fileno())
+
+    def saved(self, position: Position, first: int = 0) -> Iterator[Reject]:
+        numbers = iter(range(first, position.rejected))
+        while names := _names(position.began, islice(numbers, _READ_TOGETHER)):
+            yield from (ref.value for _, ref in sorted(self._refs.get_many(names).items()))
+
+    def _write(self, stream: IO[bytes], rejects: Iterable[Reject]) -> None:
+        stream.writelines(msgspec.json.encode(each) + b"\n" for each in rejects)
+        self._size = stream.tell()
+
+
+def restore_rejects_files(store: Store) -> None:
+    """Write every ingest's rejects file afresh, as a new copy of a store needs."""
+    with store.locked():
+        for cursor in Tables(store).cursors.scan():
+            with suppress(msgspec.DecodeError):  # A generator's cursor.
+                Rejects(store, cursor.name).update_file(msgspec.json.decode(cursor.value, type=Position))
+
+
+def _names(began: int, numbers: Iterable[int]) -> list[str]:
+    return [f"{began}/{number:012}" for number in numbers]
