@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -47,21 +47,36 @@ class CompileCache:
         # Windows has no change time, so an edit that restores the mtime would go unseen.
         return sys.platform != "win32"
 
-    def refresh(self, folder: str) -> Entry | None:
-        """A new entry for `folder`, or None if the one in the cache still holds."""
-        if entry := self.entries.get(folder):
-            with suppress(OSError):
-                if _stamps(map(os.lstat, entry.places)) == entry.stamps:
-                    return None
-        trace: dict[str, os.stat_result] = {}
-        self._tree.trace = trace
+    def refresh(self, folders: Sequence[str]) -> list[Entry | None]:
+        """A new entry for each folder, or None where the one in the cache still holds."""
+        tree, stale = self._tree, [folder for folder in folders if not self._holds(folder)]
+        statuses: dict[str, os.stat_result] = {}
+        tree.statuses = statuses
+        try:
+            with tree.reading_ahead(stale):
+                fresh = {folder: self._compile(folder, statuses) for folder in stale}
+        finally:
+            tree.statuses = None
+        return [fresh.get(folder) for folder in folders]
+
+    def _holds(self, folder: str) -> bool:
+        entry = self.entries.get(folder)
+        try:
+            return entry is not None and _stamps(map(os.lstat, entry.places)) == entry.stamps
+        except OSError:
+            return False
+
+    def _compile(self, folder: str, statuses: dict[str, os.stat_result]) -> Entry:
+        self._tree.asked.clear()
         outcome = compile_problem(self._tree, self._root, folder)
-        self._tree.trace = None
-        stamps = _stamps(trace.values())
+        if not outcome.problem:
+            return Entry(outcome)
+        # A stray that could not be read has no status, and no bearing on the outcome.
+        paths = [path for path in dict.fromkeys(self._tree.asked) if path in statuses]
+        places = [self._tree.place(path.removesuffix("/")) for path in paths]
+        stamps = _stamps(map(statuses.__getitem__, paths))
         settled = all(max(modified, changed) < self._settled_before for _, modified, changed, _ in stamps)
-        return (
-            Entry(outcome, list(trace), stamps) if settled and outcome.problem and _is_text(trace) else Entry(outcome)
-        )
+        return Entry(outcome, places, stamps) if settled and _is_text(places) else Entry(outcome)
 
     def save(self, entries: list[Entry]) -> None:
         kept = [entry for entry in entries if entry.places]

@@ -86,9 +86,8 @@ def compile_package(
         if progress:
             progress("Reading Problems", done, len(folders))
 
-    compile_one = partial(compile_problem, tree, root)
     if not isinstance(tree, FolderTree):
-        return Package(tree, root, [compile_one(folder) for folder in folders], reader)
+        return Package(tree, root, [compile_problem(tree, root, folder) for folder in folders], reader)
     cache = CompileCache(cache_folder, tree, root) if cache_folder and CompileCache.is_possible() else None
     if cache and (cache.entries or save_cache):
         fresh = spread(cache.refresh, folders, list[Entry | None], advance)
@@ -97,8 +96,13 @@ def compile_package(
             cache.save(entries)
         outcomes = [entry.outcome for entry in entries]
     else:
-        outcomes = spread(compile_one, folders, list[Outcome], advance)
+        outcomes = spread(partial(_compile_folders, tree, root), folders, list[Outcome], advance)
     return Package(tree, root, outcomes, reader)
+
+
+def _compile_folders(tree: FolderTree, root: Root, folders: Sequence[str]) -> list[Outcome]:
+    with tree.reading_ahead(folders):
+        return [compile_problem(tree, root, folder) for folder in folders]
 
 
 def _repeated_slugs(outcomes: Sequence[Outcome]) -> Iterator[Finding]:

@@ -2,51 +2,59 @@
 
 import os
 import signal
+import struct
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
 from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
-# Forking costs a few milliseconds, so first time some of the work to see whether it pays.
-_TRIAL_SECONDS = 0.003
-_WORTH_A_WORKER_SECONDS = 0.015
+# Long enough to time, and to be worth a trip between processes.
+_SLICE_SECONDS = 0.004
+# Forking costs a few milliseconds, so it takes this many slices to pay for a worker.
+_SLICES_A_WORKER = 4
 _MOST_WORKERS = 8
+# Their numbers must all fit in the smallest pipe.
+_MOST_SLICES = 2000
+_NUMBER = struct.Struct("H")
+_FRAME = struct.Struct("QQ")
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 def spread(
-    work: Callable[[Item], Result], items: Sequence[Item], list_type: Any, progress: Callable[[int], None]
+    work: Callable[[Sequence[Item]], list[Result]],
+    items: Sequence[Item],
+    list_type: Any,
+    progress: Callable[[int], None],
 ) -> list[Result]:
-    """`work` on each item, in order. It must have no effects, and `list_type` must describe a list of its results."""
+    """`work` on slices of `items`, joined in order. It must have no effects, and return a `list_type`."""
     results: list[Result] = []
-    started = time.perf_counter()
-    while len(results) < len(items) and (spent := time.perf_counter() - started) < _TRIAL_SECONDS:
-        results.append(work(items[len(results)]))
-    rest = items[len(results) :]
-    if not rest:
-        return results
-    expected = spent / max(len(results), 1) * len(rest)
-    count = max(1, min(_cores(), len(rest), int(expected / _WORTH_A_WORKER_SECONDS)))
-    mine, *shares = (rest[len(rest) * n // count : len(rest) * (n + 1) // count] for n in range(count))
-    workers: list[_Worker] = []
-    try:
-        workers.extend(_Worker(work, share) for share in shares)
-        step, before = max(1, len(mine) // 100), len(results)
-        for start in range(0, len(mine), step):
-            results += map(work, mine[start : start + step])
-            progress(before + (len(results) - before) * len(rest) // len(mine))
-        for worker, share in zip(workers, shares, strict=True):
-            encoded = worker.collect()
-            # Doing a failed worker's share here raises its error, if it was more than bad luck.
-            results += map(work, share) if encoded is None else msgspec.msgpack.decode(encoded, type=list_type)
-    finally:
-        for worker in workers:
-            worker.stop()
+    size = 1
+    while len(results) < len(items):
+        started = time.perf_counter()
+        results += work(items[len(results) : len(results) + size])
+        if time.perf_counter() - started > _SLICE_SECONDS:
+            break
+        size *= 2
+    size = max(size, len(items) // _MOST_SLICES + 1)
+    slices = [items[start : start + size] for start in range(len(results), len(items), size)]
+    done: dict[int, list[Result]] = {}
+    workers = min(_cores(), len(slices) // _SLICES_A_WORKER) - 1
+    shared = _share(lambda number: work(slices[number]), len(slices), workers, list_type) if workers > 0 else ()
+    for number, result in shared:
+        done[number] = result
+        progress(len(done) * len(items) // len(slices))
+    for number, part in enumerate(slices):
+        # Doing a failed worker's slice here raises its error, if it was more than bad luck.
+        if number not in done:
+            done[number] = work(part)
+            progress(len(done) * len(items) // len(slices))
+        results += done[number]
     return results
 
 
@@ -57,35 +65,68 @@ def _cores() -> int:
     return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
 
 
+def _share(work: Callable[[int], Any], count: int, workers: int, list_type: Any) -> Iterator[tuple[int, Any]]:
+    """Each process takes the next number from one pipe, so none is idle while work is left."""
+    queue, filling = os.pipe()
+    os.write(filling, b"".join(map(_NUMBER.pack, range(count))))
+    os.close(filling)
+
+    def take() -> Iterator[tuple[int, Any]]:
+        while taken := os.read(queue, _NUMBER.size):
+            [number] = _NUMBER.unpack(taken)
+            yield number, work(number)
+
+    with ExitStack() as stack:
+        stack.callback(os.close, queue)
+        others = [stack.enter_context(closing(_Worker(take, list_type))) for _ in range(workers)]
+        for own in take():
+            yield own
+            for worker in others:
+                yield from worker.finished()
+        for worker in others:
+            worker.wait()
+            yield from worker.finished()
+
+
 class _Worker:
-    def __init__(self, work: Callable[[Any], Any], share: Sequence[Any]) -> None:
-        self._output = open(os.memfd_create("tfp-cas"), "w+b")  # noqa: SIM115
+    def __init__(self, take: Callable[[], Iterator[tuple[int, Any]]], list_type: Any) -> None:
+        self._decode = msgspec.msgpack.Decoder(list_type).decode
+        self._output, self._offset = os.memfd_create("tfp-cas"), 0
         self._pid: int | None = None
-        try:
+        with suppress(OSError):
             self._pid = os.fork()
-        except OSError:
-            return
         if self._pid == 0:
-            self._run(work, share)
+            self._run(take)
 
-    def collect(self) -> bytes | None:
-        if self._pid is None:
-            return None
-        status, self._pid = os.waitpid(self._pid, 0)[1], None
-        self._output.seek(0)
-        return None if status else self._output.read()
+    def finished(self) -> Iterator[tuple[int, Any]]:
+        written = os.fstat(self._output).st_size
+        while (start := self._offset + _FRAME.size) <= written:
+            number, size = _FRAME.unpack(os.pread(self._output, _FRAME.size, self._offset))
+            if start + size > written:
+                return
+            self._offset = start + size
+            yield number, self._decode(os.pread(self._output, size, start))
 
-    def stop(self) -> None:
+    def wait(self) -> None:
         if self._pid is not None:
-            os.kill(self._pid, signal.SIGKILL)
-            os.waitpid(self._pid, 0)
-        self._output.close()
+            # A program that ignores SIGCHLD has its children reaped for it.
+            with suppress(ChildProcessError):
+                os.waitpid(self._pid, 0)
+            self._pid = None
 
-    def _run(self, work: Callable[[Any], Any], share: Sequence[Any]) -> NoReturn:
-        status = 1
+    def close(self) -> None:
+        if self._pid is not None:
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGKILL)
+        self.wait()
+        os.close(self._output)
+
+    def _run(self, take: Callable[[], Iterator[tuple[int, Any]]]) -> NoReturn:
         try:
-            self._output.write(msgspec.msgpack.encode([work(item) for item in share]))
-            self._output.flush()
-            status = 0
+            with open(self._output, "wb") as output:
+                for number, result in take():
+                    encoded = msgspec.msgpack.encode(result)
+                    output.writelines((_FRAME.pack(number, len(encoded)), encoded))
+                    output.flush()
         finally:
-            os._exit(status)
+            os._exit(0)

@@ -31,11 +31,11 @@ def compile_skills(reader: Reader, folder: str) -> Skills:
                 skills[name] = None
             # A folder with no files counts as absent, as it is once it has been through git or a ZIP.
             elif any(reader.walk(f"{path}/")):
-                skills[name] = _compile_skill(reader, path)
+                skills[name] = compile_skill(reader, path)
     return skills
 
 
-def _compile_skill(reader: Reader, source: str) -> Mechanism | None:
+def compile_skill(reader: Reader, source: str) -> Mechanism | None:
     errors_before, folder, manifest = len(reader.errors), f"{source}/", f"{source}/SKILL.md"
     entries = list(islice(reader.walk(folder), SKILL_MAX_FILES + 1))
     files, room = {}, SKILL_MAX_BYTES

@@ -12,7 +12,7 @@ from ..package.inheritance import PROTOCOL_FILE, Mechanisms, compile_mechanisms
 from ..package.mechanism import Mechanism
 from ..package.reader import Reader
 from ..package.root import CAMPAIGN_FILE, Root
-from ..package.skills import _compile_skill as compile_skill
+from ..package.skills import compile_skill
 from ..state.records import MechanismKind
 
 _FILES: dict[MechanismKind, str] = {
