@@ -42,10 +42,10 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_object)
 _SHARED_DECODER: Any = lambda: _DECODER  # noqa: E731
 
 
-def parse_json(data: bytes) -> Any:
-    """The document, with whole floats made integers. Raises BadJson."""
+def parse_json(data: bytes, *, hashed: bool = True) -> Any:
+    """The document, with whole floats made integers. One to be `hashed` may hold no large integer. Raises BadJson."""
     try:
-        return _checked(json.loads(data, cls=_SHARED_DECODER), 1)
+        return _checked(json.loads(data, cls=_SHARED_DECODER), 1, hashed)
     except json.JSONDecodeError as error:
         raise BadJson(f"line {error.lineno}, column {error.colno}: {_syntax_cause(error)}") from None
     except UnicodeDecodeError as error:
@@ -70,7 +70,7 @@ def _syntax_cause(error: json.JSONDecodeError) -> str:
     return f"{error.msg.removesuffix(' at')}. Correct the JSON syntax here."
 
 
-def _checked(value: Any, level: int) -> Any:
+def _checked(value: Any, level: int, hashed: bool) -> Any:
     kind = type(value)
     if kind is str:
         if not value.isascii() and _SURROGATE.search(value):
@@ -79,31 +79,32 @@ def _checked(value: Any, level: int) -> Any:
         if level > NESTING_MAX_LEVELS:
             raise _too_deep()
         if kind is dict:
-            _checked("".join(value), level)
+            _checked("".join(value), level, hashed)
         for step, member in value.items() if kind is dict else enumerate(value):
             if type(member) is not str or not member.isascii():
                 try:
-                    value[step] = _checked(member, level + 1)
+                    value[step] = _checked(member, level + 1, hashed)
                 except BadJson as error:
                     if error.code == "invalid_json":
                         error.steps.append(step)
                     raise
     elif kind is float or kind is int:
-        return _number(value)
+        return _number(value, hashed)
     elif kind is _Repeating:
-        key = _checked(next(iter(value)), level)
+        key = _checked(next(iter(value)), level, hashed)
         repeated = BadJson(f"The key {quoted(key)} is written twice. Keep one.")
         repeated.steps.append(key)
         raise repeated
     return value
 
 
-def _number(value: float) -> float:
+def _number(value: float, hashed: bool) -> float:
     if abs(value) < _EXACT_INTEGERS:
         return int(value) if value == int(value) else value
     if type(value) is int or abs(value) < _EXPONENT_FORM:
-        raise BadJson("Integers from 2^53 on cannot be hashed exactly. Write this one as a string.")
-    if not isfinite(value):
+        if hashed:
+            raise BadJson("Integers from 2^53 on cannot be hashed exactly. Write this one as a string.")
+    elif not isfinite(value):
         raise BadJson("JSON has no NaN or infinity. Write a finite number, or null.")
     return value
 
