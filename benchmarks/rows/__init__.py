@@ -1,0 +1,1 @@
+"""Each module times one group of targets, beside its peers."""

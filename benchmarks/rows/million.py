@@ -1,0 +1,51 @@
+"""A million Problems, and short commands on the store that they make."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from bench import PROGRAMS, Bench, Figure, Timing, duration, faster, memory, within
+
+_BATCHES = 1000
+
+
+def million(bench: Bench) -> Iterator[Figure]:
+    def batches(contender: str, store: str, how_many: int) -> Timing:
+        return bench.run(bench.python, PROGRAMS / "batches.py", contender, bench.settled(store), how_many)
+
+    work = "1,000,000 Problems in batches of 1,000"
+    packs, ours = batches("disk-objectstore", "packs", _BATCHES), batches("tfp-cas", "large", _BATCHES)
+    seconds = list(map(float, ours.output.split()))
+    first, last = sum(seconds[: _BATCHES // 10]), sum(seconds[-_BATCHES // 10 :])
+    yield faster(work, ours.seconds, "disk-objectstore", packs.seconds, 2)
+    yield within("the last tenth of those", last, "the first tenth", first, 1.5)
+    yield memory(work, ours.megabytes, 300)
+    batches("tfp-cas", "small", 1)
+    yield from _short_commands(bench)
+
+
+def _short_commands(bench: Bench) -> Iterator[Figure]:
+    def on(store: str, *arguments: str) -> Timing:
+        return bench.run(bench.tfp_cas, *arguments, "--store", store)
+
+    def draft(store: str) -> Timing:
+        (bench.folder / "one/statement.md").write_text(f"Revision {next(revisions)}.")
+        return on(store, "draft", "one")
+
+    revisions, rounds = count(), bench.rounds * 4
+    bench.run(bench.tfp_cas, "init", bench.fresh("one"))
+    typer, usage, show = bench.in_turns(
+        lambda: bench.run(bench.python, "-c", "import typer"),
+        lambda: bench.run(bench.tfp_cas, "--help"),
+        lambda: on("large", "show", "p-0777777"),
+        rounds=rounds,
+    )
+    yield within("`--help`", usage.seconds, "importing typer", typer.seconds, 2)
+    yield within("`show`, among 1,000,000", show.seconds, "importing typer", typer.seconds, 2)
+    for name, run in {
+        "`show`": lambda store: on(store, "show", "p-0000777"),
+        "`status`": lambda store: on(store, "status"),
+        "`draft` of one Problem": draft,
+    }.items():
+        large, small = bench.in_turns(lambda: run("large"), lambda: run("small"), rounds=rounds)  # noqa: B023
+        measured = f"{duration(large.seconds)}; among 1,000 {duration(small.seconds)}"
+        yield Figure(f"{name}, among 1,000,000", measured, large.seconds / small.seconds, "x the time")

@@ -1,0 +1,39 @@
+"""A first draft, of many small files and of a few large ones."""
+
+from collections.abc import Iterator
+
+from bench import Bench, Figure, faster, memory, within
+from inputs import standard
+
+
+def first_draft(bench: Bench) -> Iterator[Figure]:
+    package, work = standard(bench), "first `draft`, 10,000 Problems"
+    ours, lint, packs, git, restic = bench.in_turns(
+        lambda: bench.draft(package),
+        lambda: bench.run(bench.tfp_cas, "lint", package),
+        lambda: bench.disk_objectstore(package),
+        lambda: bench.git_commit(package),
+        lambda: bench.restic(package),
+    )
+    yield faster(work, ours.seconds, "disk-objectstore", packs.seconds, 2)
+    yield faster(work, ours.seconds, "`git add` and `commit`", git.seconds, 3)
+    yield faster(work, ours.seconds, "restic", restic.seconds)
+    yield memory(work, ours.megabytes, 250)
+    stored, given = (
+        sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+        for folder in (bench.folder / "store", package)
+    )
+    yield Figure(
+        "size of that store", f"{stored / 1e6:.1f} MB; input {given / 1e6:.1f} MB", stored / given, "x the size", 1.5
+    )
+    yield within("`lint`, 10,000 Problems", lint.seconds, "`draft`", ours.seconds, 1)
+
+
+def large_blobs(bench: Bench) -> Iterator[Figure]:
+    package, work = standard(bench, 32, blob_kib=16 << 10), "`draft`, 32 blobs of 16 MiB"
+    ours, packs, restic = bench.in_turns(
+        lambda: bench.draft(package), lambda: bench.disk_objectstore(package), lambda: bench.restic(package)
+    )
+    yield faster(work, ours.seconds, "disk-objectstore", packs.seconds, 2.5)
+    yield faster(work, ours.seconds, "restic", restic.seconds)
+    yield memory(work, ours.megabytes, 150)
