@@ -1,12 +1,13 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ...reconcile.publish.receipt import DraftReport
+from ...reconcile.publish.receipt import DraftReport, ShardResult
 from ..command import Package, command, new_app
 from ..cursor_options import parse_cursor_move
-from ..invocation import Invocation
-from ..render.receipt import render_receipt
+from ..invocation import Invocation, usage_error
+from ..render.receipt import render_receipt, tell_shard
 
 app = new_app()
 
@@ -19,6 +20,44 @@ def draft(
     cursor: Annotated[str | None, typer.Option(metavar="NAME", help="Move this cursor in the same commit.")] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="JSON", help="Where it is; null if new.")] = None,
     to: Annotated[str | None, typer.Option(metavar="JSON", help="Where it moves to.")] = None,
+    remote: Annotated[
+        str | None, typer.Option(metavar="URL", help="Send shards to this server, with the token in TFP_CAS_TOKEN.")
+    ] = None,
+    shard_problems: Annotated[int | None, typer.Option(metavar="N", help="At most N Problems in a shard.")] = None,
+    shard_bytes: Annotated[int | None, typer.Option(metavar="N", help="At most N zipped bytes in a shard.")] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Forget which shards were published.")] = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Send every shard, even one that was published.")] = False,
+    adopt: Annotated[
+        Path | None, typer.Option(metavar="RECEIPT", help="Take ids from the --json output of a hosted draft.")
+    ] = None,
 ) -> DraftReport:
-    """Any error or conflict publishes nothing. New work is private."""
-    return cli.registry(folder).draft(folder, expect=expect, cursor=parse_cursor_move(cursor, start, to))
+    """Any error or conflict publishes nothing; with shards, nothing from its shard on. New work is private."""
+    move = parse_cursor_move(cursor, start, to)
+    if adopt:
+        if move or (remote, shard_problems, shard_bytes) != (None, None, None):
+            raise usage_error(
+                "--adopt records one hosted draft in a local store. Drop --remote, --cursor and --shard-*."
+            )
+        return cli.registry(folder).adopt(folder, adopt, expect=expect)
+
+    def on_shard(shard: ShardResult, planned: int) -> None:
+        cli.end_progress()
+        tell_shard(shard, planned)
+
+    if remote is None:
+        return cli.registry(folder).draft(
+            folder,
+            expect=expect,
+            cursor=move,
+            shard_problems=shard_problems,
+            shard_bytes=shard_bytes,
+            fresh=fresh,
+            verify=verify,
+            on_shard=on_shard,
+        )
+    from ...reconcile.shards.cutting import ceilings_of
+    from ...reconcile.shards.sending import Sharding
+    from ..remote.drafting import remote_draft
+
+    sharding = Sharding(ceilings_of(shard_problems, shard_bytes), fresh, verify, on_shard)
+    return remote_draft(cli, folder, remote, expect, move, sharding)

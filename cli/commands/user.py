@@ -3,10 +3,11 @@ from typing import Annotated
 import typer
 
 from ...reconcile.manage.users import User, UserReport, UsersReport
+from ...reconcile.serving.tokens import TokenReport, TokensReport
 from ...reconcile.state.records import Ability
 from ..command import command, new_app
 from ..invocation import Invocation
-from ..terminal import say
+from ..terminal import say, tell
 
 app = new_app()
 
@@ -14,8 +15,12 @@ Name = Annotated[str, typer.Argument(metavar="NAME")]
 NamedAbility = Annotated[Ability, typer.Argument()]
 
 
+def _standing(abilities: list[Ability]) -> str:
+    return ", ".join(abilities) or "contributor"
+
+
 def _render_user(user: User) -> None:
-    say(f"{user.name}: {', '.join(user.abilities) or 'contributor'}")
+    say(f"{user.name}: {_standing(user.abilities)}")
 
 
 def _render_change(report: UserReport) -> None:
@@ -25,6 +30,21 @@ def _render_change(report: UserReport) -> None:
 def _render_all(report: UsersReport) -> None:
     for user in report.users:
         _render_user(user)
+
+
+def _render_token(report: TokenReport) -> None:
+    # Alone on stdout, so that a shell can capture it.
+    say(report.token)
+    tell(f"Token {report.id}, for {report.user} ({_standing(report.abilities)}). It is not shown again.")
+
+
+def _render_tokens(report: TokensReport) -> None:
+    for each in report.tokens:
+        say(f"{each.id}  {each.created_at}  {each.user}: {_standing(each.abilities)}")
+
+
+def _render_revoked(report: TokensReport) -> None:
+    say(f"Revoked {report.tokens[0].user}'s token {report.tokens[0].id}.")
 
 
 @command(app, _render_change)
@@ -43,3 +63,21 @@ def revoke(cli: Invocation, name: Name, ability: NamedAbility) -> UserReport:
 def ls(cli: Invocation) -> UsersReport:
     """List users and their abilities."""
     return cli.registry().users()
+
+
+@command(app, _render_token)
+def token(cli: Invocation, name: Name) -> TokenReport:
+    """Issue a token for `serve`. It carries the abilities that the user has now."""
+    return cli.registry().issue_token(name)
+
+
+@command(app, _render_tokens)
+def tokens(cli: Invocation) -> TokensReport:
+    """List the tokens, by id."""
+    return cli.registry().tokens()
+
+
+@command(app, _render_revoked, "revoke-token")
+def revoke_token(cli: Invocation, token_or_id: Annotated[str, typer.Argument(metavar="ID_OR_TOKEN")]) -> TokensReport:
+    """Revoke a token. A running server refuses it from then on."""
+    return cli.registry().revoke_token(token_or_id)

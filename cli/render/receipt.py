@@ -1,8 +1,9 @@
 """What a publication did."""
 
-from ...reconcile.publish.receipt import Receipt
+from ...reconcile.findings import counted
+from ...reconcile.publish.receipt import Receipt, ShardResult
 from ...reconcile.review.decision import ACTIONS
-from ..terminal import Toned, say
+from ..terminal import Toned, say, tell
 from .findings import render_findings
 from .reconciliation import MARKS, SHOWN_OF_AN_ACTION, counts_line, render_rest, render_warnings
 
@@ -20,3 +21,10 @@ def render_receipt(receipt: Receipt) -> None:
     render_warnings(receipt.warnings)
     say(Toned(f"Published: {counts_line(receipt.counts)}", "strong"))
     say(Toned(f"Store: {receipt.store}", "faint"))
+
+
+def tell_shard(shard: ShardResult, planned: int) -> None:
+    counts = ", ".join(f"{count:,} {action}" for action, count in shard.counts.items() if count)
+    outcome = f"published ({counts or 'no Problems'})" if shard.status == "published" else "skipped (the store has it)"
+    attempts = f", after {shard.attempts} attempts" if shard.attempts > 1 else ""
+    tell(f"{shard.id} of {planned}: {counted(shard.problems, 'Problem')} {outcome}{attempts}")

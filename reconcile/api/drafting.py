@@ -8,13 +8,36 @@ if TYPE_CHECKING:
     from ..manage.cursors import CursorMove
     from ..package.file_tree import Source
     from ..publish.receipt import DraftReport
+    from ..shards.sending import OnShard
 
 
 class DraftMethods(RegistryBase):
-    def draft(self, files: Source, *, expect: str | None = None, cursor: CursorMove | None = None) -> DraftReport:
-        """Validate and publish in one transaction, which also moves `cursor`. `expect` is a plan hash to insist on."""
-        from ..publish.drafting import draft
+    def draft(
+        self,
+        files: Source,
+        *,
+        expect: str | None = None,
+        cursor: CursorMove | None = None,
+        shard_problems: int | None = None,
+        shard_bytes: int | None = None,
+        fresh: bool = False,
+        verify: bool = False,
+        on_shard: OnShard | None = None,
+    ) -> DraftReport:
+        """Validate and publish in one transaction, which also moves `cursor`. `expect` is a plan hash to insist on.
 
-        return self._run(draft, files, expect, cursor)
+        With a ceiling on shards, each shard is one transaction, and a folder's next draft skips those that the store
+        still holds, unless `fresh` or `verify`.
+        """
+        if shard_problems is None and shard_bytes is None:
+            from ..publish.drafting import draft
+
+            return self._run(draft, files, expect, cursor)
+        from ..shards.cutting import ceilings_of
+        from ..shards.local import draft_in_shards
+        from ..shards.sending import Sharding
+
+        sharding = Sharding(ceilings_of(shard_problems, shard_bytes), fresh, verify, on_shard)
+        return self._run(draft_in_shards, files, expect, cursor, sharding)
 
     publish = draft

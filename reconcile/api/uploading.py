@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 from .base import RegistryBase
 
 if TYPE_CHECKING:
+    from ..manage.cursors import CursorMove
     from ..package.file_tree import Source
+    from ..publish.kept_packages import KeptPackages
     from ..publish.receipt import Receipt
     from ..publish.uploads import UploadsReport, ValidationReport
 
@@ -17,11 +19,11 @@ class UploadMethods(RegistryBase):
 
         return self._run(upload, files)
 
-    def validate(self, upload_id: str) -> ValidationReport:
-        """Reconcile a saved upload again, with the store as it is now."""
+    def validate(self, upload_id: str, *, with_plan: bool = True, kept: KeptPackages | None = None) -> ValidationReport:
+        """Reconcile a saved upload again, with the store as it is now. `kept` saves `apply` from compiling it again."""
         from ..publish.uploads import validate
 
-        return self._run(validate, upload_id)
+        return self._run(validate, upload_id, with_plan, kept)
 
     def uploads(self) -> UploadsReport:
         """List saved uploads, newest first."""
@@ -29,8 +31,10 @@ class UploadMethods(RegistryBase):
 
         return self._run(list_uploads)
 
-    def apply(self, upload_id: str, plan_hash: str) -> Receipt:
+    def apply(
+        self, upload_id: str, plan_hash: str, *, cursor: CursorMove | None = None, kept: KeptPackages | None = None
+    ) -> Receipt:
         """Publish a saved upload, unless something that it observed has changed."""
         from ..publish.applying import apply
 
-        return self._run(apply, upload_id, plan_hash)
+        return self._run(apply, upload_id, plan_hash, cursor, kept)

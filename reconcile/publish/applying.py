@@ -3,11 +3,13 @@
 from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
+from ..manage.cursors import CursorMove
 from ..package.compile import compile_package
 from ..review.review import Review
 from ..state.records import Upload, is_in_explore
 from ..state.session import Session
-from .drafting import require_plan_hash
+from .drafting import follow_cursor, require_plan_hash
+from .kept_packages import KeptPackages
 from .publication import publish
 from .receipt import Receipt
 from .saved_files import Inventory, load_record, save_record, saved_tree
@@ -15,11 +17,13 @@ from .staleness import Observed, require_fresh
 from .uploads import find_upload
 
 
-def apply(session: Session, upload_id: str, plan_hash: str) -> Receipt:
+def apply(
+    session: Session, upload_id: str, plan_hash: str, cursor: CursorMove | None, kept: KeptPackages | None
+) -> Receipt:
     saved, objects = find_upload(session, upload_id).value, session.store.objects
     if recorded := _recorded_result(session, saved, plan_hash):
         return recorded
-    package = compile_package(saved_tree(objects, saved))
+    package = (kept and kept.take(upload_id)) or compile_package(saved_tree(objects, saved))
     # A later release may compile the same files differently.
     require_plan_hash(plan_hash, None if package.errors else package.plan_hash)
     if saved.inventory:
@@ -29,6 +33,7 @@ def apply(session: Session, upload_id: str, plan_hash: str) -> Receipt:
         ref = find_upload(session, upload_id)
         if recorded := _recorded_result(session, ref.value, plan_hash):
             return recorded
+        follow_cursor(session, operation, cursor)
         review = Review(session, package)
         require_fresh(load_record(objects, ref.value.observed or "", Observed), review)
         receipt = publish(review, operation)

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
+from msgspec import UNSET
 from msgspec.structs import asdict
 
 from ...cas.errors import TfpCasError
-from ..manage.cursors import CursorMove, move_cursor
+from ...cas.operations import Operation
+from ..manage.cursors import CursorMove, move_cursor, require_cursor
 from ..package.compile import Package
 from ..package.file_tree import FileTree, Source
 from ..review.decision import ACTIONS
@@ -17,10 +19,14 @@ from .receipt import DraftReport, Receipt, ShardResult
 
 
 def draft(session: Session, source: Source, expect: str | None, cursor: CursorMove | None) -> DraftReport:
-    # A page of a corpus may hold nothing to publish, and its generator has still got past it.
-    if cursor and isinstance(source, Mapping) and not source:
+    if cursor and is_empty_page(source):
         return in_one_piece(_pass_over(session, cursor))
     return in_one_piece(publish_package(session, checked_package(session, source, expect), cursor))
+
+
+def is_empty_page(source: Source) -> bool:
+    """A page of a corpus may hold nothing to publish, and its generator has still got past it."""
+    return isinstance(source, Mapping) and not source
 
 
 def checked_package(session: Session, source: Source | FileTree, expect: str | None) -> Package:
@@ -36,9 +42,16 @@ def checked_package(session: Session, source: Source | FileTree, expect: str | N
 def publish_package(session: Session, package: Package, cursor: CursorMove | None = None) -> Receipt:
     session.caller().require_author()
     with session.transaction("draft", creating=True) as operation:
-        if cursor:
-            move_cursor(session, operation, cursor)
+        follow_cursor(session, operation, cursor)
         return publish(Review(session, package), operation)
+
+
+def follow_cursor(session: Session, operation: Operation, cursor: CursorMove | None) -> None:
+    """A move whose `to` is UNSET only checks where the cursor is, as every shard but the last does."""
+    if cursor and cursor.to is UNSET:
+        require_cursor(session, cursor.name, cursor.expected)
+    elif cursor:
+        move_cursor(session, operation, cursor)
 
 
 def require_plan_hash(expected: str, actual: str | None) -> None:

@@ -10,6 +10,7 @@ from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ...cas.refs import Ref
 from ..checkers.conformance import FixtureResult, ImageState
+from ..checkers.records import register_checkers
 from ..clock import format_time
 from ..findings import Finding, quoted
 from ..package.file_tree import Source
@@ -21,6 +22,7 @@ from ..review.reconciliation import Reconciliation
 from ..review.review import Review
 from ..state.records import Upload, UploadStatus
 from ..state.session import Session
+from .kept_packages import KeptPackages
 from .saved_files import Inventory, load_record, save_files, save_record, saved_tree
 from .staleness import observe
 
@@ -98,7 +100,7 @@ def upload(session: Session, source: Source) -> ValidationReport:
     return report
 
 
-def validate(session: Session, upload_id: str) -> ValidationReport:
+def validate(session: Session, upload_id: str, with_plan: bool, kept: KeptPackages | None) -> ValidationReport:
     saved, objects = find_upload(session, upload_id).value, session.store.objects
     prepared = None
     try:
@@ -110,11 +112,13 @@ def validate(session: Session, upload_id: str) -> ValidationReport:
     with session.transaction("validate") as operation:
         review = Review(session, prepared.package) if prepared and not prepared.errors else None
         if prepared:
-            report = _report(prepared, review)
+            report = _report(prepared, review, with_plan=with_plan)
         report.upload_id = upload_id
         ref = find_upload(session, upload_id)
         if ref.value.status != "applied":
             _record(session, operation, report, ref, ref.value, review)
+            if kept and review and report.valid:
+                kept.keep(upload_id, review.package)
     return report
 
 
@@ -138,13 +142,13 @@ def _unreadable(error: TfpCasError) -> ValidationReport:
     return report
 
 
-def _report(prepared: Prepared, review: Review | None) -> ValidationReport:
+def _report(prepared: Prepared, review: Review | None, *, with_plan: bool = True) -> ValidationReport:
     package, conformance = prepared.package, prepared.conformance
     report = ValidationReport(
         errors=prepared.errors, notes=package.notes, conformance=conformance.results, images=conformance.images
     )
     if not package.errors:
-        report.plan, report.plan_hash = package.plan, package.plan_hash
+        report.plan, report.plan_hash = package.plan if with_plan else None, package.plan_hash
     if review:
         report.errors, report.notes, report.reconciliation = review.errors, review.notes, review.reconciliation
     report.fail(review.refusal() if review else prepared.refusal())
@@ -168,5 +172,7 @@ def _record(
         observed=save_record(session.store.objects, observe(review)) if review else None,
     )
     operation.details["upload_id"] = report.upload_id
+    if review:
+        register_checkers(session, operation, review.package.mechanisms.values(), report.upload_id)
     if ref is None or validated != saved:
         session.tables.uploads.set(operation, report.upload_id or "", ref, validated)

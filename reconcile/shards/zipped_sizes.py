@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from io import BytesIO
+from posixpath import splitext
 from typing import IO
 
 from ...cas.blob import CHUNK_BYTES, Blob
@@ -40,7 +41,7 @@ class SampledSizes:
         return bool(self._plain)
 
     def __call__(self, blob: Blob) -> int:
-        kind = blob.location.rpartition("/")[2].partition(".")[2]
+        kind = splitext(blob.location)[1]
         if self._plain[kind] < _SAMPLE_OF_A_TYPE_BYTES:
             with _open(self._tree, blob) as stream:
                 stream.seek(max(0, (blob.size - _SAMPLE_OF_A_FILE_BYTES) // 2))

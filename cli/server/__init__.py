@@ -1,0 +1,1 @@
+"""The MCP server. Each tool calls the Registry, and holds no rule of its own."""

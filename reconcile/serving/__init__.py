@@ -1,0 +1,1 @@
+"""What a server needs from the store: tokens, and archives that arrive over the wire."""

@@ -1,0 +1,44 @@
+"""A sharded draft into a store on disk."""
+
+from collections.abc import Iterator, Sequence
+
+from ..manage.cursors import CursorMove
+from ..package.compile import Package
+from ..package.file_tree import Source
+from ..publish.drafting import checked_package, draft, is_empty_page, publish_package
+from ..publish.receipt import DraftReport
+from ..review.review import Review
+from ..state.session import Session
+from .claims import Claim, Confirmation, confirm
+from .sending import Delivery, Parcel, Sharding, send_in_shards
+from .shard import Shard
+
+
+class LocalDestination:
+    def __init__(self, session: Session) -> None:
+        session.caller().require_author()
+        session.create_store()
+        self._session = session
+        self.store_id = session.store.id
+
+    def vet(self, package: Package, shards: Sequence[Shard]) -> None:
+        review = Review(self._session, package)
+        # An ordinary conflict stops its own shard, as on the hosted service. But a sealing policy is a commitment,
+        # so no shard may make one that another contradicts.
+        if (refusal := review.refusal()) and (review.errors or any(problem.sealed for problem in package.problems)):
+            raise refusal
+
+    def confirm(self, claim: Claim) -> Confirmation:
+        return confirm(self._session, claim)
+
+    def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Delivery]:
+        return (Delivery(publish_package(self._session, shard.package, cursor)) for shard, cursor in parcels)
+
+
+def draft_in_shards(
+    session: Session, source: Source, expect: str | None, cursor: CursorMove | None, sharding: Sharding
+) -> DraftReport:
+    if cursor and is_empty_page(source):
+        return draft(session, source, expect, cursor)
+    package = checked_package(session, source, expect)
+    return send_in_shards(LocalDestination(session), package, sharding, cursor)

@@ -1,0 +1,62 @@
+"""Keep an early shard from publishing bytes that a later one seals.
+
+Lint finds such copies unless the sealing Problem pins its Contract: then only the store knows which slots are sealed.
+"""
+
+from collections.abc import Callable, Mapping
+
+import msgspec
+from msgspec.structs import replace
+
+from ..package.bindings import Slots
+from ..package.compile import Package
+from ..package.contract_document import ContractFile
+from ..package.file_tree import refusal
+from ..package.problem import CompiledProblem
+from ..reports import Report
+from ..state.session import Session
+from ..task import decode_task
+
+
+class SealedSlotsReport(Report):
+    """The keys of each Contract's sealed slots. A Contract whose content the store lacks is left out."""
+
+    contracts: dict[str, list[str]]
+
+
+def sealed_slots(session: Session, contract_ids: list[str]) -> SealedSlotsReport:
+    tables, contracts = session.tables, {}
+    for name in contract_ids:
+        alias = tables.aliases.value(name)
+        stored = tables.mechanisms.value((alias and alias.target) or name)
+        if stored and stored.kind == "verifier_contract":
+            contracts[name] = _sealed_keys(session.store.objects.read(stored.content_hash))
+    return SealedSlotsReport(contracts)
+
+
+def require_no_sealed_copy(package: Package, look_up: Callable[[list[str]], SealedSlotsReport]) -> None:
+    pinned = {_contract_of(each) for each in package.problems if each.sealed and each.pins_contract}
+    if not pinned:
+        return
+    keys = look_up(sorted(pinned)).contracts
+    for name in pinned & package.mechanisms.keys():
+        keys[name] = _sealed_keys(package.mechanisms[name].document.data or b"")
+    problems = [_narrowed(each, keys) if each.sealed and each.pins_contract else each for each in package.problems]
+    if errors := package.sealed_copies([problem for problem in problems if problem.sealed], problems):
+        raise refusal(errors)
+
+
+def _narrowed(problem: CompiledProblem, keys: Mapping[str, list[str]]) -> CompiledProblem:
+    # With no Contract to say which is which, every stored file stays sealed.
+    sealed_keys = keys.get(_contract_of(problem), problem.sealed.keys())
+    sealed = {key: blob for key, blob in problem.sealed.items() if key in sealed_keys}
+    opened = [blob for key, blob in problem.sealed.items() if key not in sealed]
+    return replace(problem, sealed=sealed, references=problem.references + opened)
+
+
+def _contract_of(problem: CompiledProblem) -> str:
+    return decode_task(problem.task).verifier_contract or ""
+
+
+def _sealed_keys(contract: bytes) -> list[str]:
+    return sorted(Slots(msgspec.json.decode(contract, type=ContractFile)).sealed_keys)

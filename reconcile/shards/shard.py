@@ -1,0 +1,34 @@
+"""A shard: the root's files and a run of Problems, which together are a package of their own."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from blake3 import blake3
+
+from ...cas.blob import Blob
+from ..package.compile import Package
+from ..package.problem import CompiledProblem, Outcome
+from .cutting import Ceilings, cut
+from .zipped_sizes import MeasuredSizes
+
+
+class Shard:
+    def __init__(self, number: int, whole: Package, problems: Sequence[CompiledProblem]) -> None:
+        self.id = f"shard-{number}"
+        self.slugs = [problem.slug for problem in problems]
+        outcomes = [Outcome(problem.folder, problem.slug, problem, [], []) for problem in problems]
+        self.package = Package(whole.tree, whole.root, outcomes)
+
+    @property
+    def files(self) -> dict[str, Blob]:
+        return self.package.files
+
+    @cached_property
+    def content_hash(self) -> str:
+        listing = sorted([f"{path}\0{blob.address}\0" for path, blob in self.files.items()])
+        return blake3("".join(listing).encode()).hexdigest()
+
+
+def shards_of(package: Package, ceilings: Ceilings) -> list[Shard]:
+    runs = cut(package, ceilings, MeasuredSizes(package.tree))
+    return [Shard(number, package, run) for number, run in enumerate(runs, 1)]
