@@ -1,7 +1,7 @@
 """Where batches go: the store itself, or for a dry run a temporary one."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,9 +18,9 @@ class Destination(Struct):
     ledger: Session
 
 
-def readable(session: Session) -> Session:
+def readable(session: Session) -> AbstractContextManager[Session]:
     """Itself, or in place of a store that is yet to be made, an empty one."""
-    return session if session.has_store else Session(None, session.user, session.now)
+    return nullcontext(session) if session.has_store else closing(Session(None, session.user, session.now))
 
 
 @contextmanager
@@ -31,4 +31,4 @@ def rehearsal(session: Session, *, may_seal: bool) -> Iterator[Destination]:
         if may_seal and session.has_store:
             fork(session, Path(folder, "store"))
         with closing(scratch):
-            yield Destination(scratch if may_seal else readable(session), scratch)
+            yield Destination(scratch if may_seal else session, scratch)

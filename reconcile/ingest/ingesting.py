@@ -17,7 +17,7 @@ from ..state.session import Session
 from .committing import Committer, require_sound_root
 from .destination import Destination, readable, rehearsal
 from .lookahead import marked, superseded_flags
-from .position import Position, position_of
+from .position import RESTART_ADVICE, Position, position_of
 from .records import Record, RecordCompiler, in_batches
 from .report import IngestReport, OnRepeat
 from .source import STDIN, Line, Source, open_source
@@ -40,14 +40,15 @@ def ingest(
     on_repeat: OnRepeat,
 ) -> IngestReport:
     _check_options(file, batch, cursor, on_repeat)
-    template, before = CampaignTemplate(folder), readable(session)
-    if errors := check_conformance(session, template.package([])).errors:
-        raise refusal(errors)
-    require_sound_root(before, template)
+    template, last_wins = CampaignTemplate(folder), on_repeat == "last"
     name = _default_cursor(template.slug, file, folder) if cursor is None else cursor
     report = IngestReport(template.slug, name, dry_run, dict.fromkeys(ACTIONS, 0))
-    value, last_wins, compiler = read_cursor(before, name), on_repeat == "last", RecordCompiler(before, template)
     with ExitStack() as stack:
+        reading = stack.enter_context(readable(session))
+        if errors := check_conformance(reading, template.package([])).errors:
+            raise refusal(errors)
+        require_sound_root(reading, template)
+        value, compiler = read_cursor(reading, name), RecordCompiler(reading, template)
         source = stack.enter_context(open_source(file, twice=last_wins or dry_run))
         start, lines = _resume(source, template, value, report, restart=restart)
 
@@ -62,7 +63,7 @@ def ingest(
             records = compiled("Ingesting", lines)
         destination = Destination(session, session)
         if dry_run:
-            destination = stack.enter_context(rehearsal(session, may_seal=template.may_seal))
+            destination = stack.enter_context(rehearsal(reading, may_seal=template.may_seal))
         committer = Committer(session, destination, template, report, start, value, last_wins=last_wins)
         try:
             for each in in_batches(records, batch, BATCH_MAX_BYTES):
@@ -103,7 +104,7 @@ def _resume(
         except TfpCasError as error:
             if not (report.dry_run and error.code == "stale_cursor"):
                 raise
-            report.needs_restart = error.details["cause"]
+            report.needs_restart = error.message.removesuffix(RESTART_ADVICE)
         else:
             report.resumed_after = position.place.records
             return position, lines

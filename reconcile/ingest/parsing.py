@@ -34,7 +34,7 @@ def _constant(name: str) -> NoReturn:
     raise BadRecord(f"JSON has no {name}. Write a finite number, or null.")
 
 
-# Not the reader of authored documents: a corpus may hold 64-bit ids, and its 5.0 must not become 5.
+# Not the reader of authored documents: a corpus's 5.0 must not become 5, and no reason may quote the line.
 _decode = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_constant).decode
 
 

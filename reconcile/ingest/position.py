@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 
+RESTART_ADVICE = " See what would change with --dry-run, then go ahead with --restart."
+
 
 class Place(Struct, frozen=True, gc=False):
     """The end of a record. `records` leaves out blank lines, and `consumed` is the hash of the first `offset` bytes."""
@@ -44,5 +46,4 @@ def position_of(value: Any, template: str) -> Position:
 
 
 def needs_restart(cause: str) -> TfpCasError:
-    cure = "See what would change with --dry-run, then go ahead with --restart."
-    return TfpCasError("stale_cursor", f"{cause} {cure}", cause=cause)
+    return TfpCasError("stale_cursor", cause + RESTART_ADVICE)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 from ..checkers.conformance import check_conformance
-from ..findings import Finding, counted
+from ..findings import Finding
 from ..package.documents import ProblemFile
 from ..package.problem import CompiledProblem, Outcome
 from ..review.decision import Action
@@ -110,7 +110,8 @@ class RecordCompiler:
         index = next((n for n, (code, _) in enumerate(causes) if code != "invalid_record"), None)
         shown = f"Line {tried[index or 0].place.line:,}: {causes[index or 0][1]}"
         if index is not None:
-            message = f"The template fails on the first {counted(len(tried), 'record')} of {name}. {shown}"
+            which = f"the first {TRIAL_RECORDS} records" if len(tried) == TRIAL_RECORDS else "every record"
+            message = f"The template fails on {which} of {name}. {shown}"
         elif looks_like_table(tried[0].text or b""):
             message = f"{name} looks like CSV, not JSON Lines. Convert it, with one JSON object on each line."
         else:

@@ -3,21 +3,24 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import wraps
 from traceback import walk_tb
 from typing import Any, NoReturn
 
 from jinja2 import StrictUndefined, Undefined, nodes
 from jinja2.filters import make_attrgetter
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
+from jinja2.utils import Namespace
 
 from ..findings import quoted
 
-# Jinja's filters that call str() on whatever they are given.
-_TEXT_FILTERS = frozenset(
-    {"capitalize", "center", "e", "escape", "forceescape", "lower", "replace", "safe", "string", "striptags"}
-    | {"title", "trim", "upper", "urlize", "wordcount"}
+# Jinja's filters that call str() on whatever they are given, and others that would make something of a null.
+_TEXT_FILTERS = (
+    *("capitalize", "center", "e", "escape", "forceescape", "format", "lower", "replace", "safe", "string"),
+    *("striptags", "title", "trim", "upper", "urlize", "wordcount"),
 )
+_LENIENT_FILTERS = ("float", "int", "pprint", "urlencode")
 _NOT_IN_A_SLUG = re.compile("[^A-Za-z0-9]+")
 
 
@@ -42,7 +45,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_not_jso
 
 
 def _as_json(value: Any) -> str:
-    return value if type(value) is _Json else _encode(value)
+    return str(value) if type(value) in (int, _Json) else _encode(value)
 
 
 def _present(value: Any) -> Any:
@@ -52,7 +55,7 @@ def _present(value: Any) -> Any:
 
 
 def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else _encode(_present(value))
+    return value if isinstance(value, str) else _as_json(_present(value))
 
 
 def _slug(value: Any) -> str:
@@ -69,13 +72,26 @@ def _tojson(value: Any, indent: int | None = None) -> _Json:
     return _Json(json.dumps(value, ensure_ascii=False, allow_nan=False, default=_not_json, indent=indent))
 
 
+def _strict(jinja_filter: Callable[..., Any], convert: Callable[[Any], Any]) -> Callable[..., Any]:
+    # Some filters take Jinja's context before the value.
+    at = int(hasattr(jinja_filter, "jinja_pass_arg"))
+
+    @wraps(jinja_filter)
+    def checked(*arguments: Any, **options: Any) -> Any:
+        return jinja_filter(*arguments[:at], convert(arguments[at]), *_present(arguments[at + 1 :]), **options)
+
+    return checked
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
     def __init__(self, *, is_json: bool) -> None:
         finalize = _as_json if is_json else _as_text
         super().__init__(undefined=StrictUndefined, keep_trailing_newline=True, finalize=finalize)
         self.filters.update(slug=_slug, tojson=_tojson, join=self._join, _text=_as_text, _present=_present)
+        self.filters.update({name: _strict(self.filters[name], _as_text) for name in _TEXT_FILTERS})
+        self.filters.update({name: _strict(self.filters[name], _present) for name in _LENIENT_FILTERS})
         # The same record must always give the same Problem.
-        del self.filters["random"], self.globals["lipsum"]
+        del self.filters["random"]
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
@@ -85,22 +101,23 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 def _guard_conversions(tree: nodes.Template) -> None:
-    """Outside the final write too, Python would turn a null into "None" and an object into its repr."""
+    """In `~`, `%` and `.format()`, Python would turn a null into "None" and an object into its repr."""
 
     def through(name: str, operand: nodes.Expr) -> nodes.Expr:
         return nodes.Filter(operand, name, [], [], None, None, lineno=operand.lineno, environment=tree.environment)
 
-    for node in list(tree.find_all((nodes.Concat, nodes.Filter, nodes.Mod, nodes.Call))):
+    for node in list(tree.find_all((nodes.Concat, nodes.Mod, nodes.Call))):
         if isinstance(node, nodes.Concat):
             node.nodes = [through("_text", each) for each in node.nodes]
         elif isinstance(node, nodes.Mod):
             node.right = through("_present", node.right)
-        elif isinstance(node, nodes.Filter) and node.node and node.name in _TEXT_FILTERS:
-            node.node = through("_text", node.node)
-        elif isinstance(node, nodes.Filter | nodes.Call):
-            called = node.name if isinstance(node, nodes.Filter) else getattr(node.node, "attr", None)
-            if called == "format":
-                node.args = [through("_present", each) for each in node.args]
+        elif isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr) and node.node.attr == "format":
+            node.args = [through("_present", each) for each in node.args]
+
+
+def names_for(record: dict[str, Any], number: int) -> dict[str, Any]:
+    """All that a template sees."""
+    return {"range": safe_range, "dict": dict, "namespace": Namespace, **record, "record": record, "line": number}
 
 
 class FileTemplate:
@@ -109,14 +126,16 @@ class FileTemplate:
         sandbox = _Sandbox(is_json=is_json)
         tree = sandbox.parse(text)
         _guard_conversions(tree)
-        self._template, self._globals = sandbox.from_string(tree), sandbox.globals
+        self._template = sandbox.from_string(tree)
+        # They come with each record's names instead: Jinja would go through them again for every file.
+        self._template.globals = {}
         self._words = set(re.findall(r"\w+", text))
 
     def render(self, names: dict[str, Any]) -> bytes:
         template = self._template
         try:
             # `Template.render` does the same at twice the cost.
-            return "".join(template.root_render_func(template.new_context(self._globals | names, shared=True))).encode()
+            return "".join(template.root_render_func(template.new_context(names, shared=True))).encode()
         except UnicodeEncodeError:
             raise RenderError("A value holds half of a surrogate pair. Write the whole character.") from None
         except Exception as error:

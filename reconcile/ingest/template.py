@@ -19,7 +19,7 @@ from ..package.limits import DOCUMENT_MAX_BYTES
 from ..package.problem import Outcome, compile_problem
 from ..package.reader import Reader
 from ..package.root import CAMPAIGN_FILE, compile_root
-from .rendering import FileTemplate, RenderError
+from .rendering import FileTemplate, RenderError, names_for
 
 TEMPLATE, SUFFIX = "template/", ".j2"
 
@@ -73,7 +73,7 @@ class CampaignTemplate:
 
     def compile(self, record: dict[str, Any], number: int) -> tuple[Outcome, int]:
         """What the record compiles to, and how many bytes were rendered for it. Raises RenderError."""
-        names, blobs, size = record | {"record": record, "line": number}, self._copied.copy(), 0
+        names, blobs, size = names_for(record, number), self._copied.copy(), 0
         for path, template in self._rendered.items():
             try:
                 data = template.render(names)
