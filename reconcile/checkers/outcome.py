@@ -17,13 +17,21 @@ class Outcome(Struct, omit_defaults=True):
     # False if another run might end otherwise, as on a machine that is less busy.
     certain: bool = True
 
+    @property
+    def summary(self) -> str:
+        return summary_of(self.result, self.score)
+
     def without_quotes(self) -> "Outcome":
         return Outcome(self.result, self.score, self.reason, certain=self.certain)
+
+
+def summary_of(result: str, score: float | None) -> str:
+    return result if score is None else f"{result}, score {score:.12g}"
 
 
 def limit_reached(limit: str, detail: str | None = None) -> Outcome:
     return Outcome("inconclusive", reason=f"The checker reached its limit of {limit}.", detail=detail, certain=False)
 
 
-def fault(reason: str, detail: str | None = None) -> Outcome:
-    return Outcome("error", reason=reason, detail=detail)
+def fault(reason: str, detail: str | None = None, *, certain: bool = True) -> Outcome:
+    return Outcome("error", reason=reason, detail=detail, certain=certain)

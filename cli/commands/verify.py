@@ -1,0 +1,48 @@
+from typing import Annotated
+
+import typer
+
+from ...reconcile.checkers.outcome import summary_of
+from ...reconcile.checkers.verifying import VerifyReport
+from ...reconcile.findings import quoted
+from ..command import Package, command, new_app
+from ..invocation import Invocation, usage_error
+from ..render.findings import render_findings
+from ..render.outcome import render_grounds
+from ..terminal import Tone, Toned, say
+
+app = new_app()
+
+_TONES: dict[str, Tone] = {"verified": "added", "refuted": "removed", "error": "removed", "not_reached": "faint"}
+
+
+def _render(report: VerifyReport) -> None:
+    for stage in report.stages if report.result else ():
+        result = summary_of(stage.result.replace("_", " "), stage.score)
+        say(Toned(stage.stage_key, "strong"), f" ({stage.kind}): ", Toned(result, _TONES.get(stage.result, "changed")))
+        render_grounds(stage.reason, stage.evidence, stage.detail)
+        if stage.withheld:
+            say(Toned("    It saw sealed bytes, so its evidence and output are withheld.", "faint"))
+    render_findings(report.errors, report.notes)
+    if report.result == "verified":
+        say(Toned(f"{report.slug}: {summary_of(report.result, report.score)}", "added"))
+
+
+@command(app, _render)
+def verify(
+    cli: Invocation,
+    folder: Package,
+    artifact: Annotated[
+        list[str] | None, typer.Option(metavar="ROLE=FILE", help="A file of the answer. Repeat it for each role.")
+    ] = None,
+    summary: Annotated[str | None, typer.Option(metavar="TEXT", help="The answer's summary text.")] = None,
+    problem: Annotated[str | None, typer.Option(metavar="SLUG", help="Which of a Campaign's Problems.")] = None,
+) -> VerifyReport:
+    """It exits with 0 only if every stage verifies the answer."""
+    artifacts: dict[str, str] = {}
+    for given in artifact or ():
+        role, _, file = given.partition("=")
+        if not file or role in artifacts:
+            raise usage_error(f"{quoted(given)} does not give a role its one file. Write --artifact ROLE=FILE.")
+        artifacts[role] = file
+    return cli.registry_at(cli.find_store(folder)).verify(folder, artifacts, summary=summary, problem=problem)

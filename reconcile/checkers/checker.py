@@ -1,0 +1,77 @@
+"""A sandbox stage with its Implementation: all that is needed to run it, from a package or from the store."""
+
+from collections.abc import Iterator, Mapping
+from io import BytesIO
+from typing import IO
+
+import msgspec
+from msgspec import Struct
+
+from ...cas.blob import Blob
+from ...cas.large_objects import Opener
+from ..package.compile import Package
+from ..package.contract_document import ContractFile, Fixture, Stage
+from ..package.implementations import BUILTINS, Implementation
+from ..state.records import MechanismState
+from ..state.session import Session
+
+
+class Checker(Struct):
+    id: str
+    implementation: Implementation
+    contract: ContractFile
+    # The Contract's file, as a report names it.
+    file: str
+    fixture_files: Mapping[str, Blob]
+    script: Blob | None
+    open: Opener
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.implementation.image_ref in BUILTINS
+
+    @property
+    def stage(self) -> Stage:
+        return next(each for each in self.contract.stages if each.key == self.implementation.stage_key)
+
+    @property
+    def fixtures(self) -> list[Fixture]:
+        return [each for each in self.contract.conformance_fixtures if each.stage_key == self.implementation.stage_key]
+
+    def read(self, blob: Blob) -> IO[bytes]:
+        return self.open(blob) if blob.data is None else BytesIO(blob.data)
+
+
+def checkers_of(package: Package) -> Iterator[Checker]:
+    contracts: dict[str, ContractFile] = {}
+    for name, each in package.mechanisms.items():
+        if each.kind == "verifier_implementation":
+            contract = package.mechanisms[each.uses[0]]
+            if contract.id not in contracts:
+                contracts[contract.id] = msgspec.json.decode(contract.document.data or b"", type=ContractFile)
+            document = msgspec.json.decode(each.document.data or b"", type=Implementation)
+            script = next(iter(each.files.values()), None)
+            yield Checker(
+                name, document, contracts[contract.id], each.source, contract.files, script, package.tree.open
+            )
+
+
+def stored_contract(session: Session, state: MechanismState) -> ContractFile:
+    return msgspec.json.decode(session.store.objects.read(state.content_hash), type=ContractFile)
+
+
+def stored_checker(session: Session, implementation_id: str) -> Checker | None:
+    mechanisms, objects = session.tables.mechanisms, session.store.objects
+    state = mechanisms.value(implementation_id)
+    contract = mechanisms.value(state.uses[0]) if state else None
+    if state is None or contract is None:
+        return None
+    document = msgspec.json.decode(objects.read(state.content_hash), type=Implementation)
+    sizes = {address: stored.size for address, stored in objects.find(set(contract.files.values())).items()}
+    files = {name: Blob(address, sizes.get(address, 0), name) for name, address in contract.files.items()}
+    program = document.program
+    script = Blob(program.content_hash, program.size_bytes, program.file) if program else None
+    terms = stored_contract(session, contract)
+    return Checker(
+        implementation_id, document, terms, state.source, files, script, lambda blob: objects.open(blob.address)
+    )

@@ -1,0 +1,40 @@
+"""Compile what `test` or `verify` was pointed at."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from ..package.compile import Package, compile_package
+from ..package.file_tree import Source, normal_name, refusal
+from ..package.plan import PlannedProblem
+from ..package.problem import CompiledProblem
+from ..package.root import CAMPAIGN_FILE
+from ..package.sources import open_tree
+from ..state.session import Session
+from .checker import Checker, checkers_of
+
+
+def compile_subject(session: Session, source: Source) -> tuple[Package, CompiledProblem | None]:
+    """A Problem's folder inside a Campaign gives the Campaign, whose Contract it may inherit, and that Problem."""
+    # A store that was named must be there, since it says which bytes are sealed.
+    _ = session.store
+    folder = None
+    if not isinstance(source, Mapping):
+        path = Path(os.path.abspath(source))
+        if path.is_dir() and path.parent.name == "problems" and (path.parents[1] / CAMPAIGN_FILE).is_file():
+            source, folder = path.parents[1], f"problems/{normal_name(path.name)[0]}/"
+    package = compile_package(open_tree(source), cache_folder=session.cache_folder, progress=session.progress)
+    if package.errors:
+        raise refusal(package.errors)
+    return package, next((each for each in package.problems if each.folder == folder), None)
+
+
+def planned(problem: CompiledProblem) -> PlannedProblem:
+    return msgspec.json.decode(problem.plan, type=PlannedProblem)
+
+
+def checkers_for(package: Package, problem: CompiledProblem) -> list[Checker]:
+    own = planned(problem).verifier_implementations
+    return [each for each in checkers_of(package) if package.mechanisms[each.id].document.address in own]

@@ -1,0 +1,49 @@
+"""Hold a candidate answer to a Contract's submission requirements."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from ...cas.blob import hash_stream
+from ...cas.errors import TfpCasError
+from ..findings import Finding, quoted, suggestion
+from ..package.contract_document import SubmissionRequirements
+from ..package.file_tree import normal_name
+from ..package.media_types import media_type_of
+from .inputs import Input
+
+Artifacts = Mapping[str, str | os.PathLike[str]]
+
+
+def submission_faults(asked: SubmissionRequirements, artifacts: Artifacts, summary: str | None) -> Iterator[Finding]:
+    roles = {each.role: each for each in asked.required_artifacts}
+    for role, file in artifacts.items():
+        name, path = normal_name(os.fspath(file))[0], Path(file)
+        if not path.is_file():
+            raise TfpCasError("not_found", f"There is no file {name}. Give the role {quoted(role)} a regular file.")
+        wanted, media_type, size = roles.get(role), media_type_of(path.name), path.stat().st_size
+        if wanted is None:
+            message = f"The Contract asks for no role {quoted(role)}. {suggestion(role, roles)}"
+        elif wanted.media_types and media_type not in wanted.media_types:
+            allowed = ", ".join(wanted.media_types)
+            message = f"By its extension this is {media_type}, and {role!r} takes {allowed}. Rename or convert it."
+        elif wanted.max_bytes is not None and size > wanted.max_bytes:
+            message = f"This has {size:,} bytes, past the max_bytes of {wanted.max_bytes:,} for {role!r}. Shorten it."
+        else:
+            continue
+        yield Finding(name, "", "binding_error", message)
+    if artifacts or not (asked.accepts_text_only and summary):
+        other_way = ", or only a --summary" if asked.accepts_text_only else ""
+        for role in roles:
+            if role not in artifacts:
+                message = f"The Contract requires the role {role!r}. Give --artifact {role}=FILE{other_way}."
+                yield Finding(role, "", "missing_file", message)
+
+
+def read_artifacts(artifacts: Artifacts) -> dict[str, Input]:
+    return {role: _input(Path(file)) for role, file in artifacts.items()}
+
+
+def _input(path: Path) -> Input:
+    with path.open("rb") as stream:
+        return Input(path.name, hash_stream(stream, location=str(path)), lambda _: path.open("rb"))
