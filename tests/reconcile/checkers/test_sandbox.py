@@ -1,0 +1,176 @@
+import json
+import os
+import socket
+from pathlib import Path
+
+import pytest
+
+from support.checking import JSON_SCHEMA, scripted, with_fixtures
+from support.containers import Recorder
+from support.packages import campaign, write
+from support.running import refused
+
+pytestmark = pytest.mark.usefixtures("sandbox")
+
+
+def result_of(registry, body, **options):
+    """A fixture that passes shows no evidence, so this one expects what no script here finds."""
+    [result] = registry.test(scripted(body, [("the data", "the answer", "refuted")], **options)).conformance
+    return result
+
+
+def test_a_script_reads_its_inputs_and_has_the_standard_library(storeless):
+    body = """
+        import csv, decimal, hashlib, multiprocessing, sqlite3, subprocess, tempfile, zlib
+        files = {str(each.parent): each.read_text() for each in pathlib.Path("/input").rglob("*.txt")}
+        with multiprocessing.Pool(2) as pool:
+            finish(files=files, sizes=pool.map(len, ["a", "bb"]))
+        os.replace("/output/result.json", "/output/partial")
+        os.replace("/output/partial", "/output/result.json")
+        exit(0)
+    """
+    files = {"/input": "", "/input/reference/data": "the data", "/input/artifacts/answer": "the answer"}
+    assert result_of(storeless, body).evidence == {"files": files, "sizes": [1, 2]}
+
+
+def test_a_script_sees_nothing_of_the_machine(registry, store, tmp_path, monkeypatch):
+    monkeypatch.setenv("MADE_UP_SETTING", "private")
+    own_file = write(tmp_path, {"mine.txt": "private"}) / "mine.txt"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        body = f"""
+            import socket
+            def works(action):
+                try:
+                    action()
+                except OSError:
+                    return False
+                return True
+            answer = next(pathlib.Path("/input/artifacts/answer").iterdir())
+            finish(
+                seen=[each for each in {[str(own_file), str(store)]} if os.path.exists(each)],
+                setting=os.environ.get("MADE_UP_SETTING"),
+                home=os.listdir(pathlib.Path.home()),
+                connects=works(lambda: socket.create_connection({listener.getsockname()}, 5)),
+                writes=[
+                    each for each in (str(answer), "/input/new", "/new", "/dev/new", "/checker/checker.py", "/tmp/new")
+                    if works(lambda: open(each, "w"))
+                ],
+            )
+        """
+        evidence = result_of(registry, body).evidence
+    assert evidence == {"seen": [], "setting": None, "home": [], "connects": False, "writes": ["/tmp/new"]}
+
+
+HOLD = "import time; time.sleep(30)"
+
+
+@pytest.mark.parametrize(
+    ("body", "limit"),
+    [
+        ("kept = b'x' * (200 << 20)\n" + HOLD, "100 MB of memory"),
+        ("kept = bytearray(8 << 30)", "100 MB of memory"),
+        ("os.fork(); os.fork(); kept = b'x' * (40 << 20)\n" + HOLD, "100 MB of memory"),
+        ("while True: print('x' * 1000)", "1 MiB of output"),
+        ("finish(text='x' * (2 << 20))", "1 MiB of output"),
+        ("open('/output/flood', 'w').writelines('x' * 4096 for _ in range(99999))", "64 MiB of files"),
+        ("for n in range(99): pathlib.Path(f'/tmp/{n}').write_bytes(bytes(1 << 20))", "64 MiB of files"),
+        (
+            "import threading, time\nfor _ in range(80): threading.Thread(target=time.sleep, args=[30]).start()",
+            "64 processes and threads",
+        ),
+    ],
+)
+def test_a_limit_is_inconclusive(storeless, body, limit):
+    result = result_of(storeless, body, limits={"memory_mb": 100})
+    assert (result.actual, result.reason) == ("inconclusive", f"The checker reached its limit of {limit}.")
+
+
+def test_too_many_processes_are_inconclusive(storeless):
+    result = result_of(
+        storeless, "for _ in range(80):\n    if not os.fork(): break\n" + HOLD, limits={"memory_mb": 4096}
+    )
+    assert (result.actual, result.reason) == (
+        "inconclusive",
+        "The checker reached its limit of 64 processes and threads.",
+    )
+
+
+def test_a_loop_is_inconclusive_even_after_a_result_and_leaves_no_process(storeless):
+    marker = f"left-behind-{os.urandom(4).hex()}"
+    body = f"""
+        import subprocess
+        subprocess.Popen([sys.executable, "-S", "-c", {HOLD!r}, {marker!r}], start_new_session=True)
+        finish()
+        while True: pass
+    """
+    result = result_of(storeless, body, limits={"timeout_seconds": 1})
+    assert (result.actual, result.reason) == ("inconclusive", "The checker reached its limit of 1 s.")
+    assert [each for each in Path("/proc").glob("[0-9]*/cmdline") if marker.encode() in _read(each)] == []
+
+
+def _read(path):
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""
+
+
+@pytest.mark.parametrize(
+    ("body", "reason", "detail"),
+    [
+        ("finish(); 1 / 0", "crashed", "ZeroDivisionError"),
+        ("def", "crashed", "SyntaxError"),
+        ("import msgspec", "crashed", "No module named 'msgspec'"),
+        ("os.abort()", "crashed", "status 134"),
+        ("print('forgot')", "wrote no", "forgot"),
+        ("os.mkfifo('/output/result.json')", "wrote no", ""),
+        ("os.mkdir('/output/result.json')", "wrote no", ""),
+        ("open('/output/result.json', 'w').write('{')", "not a valid result", "line 1"),
+        ("finish('passed')", "not a valid result", "'passed'"),
+        ("finish(score=float('nan'))", "not a valid result", "NaN"),
+        ("finish(score=10**400)", "not a valid result", "score"),
+        ("finish(score=True)", "not a valid result", "score"),
+    ],
+)
+def test_a_crash_or_no_valid_result_is_an_error(storeless, body, reason, detail):
+    result = result_of(storeless, body)
+    assert result.actual == "error"
+    assert reason in result.reason
+    assert detail in (result.detail or "")
+
+
+def test_a_result_that_is_a_link_is_not_followed(storeless, tmp_path):
+    (tmp_path / "outside.json").write_text(json.dumps({"result": "verified"}))
+    assert result_of(storeless, f"os.symlink('{tmp_path}/outside.json', '/output/result.json')").actual == "error"
+
+
+def test_evidence_is_held_to_its_schema(storeless):
+    schema = {"properties": {"name": {"pattern": r"^\p{Lu}"}}}
+    assert result_of(storeless, "finish(name='Ada')", evidence_schema=schema).actual == "verified"
+    result = result_of(storeless, "finish(name='ada')", evidence_schema=schema)
+    assert (result.actual, result.detail) == ("error", r"/name: 'ada' does not match '^\\p{Lu}'")
+
+
+def test_scores_are_compared(storeless):
+    cases = [("data", "answer", "verified", score) for score in (0.3, 0.31, None)]
+    report = storeless.test(scripted("finish(score=0.1 + 0.2)", cases, result_kind="score", score={}))
+    assert [each.passed for each in report.conformance] == [True, False, True]
+    assert (report.error.code, report.error.message) == ("check_failed", "1 of 3 fixtures failed.")
+
+
+def test_with_no_sandbox_nothing_runs(storeless, sandbox, tmp_path):
+    (sandbox / "bwrap").unlink()
+    builtin = with_fixtures(JSON_SCHEMA, [({}, "1", "verified")], slug="other")
+    with refused("io_error") as caught:
+        storeless.test(campaign(builtin, scripted(f"open('{tmp_path}/ran', 'w')")))
+    assert "apt-get install bubblewrap" in caught.value.message
+    assert not (tmp_path / "ran").exists()
+    assert storeless.test(builtin).ok
+
+
+def test_a_sandbox_that_cannot_start_is_the_machine_s_fault_and_not_the_checker_s(storeless, sandbox):
+    (sandbox / "bwrap").unlink()
+    Recorder(sandbox, "bwrap", {"": {"status": 1, "stderr": "bwrap: No permissions to create new namespace"}})
+    with refused("io_error") as caught:
+        storeless.test(scripted("finish()"))
+    assert "No permissions to create new namespace" in caught.value.message
