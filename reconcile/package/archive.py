@@ -1,6 +1,7 @@
 """A package in a ZIP, held to the hosted service's limits while it inflates."""
 
 import stat
+import struct
 import zipfile
 import zlib
 from contextlib import suppress
@@ -11,9 +12,12 @@ from ..findings import Finding
 from .file_tree import MappingTree, is_relative_path, refusal
 from .limits import ARCHIVE_MAX_BYTES, ARCHIVE_MAX_FILES, UNPACKED_MAX_BYTES, mebibytes
 
-_DIRECTORY_MAX_BYTES = 4 << 20
+# These bound the memory that names alone can take.
+_DIRECTORY_MAX_BYTES, _NAME_MAX_BYTES, _FOLDERS_MAX = 4 << 20, 1024, 20_000
 _UTF8_NAMES, _ENCRYPTED = 0x800, 0x1
-_BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
+# Its signature, and the lengths of the name and the extra field that follow it.
+_LOCAL_HEADER = struct.Struct("<4s22xHH")
+_BROKEN = (zipfile.BadZipFile, struct.error, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
 
 
 class _Archive(BytesIO):
@@ -35,7 +39,8 @@ def unpack(archive: bytes) -> MappingTree:
         with zipfile.ZipFile(stream) as opened:
             stream.opening = False
             entries = _package_entries(opened)
-            files = {name: _inflate(opened, name, entry) for name, entry in entries.items()}
+            _check_totals(entries, len(archive))
+            files = {name: _stored(archive, entry) or _inflate(opened, name, entry) for name, entry in entries.items()}
     except _BROKEN as error:
         raise _refuse(".", "rule_violation", f"This is not a sound ZIP ({error}). Make it again.") from None
     return MappingTree(_unwrapped(files))
@@ -53,9 +58,15 @@ def _package_entries(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
         name = _name_of(entry)
         if name == "":
             continue
+        if len(name.encode()) > _NAME_MAX_BYTES:
+            raise _refuse(
+                f"{name[:80]}...", "rule_violation", f"This path is past {_NAME_MAX_BYTES:,} bytes. Shorten it."
+            )
+        if "\\" in name:
+            raise _refuse(name, "unsafe_path", "This entry's name has a backslash. Use a zip tool that writes slashes.")
         if not is_relative_path(name.removesuffix("/")):
             raise _refuse(name, "unsafe_path", "This entry points outside the package. Zip the folder itself.")
-        if name.endswith("/") or any(part[0] == "." or part == "__MACOSX" for part in name.split("/")):
+        if name.endswith("/") or "/." in f"/{name}" or "/__MACOSX/" in f"/{name}/":
             continue
         if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG):
             raise _refuse(name, "unsafe_path", "This entry is a symlink or special file. Put the file itself there.")
@@ -64,21 +75,45 @@ def _package_entries(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
         if entry.flag_bits & _ENCRYPTED or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise _refuse(name, "rule_violation", "Only stored and deflated entries are read, with no password.")
         entries[name] = entry
+    return entries
+
+
+def _check_totals(entries: dict[str, zipfile.ZipInfo], archive_size: int) -> None:
     if len(entries) > ARCHIVE_MAX_FILES:
         raise _too_many_files()
     if sum(entry.file_size for entry in entries.values()) > UNPACKED_MAX_BYTES:
         message = f"The archive unpacks to more than {mebibytes(UNPACKED_MAX_BYTES)}. Send its Problems in batches."
         raise _refuse(".", "rule_violation", message)
-    return entries
+    # Entries that share their bytes could have the whole archive inflated once for each of them.
+    if sum(entry.compress_size for entry in entries.values()) > archive_size:
+        raise zipfile.BadZipFile("its entries overlap")
+    folders: set[str] = set()
+    for name in entries:
+        while (name := name.rpartition("/")[0]) and name not in folders:
+            folders.add(name)
+        if len(folders) > _FOLDERS_MAX:
+            raise _refuse(".", "rule_violation", f"The archive is past {_FOLDERS_MAX:,} folders. Flatten it.")
 
 
 def _name_of(entry: zipfile.ZipInfo) -> str:
     name = entry.orig_filename
-    if not entry.flag_bits & _UTF8_NAMES:
+    if not (name.isascii() or entry.flag_bits & _UTF8_NAMES):
         # Finder writes UTF-8 without setting the flag that says so.
         with suppress(UnicodeDecodeError):
             name = name.encode("cp437").decode()
     return name.removeprefix("./")
+
+
+def _stored(archive: bytes, entry: zipfile.ZipInfo) -> bytes | None:
+    """A sound entry that is not deflated. zipfile takes far longer to open a small one, and still judges all others."""
+    if entry.compress_type != zipfile.ZIP_STORED or entry.header_offset < 0:
+        return None
+    signature, name_size, extra_size = _LOCAL_HEADER.unpack_from(archive, entry.header_offset)
+    name_end = entry.header_offset + _LOCAL_HEADER.size + name_size
+    if signature != b"PK\x03\x04" or archive[name_end - name_size : name_end] != entry.orig_filename.encode():
+        return None
+    data = archive[name_end + extra_size : name_end + extra_size + entry.compress_size]
+    return data if len(data) == entry.file_size and zlib.crc32(data) == entry.CRC else None
 
 
 def _inflate(archive: zipfile.ZipFile, name: str, entry: zipfile.ZipInfo) -> bytes:
