@@ -1,7 +1,8 @@
 """Check all that can be checked without knowing what refs mean. It takes no turn among the writers."""
 
+import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Literal
 
@@ -45,17 +46,24 @@ class Audit:
         self.faults.add(Fault(code, subject, message))
 
     @contextmanager
-    def surviving(self, subject: str) -> Iterator[None]:
+    def surviving(self, subject: str, code: FaultCode = "damaged_database") -> Iterator[None]:
         """Damage that stops one check does not stop the others."""
         try:
             yield
         except TfpCasError as error:
             if error.code != "corrupt_object":
                 raise
-            self.add("damaged_database", subject, f"These cannot all be read: {error.__cause__ or error.message}")
+            cause = error.__cause__ or error.message.partition(". ")[0]
+            self.add(code, subject, f"These cannot all be read: {cause}.")
 
-    def check_pages(self) -> None:
-        with self.surviving("pages"):
+    def check_database(self) -> None:
+        with self.surviving("pages"), closing(Store.empty()) as new:
+            schema = "SELECT CAST(sql AS BLOB) FROM sqlite_master"
+            if not set(new.database.rows(schema)) <= set(self._store.database.rows(schema)):
+                self.add("damaged_database", "schema", "The tables are not those of this format.")
+            self._store.counters.totals()
+            if not re.fullmatch("[0-9a-f]{32}", self._store.id):
+                self.add("damaged_database", "id", "The store's id is not 32 hex digits.")
             for (line,) in self._store.database.rows("PRAGMA integrity_check(10)"):
                 if line != "ok":
                     self.add("damaged_database", "pages", f"SQLite reports: {' '.join(line.split())}")
@@ -79,7 +87,7 @@ class Audit:
 
     def check_operations(self) -> None:
         store = self._store
-        with self.surviving("operations"):
+        with self.surviving("operations", "damaged_log"):
             with store.reading():
                 last, newest = store.operations.last_id(), last_version(store.database)
                 by_refs = store.database.value("SELECT operation FROM ref_versions WHERE version = ?", newest) or 0

@@ -37,13 +37,10 @@ class Garbage:
     def remove_files(self) -> None:
         """Call this once `remove_rows` is committed, and before the writers' lock is given up."""
         large = (address for address, each in self.objects.items() if each.size > PACKED_MAX_BYTES)
-        if unlisted := self._without_rows([*self._unlisted_files, *large]):
-            # A gc that died may have left its commit unsynced, and a power cut would bring those rows back.
-            durable.sync_folder(self._store.folder)
-            for path in map(self._store.objects.large.path, unlisted):
-                path.unlink(missing_ok=True)
-                with suppress(OSError):
-                    path.parent.rmdir()
+        for path in map(self._store.objects.large.path, self._without_rows([*self._unlisted_files, *large])):
+            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.parent.rmdir()
 
     def _without_rows(self, addresses: Iterable[str]) -> set[str]:
         # By the table itself: a damaged index must not cost a file.

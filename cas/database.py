@@ -34,8 +34,11 @@ class Database:
             self.connection = sqlite3.connect(self.uri, uri=True, isolation_level=None, timeout=patience())
             try:
                 self.connection.executescript(_SETTINGS)
-            except BaseException:
+            except BaseException as error:
                 self.close()
+                # SQLite's message quotes a damaged schema, which need not be UTF-8.
+                if isinstance(error, UnicodeDecodeError):
+                    raise damaged_database(file, "its schema cannot be read") from error
                 raise
 
     def close(self) -> None:

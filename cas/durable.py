@@ -30,6 +30,14 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
+def sync_path(folder: Path) -> None:
+    """Sync a folder and those above it. Any of them may be new, or made by a process that died before this step."""
+    folder = folder.resolve()
+    for each in (folder, *folder.parents):
+        if each.stat().st_dev == folder.stat().st_dev and os.access(each, os.R_OK | os.W_OK):
+            sync_folder(each)
+
+
 @contextmanager
 def replacing(target: Path, scratch: Path | None = None, *, sync: bool = True) -> Iterator[IO[bytes]]:
     """Write a file that takes `target`'s place whole or not at all. The caller syncs `target`'s folder."""

@@ -100,9 +100,9 @@ class Store:
         with self.database.clear_errors(), writer_lock(self.folder / _LOCKS):
             # A copy made by a tool that drops empty folders is still a whole store.
             self.scratch.mkdir(exist_ok=True)
-            if not self.objects.large.folder.is_dir():
-                self.objects.large.folder.mkdir()
-                durable.sync_folder(self.folder)
+            self.objects.large.folder.mkdir(exist_ok=True)
+            # A writer may have died between its commit and this sync. A power cut would undo what we now build on.
+            durable.sync_folder(self.folder)
             try:
                 self._is_locked = True
                 yield
@@ -125,8 +125,7 @@ class Store:
             (folder / name).mkdir(exist_ok=True)
         (folder / ".gitignore").write_text("*\n")
         # Before the rename: once there is a database, no later writer would think to do this.
-        durable.sync_folder(folder)
-        durable.sync_folder(folder.parent)
+        durable.sync_path(folder)
         with (
             durable.replacing(folder / DATABASE_NAME, folder / _SCRATCH) as fresh,
             closing(Database(Path(fresh.name))) as database,
@@ -142,10 +141,10 @@ class Store:
         with self.database.clear_errors():
             self.database.connection.executescript(f"""
                 PRAGMA page_size = 8192;
-                PRAGMA auto_vacuum = INCREMENTAL;
                 -- Nobody can see this database yet, and it is synced whole before they do.
                 PRAGMA main.journal_mode = MEMORY;
                 PRAGMA main.synchronous = OFF;
+                PRAGMA auto_vacuum = INCREMENTAL;
                 BEGIN;
                 PRAGMA application_id = {_APPLICATION_ID};
                 PRAGMA user_version = {FORMAT_VERSION};
@@ -165,11 +164,8 @@ def _prepare_folder(folder: Path) -> None:
             raise TfpCasError(
                 "io_error", f"{folder} is not a store, and holds other files. Name a new or empty folder."
             )
-    missing_parents = [parent for parent in folder.parents if not parent.exists()]
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.chmod(0o700)
-    for parent in missing_parents:
-        durable.sync_folder(parent.parent)
 
 
 def _check_format(database: Database) -> None:

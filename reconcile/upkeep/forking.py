@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ...cas import fork as copying
+from ..ingest.rejects import restore_rejects_files
 from ..reports import Report
 from ..state.session import Session
 
@@ -22,6 +23,7 @@ def fork(session: Session, destination: Path) -> ForkReport:
     # A token that opens one store must not open its copies.
     copying.fork(session.store, destination, without_kind="token")
     with closing(Session(destination, session.user)) as forked:
+        restore_rejects_files(forked.store)
         totals = forked.store.counters.totals()
         return ForkReport(
             forked.store_name or "", forked.store.id, totals["refs.problem"], totals["objects"], totals["object_bytes"]

@@ -55,7 +55,7 @@ def fsck(session: Session) -> FsckReport:
     records = RecordChecks(session, audit)
     objects = _Tally(session, "Checking objects", lambda: store.counters.totals()["objects"])
     versions = _Tally(session, "Checking refs", lambda: last_version(store.database))
-    audit.check_pages()
+    audit.check_database()
     audit.check_objects(objects.advance)
     audit.check_operations()
     for page in audit.sound_versions():

@@ -1,0 +1,72 @@
+"""Look into a store, and damage it, without going through tfp-cas."""
+
+import hashlib
+import sqlite3
+from contextlib import closing, contextmanager
+from datetime import datetime, timedelta
+from unittest import mock
+
+from tfp_cas.cas.blob import PACKED_MAX_BYTES
+from tfp_cas.reconcile.clock import Clock
+
+
+def large(text):
+    """Bytes that get a file of their own."""
+    return text.encode().ljust(PACKED_MAX_BYTES + 1, b".")
+
+
+def sql(store, statement, *parameters):
+    with closing(sqlite3.connect(store / "tfp-cas.db", isolation_level=None)) as connection:
+        return connection.execute(statement, parameters).fetchall()
+
+
+def file_of(store, address):
+    return store / "objects" / address[7:9] / address[7:]
+
+
+def damage(store, address):
+    """Flip one bit of an object."""
+    digest = bytes.fromhex(address[7:])
+    [(data,)] = sql(store, "SELECT data FROM objects WHERE sha256 = ?", digest)
+    if data is None:
+        file_of(store, address).write_bytes(_flipped(file_of(store, address).read_bytes()))
+    else:
+        sql(store, "UPDATE objects SET data = ? WHERE sha256 = ?", _flipped(data), digest)
+
+
+def _flipped(data):
+    return data[:-1] + bytes([data[-1] ^ 1])
+
+
+def addresses(store):
+    return {f"sha256:{digest.hex()}" for (digest,) in sql(store, "SELECT sha256 FROM objects")}
+
+
+def files_in(folder):
+    """The hash of each file, by its path."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+
+
+def contents(store):
+    """Every row but the store's id. A missing store has what an empty one has."""
+    if not (store / "tfp-cas.db").exists():
+        return {}
+    tables = sql(store, "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'store'")
+    return {table: rows for (table,) in tables if (rows := sql(store, f"SELECT * FROM {table}"))}
+
+
+@contextmanager
+def real_clock_moved(days):
+    class Moved(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime.now(tz) + timedelta(days=days)
+
+    def moved_clock(clock, simulated=None):
+        with mock.patch("tfp_cas.reconcile.clock.datetime", Moved):
+            start(clock, simulated)
+
+    start = Clock.__init__
+    with mock.patch.object(Clock, "__init__", moved_clock):
+        yield
