@@ -1,32 +1,73 @@
-from typing import Annotated
+import re
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-from ...reconcile.explain.diffing import DiffReport
-from ..command import Package, command, new_app
-from ..invocation import Invocation
+from ...reconcile.explain.report import DiffReport
+from ..command import command, new_app
+from ..diff.formats import Formats
+from ..invocation import DEFAULT_STORE, Invocation, usage_error
 from ..output import EXIT_CHANGES
-from ..render.findings import render_findings
-from ..render.reconciliation import render_reconciliation
-from ..terminal import Toned, say
 
 app = new_app()
 
 
-def _render(report: DiffReport) -> None:
-    render_findings(report.errors, report.notes)
-    if report.reconciliation:
-        render_reconciliation(report.reconciliation)
-        say(Toned(f"Store: {report.store or 'none found, so this compares with an empty one'}", "faint"))
+def _shown_already(report: DiffReport) -> None:
+    """The options choose the format, so the command itself writes any but JSON."""
 
 
-@command(app, _render)
+@command(app, _shown_already)
 def diff(
     cli: Invocation,
-    folder: Package,
+    first: Annotated[str, typer.Argument(metavar="DIR|SLUG@N", help="A package, or the earlier of two to compare.")],
+    second: Annotated[str | None, typer.Argument(metavar="[DIR|SLUG@N]", help="The later of the two.")] = None,
+    problem: Annotated[str | None, typer.Option(metavar="SLUG", help="Explain this Problem in full.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="ACTION", help="List these: create, revise, update, noop or conflict.")
+    ] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Hide these slugs or files.")] = None,
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 3 if anything would change.")] = False,
-) -> DiffReport:
-    report = cli.registry_at(cli.find_store(folder)).diff(folder)
+    markdown: Annotated[bool, typer.Option("--markdown", help="Write Markdown, for a pull request.")] = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page to search and filter.")] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Report again on each change, until Ctrl-C.")] = False,
+    remote: Annotated[str | None, typer.Option(metavar="URL", help="Compare with a server's store.")] = None,
+) -> DiffReport | None:
+    """With one package, it compares that with the store. With two packages or two revisions, it compares those."""
+    if markdown and cli.json:
+        raise usage_error("--markdown and --json both write to stdout. Choose one.")
+    if sum((second is not None, watch, remote is not None)) > 1:
+        raise usage_error("Choose one of --watch, --remote and a second package or revision.")
+    if watch and exit_code:
+        raise usage_error("A watch runs until it is stopped, so it has no --exit-code.")
+    actions = [action.strip() for each in only or () for action in each.split(",")]
+    view: dict[str, Any] = {"problem": problem, "only": actions, "exclude": exclude or ()}
+    formats = Formats(cli.json, markdown, html, list_all=bool(actions or problem))
+    if watch:
+        registry = cli.registry_at(cli.find_store(Path(first)))
+        formats.follow(registry.watch(first, awaited_store=Path(DEFAULT_STORE), **view))
+        return None
+    report = _remote_report(Path(first), remote, view) if remote is not None else _report(cli, first, second, view)
+    cli.end_progress()
+    formats.save(report)
+    if not cli.json:
+        formats.show(report)
     if exit_code and report.reconciliation and report.reconciliation.has_changes:
         cli.exit_code = EXIT_CHANGES
     return report
+
+
+def _report(cli: Invocation, first: str, second: str | None, view: dict[str, Any]) -> DiffReport:
+    if any(re.fullmatch(r"[^/\\]+@\w*", name) and not Path(name).exists() for name in (first, second or "")):
+        if second is None:
+            raise usage_error("Name two revisions to compare, such as SLUG@1 SLUG@2. A bare SLUG is the latest.")
+        return cli.registry().diff_revisions(first, second, **view)
+    registry = cli.registry_at(cli.find_store(Path(second or first)))
+    return registry.diff(first, **view) if second is None else registry.diff_packages(first, second, **view)
+
+
+def _remote_report(folder: Path, url: str, view: dict[str, Any]) -> DiffReport:
+    from ...reconcile.explain.narrowing import View
+    from ..remote.diffing import remote_diff
+
+    return remote_diff(folder, url, View(**view))

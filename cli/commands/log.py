@@ -1,30 +1,50 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ...reconcile.history.log import LoggedOperation, LogReport
 from ..command import command, new_app
+from ..diff.causes import render_causes
 from ..invocation import Invocation
 from ..terminal import Toned, say, say_text
 
 app = new_app()
 
+_DETAIL_LENGTH = 100
+
 
 def _render(report: LogReport) -> None:
     for each in report.revisions or ():
         say(Toned(f"revision {each.revision_number}", "strong"), f"  {each.id}  {each.created_at}  {each.created_by}")
+        if each.changelog_md:
+            say_text(each.changelog_md, "  | ")
+        if each.adopted:
+            say("  adopted from a hosted receipt, so its content is the author's word")
         if each.changes:
             say(f"  changed: {', '.join(change.field for change in each.changes)}")
-        if each.changelog_md:
-            say_text(each.changelog_md, "  ")
+        render_causes(each.causes, counting=False, indent="  ")
+    if report.store:
+        say(Toned(f"Store: {report.store}", "faint"))
 
 
 def _render_operation(operation: LoggedOperation) -> None:
-    say(f"{operation.id}  {operation.at}  {operation.user}  ", Toned(operation.command, "strong"))
+    phrases = [_phrase(name, value) for name, value in operation.details.items() if value and name != "plan_hash"]
+    details = "; ".join(each if len(each) <= _DETAIL_LENGTH else f"{each[:_DETAIL_LENGTH]}…" for each in phrases)
+    heading = f"{operation.id}  {operation.at}  {operation.user}  "
+    say(heading, Toned(operation.command, "strong"), f"  {details}".rstrip())
+
+
+def _phrase(name: str, value: Any) -> str:
+    if name == "counts":
+        return ", ".join(f"{count:,} {action}" for action, count in value.items() if count) or "no Problems"
+    if name == "cursor" and isinstance(value, dict):
+        return f"cursor {value['name']}: {value.get('from') or 'null'} -> {value.get('to') or 'null'}"
+    return str(value) if name in ("name", "id") else f"{name.removesuffix('_id').replace('_', ' ')} {value}"
 
 
 @command(app, _render)
 def log(cli: Invocation, slug: Annotated[str | None, typer.Argument(metavar="[SLUG]")] = None) -> LogReport:
+    """Each revision comes with its note, and with the edits that caused it."""
     if slug is not None:
         return cli.registry().log(slug)
     cli.stream("operations", cli.registry().iter_operations(), _render_operation)

@@ -1,17 +1,68 @@
 from __future__ import annotations
 
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .base import RegistryBase
 
 if TYPE_CHECKING:
-    from ..explain.diffing import DiffReport
+    from ..explain.report import DiffReport
     from ..package.file_tree import Source
 
 
 class DiffMethods(RegistryBase):
-    def diff(self, files: Source) -> DiffReport:
+    def diff(
+        self, files: Source, *, problem: str | None = None, only: Collection[str] = (), exclude: Collection[str] = ()
+    ) -> DiffReport:
         """Say what `draft` would do, and why. Errors and conflicts are reported, not raised."""
         from ..explain.diffing import diff
+        from ..explain.narrowing import View
 
-        return self._run(diff, files)
+        return self._run(diff, files, View(problem, only, exclude))
+
+    def diff_revisions(
+        self,
+        before: str,
+        after: str,
+        *,
+        problem: str | None = None,
+        only: Collection[str] = (),
+        exclude: Collection[str] = (),
+    ) -> DiffReport:
+        """Compare two revisions, each named `SLUG@N` or `SLUG`."""
+        from ..explain.comparing import compare_revisions
+        from ..explain.narrowing import View
+
+        return self._run(compare_revisions, before, after, View(problem, only, exclude))
+
+    def diff_packages(
+        self,
+        before: Source,
+        after: Source,
+        *,
+        problem: str | None = None,
+        only: Collection[str] = (),
+        exclude: Collection[str] = (),
+    ) -> DiffReport:
+        """Say what publishing `after` would do to a store that held only `before`."""
+        from ..explain.comparing import compare_packages
+        from ..explain.narrowing import View
+
+        return self._run(compare_packages, before, after, View(problem, only, exclude))
+
+    def watch(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        problem: str | None = None,
+        only: Collection[str] = (),
+        exclude: Collection[str] = (),
+        awaited_store: Path | None = None,
+    ) -> Iterator[DiffReport]:
+        """`diff` now, and again whenever its report changes. With no store, one made at `awaited_store` is taken up."""
+        from ..explain.narrowing import View
+        from ..explain.watching import watch
+
+        return self._run(watch, Path(folder), View(problem, only, exclude), awaited_store)

@@ -1,29 +1,94 @@
-"""`diff`: reconcile, and publish nothing."""
+"""`diff`: reconcile a package with the store and say why, but publish nothing."""
 
-from ..findings import Finding
-from ..package.file_tree import Source
-from ..reports import Report
-from ..review.preparation import prepare
-from ..review.reconciliation import Reconciliation
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..package.file_tree import FileTree, Source
+from ..review.preparation import Prepared, prepare
+from ..review.reconciliation import ProblemEntry
 from ..review.review import Review
+from ..review.step import Step
+from ..shards.forecast import forecast
 from ..state.session import Session
+from .narrowing import EVERYTHING, View
+from .report import DiffReport
+
+if TYPE_CHECKING:
+    from .causes import Explainer
+
+__all__ = ["DiffReport", "ExplainedReview", "diff", "refused"]
 
 
-class DiffReport(Report):
-    errors: list[Finding]
-    notes: list[Finding]
-    plan_hash: str | None = None
-    reconciliation: Reconciliation | None = None
-
-
-def diff(session: Session, source: Source) -> DiffReport:
+def diff(session: Session, source: Source | FileTree, view: View = EVERYTHING) -> DiffReport:
     prepared = prepare(session, source, save_cache=True)
-    package = prepared.package
-    if refusal := prepared.refusal():
-        report = DiffReport(prepared.errors, package.notes)
-        report.fail(refusal)
-        return report
-    review = Review(session, package)
-    report = DiffReport(review.errors, review.notes, package.plan_hash, review.reconciliation)
-    report.fail(review.refusal())
+    if prepared.errors:
+        return refused(prepared)
+    return ExplainedReview(Review(session, prepared.package), view).report()
+
+
+def refused(prepared: Prepared) -> DiffReport:
+    report = DiffReport(prepared.errors, prepared.package.notes)
+    report.fail(prepared.refusal())
     return report
+
+
+class ExplainedReview:
+    """Loads the code that explains only if there is something to explain."""
+
+    def __init__(self, review: Review, view: View) -> None:
+        self.review, self._view = review, view
+        reconciliation = review.reconciliation
+        if reconciliation.counts["revise"] or reconciliation.counts["update"] or view.problem:
+            self.explain(zip(review.steps, reconciliation.problems, strict=True))
+
+    @cached_property
+    def explainer(self) -> "Explainer":
+        from .causes import FULL_LINES, USUAL_LINES, Explainer
+        from .sides import Side
+
+        review = self.review
+        most_lines = FULL_LINES if self._view.problem else USUAL_LINES
+        return Explainer(
+            Side(review.session),
+            Side(review.session, review.package, (step.problem for step in review.steps)),
+            most_lines,
+        )
+
+    @property
+    def hides_seals(self) -> bool:
+        return any(cause.delta.kind == "sealed" for cause in self.explainer.causes())
+
+    def explain(self, entries: Iterable[tuple[Step, ProblemEntry]]) -> None:
+        # With errors, a pinned Contract may seal a file that the package does not know to be sealed.
+        if self.review.errors:
+            return
+        for step, entry in entries:
+            if step.current and entry.changes:
+                self.explainer.explain(entry.slug, entry.changes, step.current.value, step.problem)
+
+    def report(self) -> DiffReport:
+        review, reconciliation = self.review, self.review.reconciliation
+        report = DiffReport(review.errors, review.notes, review.package.plan_hash, reconciliation=reconciliation)
+        report.fail(review.refusal())
+        if reconciliation.counts["revise"] or reconciliation.counts["update"]:
+            report.causes = self.explainer.causes(self._view.problem)
+        if reconciliation.campaign and reconciliation.campaign.changes:
+            report.campaign_causes = self.explainer.campaign_causes(reconciliation.campaign.changes)
+        if reconciliation.has_changes:
+            report.shards = forecast(review.package, reconciliation)
+        if self._view.problem:
+            self._focus(report, self._view.problem)
+        return self._view.narrow(report)
+
+    def _focus(self, report: DiffReport, slug: str) -> None:
+        from .single import explanation
+
+        review, campaign = self.review, self.review.campaign_state
+        step = next((step for step in review.steps if step.problem.slug == slug), None)
+        if step and step.current:
+            owners = [step.current.value.owner, *([campaign.owner] if campaign else [])]
+            if all(map(review.caller.manages, owners)):
+                report.problem = explanation(
+                    slug, step.current.value, step.problem, review.reconciliation.new_mechanisms
+                )

@@ -1,11 +1,14 @@
 """`log`: a Problem's revisions, or the store's operations, newest first."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import zip_longest
 from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
+from ..explain.causes import Explainer
+from ..explain.report import Cause
+from ..explain.sides import Side
 from ..reports import Report
 from ..review.changes import Change, task_changes
 from ..state.lookup import find_problem, revisions_of
@@ -22,6 +25,7 @@ class LoggedRevision(Struct):
     fingerprint: str
     adopted: bool
     changes: list[Change]
+    causes: list[Cause]
 
 
 class LoggedOperation(Struct):
@@ -40,9 +44,13 @@ class LogReport(Report):
 
 
 def stream_revisions(session: Session, slug: str) -> Iterator[LoggedRevision]:
-    revisions = [ref.value.revision for ref in revisions_of(session, find_problem(session, slug).ref)]
-    for revision, earlier in pairwise([*revisions, None]):
-        assert revision is not None
+    states = [ref.value for ref in revisions_of(session, find_problem(session, slug).ref)]
+    store = Side(session)
+    for state, earlier in zip_longest(states, states[1:]):
+        revision, explainer, changes = state.revision, Explainer(store, store), []
+        if earlier:
+            changes = task_changes(decode_task(earlier.revision.task), decode_task(revision.task))
+            explainer.explain(slug, changes, earlier, state)
         yield LoggedRevision(
             id=revision.id,
             revision_number=revision.number,
@@ -51,7 +59,8 @@ def stream_revisions(session: Session, slug: str) -> Iterator[LoggedRevision]:
             changelog_md=revision.note,
             fingerprint=revision.fingerprint,
             adopted=revision.adopted,
-            changes=task_changes(decode_task(earlier.task), decode_task(revision.task)) if earlier else [],
+            changes=changes,
+            causes=explainer.causes(),
         )
 
 

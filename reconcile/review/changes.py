@@ -19,7 +19,7 @@ Field = Literal[
     "description_md",
 ]
 
-_TASK_FIELDS: dict[Field, str] = {
+TASK_FIELDS: dict[Field, str] = {
     "statement_md": "statement",
     "benchmark": "benchmark",
     "skills": "skills",
@@ -27,7 +27,7 @@ _TASK_FIELDS: dict[Field, str] = {
     "reference_inputs": "bindings",
     "sealing": "sealing",
 }
-_METADATA_FIELDS: tuple[Field, ...] = ("title", "summary", "priority_weight")
+METADATA_FIELDS: tuple[Field, ...] = ("title", "summary", "priority_weight")
 
 
 class Metadata(Protocol):
@@ -36,20 +36,22 @@ class Metadata(Protocol):
     priority_weight: float
 
 
-class Change(Struct, gc=False):
+class Change(Struct, omit_defaults=True, gc=False):
     """Content stands here by hash or id. `revises` marks a field that forces a new revision."""
 
     field: Field
     revises: bool
     before: Any
     after: Any
+    # The ids of the causes that explain it, in a report that has them.
+    causes: list[str] | None = None
 
 
 def task_changes(before: Task, after: Task) -> list[Change]:
-    pairs = ((field, getattr(before, name), getattr(after, name)) for field, name in _TASK_FIELDS.items())
+    pairs = ((field, getattr(before, name), getattr(after, name)) for field, name in TASK_FIELDS.items())
     return [Change(field, True, old, new) for field, old, new in pairs if old != new]
 
 
 def metadata_changes(before: Metadata, after: Metadata) -> list[Change]:
-    pairs = ((field, getattr(before, field), getattr(after, field)) for field in _METADATA_FIELDS)
+    pairs = ((field, getattr(before, field), getattr(after, field)) for field in METADATA_FIELDS)
     return [Change(field, False, old, new) for field, old, new in pairs if old != new]

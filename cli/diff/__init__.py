@@ -1,0 +1,1 @@
+"""The formats of a diff. Each is rendered from the one document."""

@@ -1,0 +1,63 @@
+"""Write a report in the formats that were asked for, once or as a stream."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from ...cas.errors import TfpCasError
+from ...reconcile.explain.report import DiffReport
+from ...reconcile.reports import Failure
+from ..output import JsonOutput
+from ..terminal import Toned, say
+
+_CLEAR_SCREEN = "\x1b[H\x1b[2J"
+
+
+class Formats(Struct):
+    json: bool
+    markdown: bool
+    html: Path | None
+    list_all: bool
+
+    def save(self, report: DiffReport) -> None:
+        if self.html:
+            from .page import page_of
+
+            try:
+                self.html.write_bytes(page_of(report).encode())
+            except OSError as error:
+                message = (
+                    f"{self.html} cannot be written ({error.strerror}). Name a file in a folder that you can write to."
+                )
+                raise TfpCasError("io_error", message) from error
+
+    def show(self, report: DiffReport) -> None:
+        if self.json:
+            JsonOutput().finish(report)
+        elif self.markdown:
+            from .markdown import markdown_of
+
+            sys.stdout.buffer.write(markdown_of(report).encode())
+        else:
+            from .text import render_text
+
+            render_text(report, list_all=self.list_all)
+
+    def follow(self, reports: Iterable[DiffReport]) -> None:
+        """Until Ctrl-C, which is how a watch ends and so no failure."""
+        is_text = not self.json and not self.markdown
+        with suppress(KeyboardInterrupt):
+            for report in reports:
+                self.save(report)
+                if is_text and sys.stdout.isatty():
+                    sys.stdout.write(_CLEAR_SCREEN)
+                self.show(report)
+                if is_text:
+                    if isinstance(report.error, Failure):
+                        say(Toned(f"error ({report.error.code}): ", "removed"), report.error.message)
+                    say(Toned("Watching for changes. Ctrl-C stops.", "faint"))
+                    say()
+                sys.stdout.flush()

@@ -1,0 +1,112 @@
+"""A diff for a pull request. Users' text stands only in code spans and fences that it cannot close."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...reconcile.explain.report import Cause, DiffReport
+from ...reconcile.review.decision import ACTIONS
+from ...reconcile.review.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
+from ..terminal import escaped
+from .causes import abridged
+from .selection import listed
+from .wording import (
+    appendices,
+    compared_with,
+    effect,
+    entry_name,
+    finding_lines,
+    in_one_line,
+    label,
+    notices,
+    remarks,
+    the_rest,
+)
+
+# GitHub refuses a comment of over 65,536 characters.
+_CAUSES_MAX_LENGTH = 25_000
+_LIST_MAX_LENGTH = 3000
+_CAUSES_SHOWN = 20
+_LINES_SHOWN = 40
+_PROBLEMS_SHOWN = 30
+
+
+def markdown_of(report: DiffReport) -> str:
+    return "\n\n".join(_blocks(report)) + "\n"
+
+
+def _blocks(report: DiffReport) -> Iterator[str]:
+    yield "## tfp-cas diff"
+    yield from _section("Errors", finding_lines(report.errors))
+    if reconciliation := report.reconciliation:
+        rows = (ACTIONS, ["---:"] * len(ACTIONS), [f"{reconciliation.counts[action]:,}" for action in ACTIONS])
+        yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        if not reconciliation.has_changes:
+            yield "No changes."
+        yield from _causes([*report.campaign_causes, *report.causes])
+        yield from _actions(reconciliation)
+    for title, lines in appendices(report).items():
+        yield from _section(title, lines)
+    if report.reconciliation:
+        yield _fenced([*notices(report), compared_with(report)])
+
+
+def _causes(causes: Sequence[Cause]) -> Iterator[str]:
+    if causes:
+        yield "### Why"
+    room, shown = _CAUSES_MAX_LENGTH, 0
+    for cause in causes[:_CAUSES_SHOWN]:
+        lines = [f"# {remark}" for remark in remarks(cause)]
+        lines += [f"{line.op} {label(line)}: {line.text}" for line in abridged(cause.delta.lines, _LINES_SHOWN)]
+        if cause.delta.truncated or len(cause.delta.lines) > _LINES_SHOWN:
+            lines.append("# ... and more lines")
+        block = f"**{_code(cause.file)}** {effect(cause)}\n\n{_fenced(_within(lines, _CAUSES_MAX_LENGTH // 2), 'diff')}"
+        room -= len(block)
+        if room < 0:
+            break
+        shown += 1
+        yield block
+    if rest := causes[shown:]:
+        yield _fenced(the_rest(rest))
+
+
+def _actions(reconciliation: Reconciliation) -> Iterator[str]:
+    if (campaign := reconciliation.campaign) and campaign.action != "reuse":
+        yield from _section(f"Campaign: {campaign.action}", [_entry(campaign)])
+    for action, entries, more in listed(reconciliation, _PROBLEMS_SHOWN):
+        yield from _section(action.capitalize(), list(map(_entry, entries)), more)
+
+
+def _entry(entry: ProblemEntry | CampaignEntry) -> str:
+    return f"{entry_name(entry)}  {in_one_line(entry)}".rstrip()
+
+
+def _section(title: str, lines: Sequence[str], more: int = 0) -> Iterator[str]:
+    if lines:
+        yield f"### {title}"
+        yield _fenced(_within(lines, _LIST_MAX_LENGTH, more))
+
+
+def _within(lines: Sequence[str], room: int, more: int = 0) -> Iterator[str]:
+    for place, line in enumerate(lines):
+        room -= len(escaped(line)) + 1
+        if room < 0:
+            more += len(lines) - place
+            break
+        yield line
+    if more:
+        yield f"... and {more:,} more"
+
+
+def _fenced(lines: Iterable[str], language: str = "text") -> str:
+    text = "\n".join(map(escaped, lines))
+    fence = _longer_than_any_in(text, 3)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _code(text: str) -> str:
+    ticks, space = _longer_than_any_in(text, 1), " " * ("`" in text)
+    return f"{ticks}{space}{escaped(text)}{space}{ticks}"
+
+
+def _longer_than_any_in(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,0 +1,28 @@
+"""Choose the Problems to list when there is room for only a few."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ...reconcile.review.decision import ACTIONS, Action
+from ...reconcile.review.reconciliation import ProblemEntry, Reconciliation
+
+
+def listed(reconciliation: Reconciliation, room: int | None) -> Iterator[tuple[Action, list[ProblemEntry], int]]:
+    """For each action, the entries to show and how many are left out. With no limit on `room`, noops are listed too."""
+    for action in ACTIONS:
+        if reconciliation.counts[action] and (room is None or action != "noop"):
+            entries = [entry for entry in reconciliation.problems if entry.action == action]
+            shown = entries if room is None or len(entries) <= room else _varied(entries, room)
+            yield action, shown, len(entries) - len(shown)
+
+
+def _varied(entries: list[ProblemEntry], room: int) -> list[ProblemEntry]:
+    """The rarest first, so that one Problem with an edit of its own is not lost among thousands that share one."""
+    alike = defaultdict(list)
+    for entry in entries:
+        alike[entry.reason or (*[change.field for change in entry.changes or ()],)].append(entry)
+    groups = sorted(alike.values(), key=len)[:room]
+    shown: list[ProblemEntry] = []
+    for number, group in enumerate(groups):
+        shown += group[: (room - len(shown)) // (len(groups) - number)]
+    return shown

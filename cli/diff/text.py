@@ -1,0 +1,84 @@
+"""A diff on a terminal: first why, then what."""
+
+import msgspec
+
+from ...reconcile.explain.report import DiffReport, Explanation
+from ...reconcile.findings import counted
+from ...reconcile.review.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
+from ..render.findings import render_findings
+from ..render.reconciliation import MARKS, counts_line, render_warnings
+from ..terminal import Toned, say
+from .causes import render_causes
+from .selection import listed
+from .wording import compared_with, detail, entry_name, new_mechanism, notices, resolution
+
+_PROBLEMS_SHOWN = 8
+_MECHANISMS_SHOWN = 5
+_VALUE_LENGTH = 80
+
+
+def render_text(report: DiffReport, *, list_all: bool = False) -> None:
+    render_findings(report.errors, [])
+    reconciliation = report.reconciliation
+    if reconciliation is None:
+        render_findings([], report.notes)
+        return
+    of_revisions = report.comparison is not None and report.comparison.kind == "revisions"
+    render_causes(report.causes, in_full=of_revisions or report.problem is not None, counting=not of_revisions)
+    render_causes(report.campaign_causes)
+    _render_actions(reconciliation, None if list_all or of_revisions else _PROBLEMS_SHOWN)
+    if report.problem:
+        _render_explanation(report.problem)
+    render_warnings(reconciliation.warnings)
+    render_findings([], report.notes)
+    if list_all or reconciliation.has_changes:
+        say()
+    say(Toned(counts_line(reconciliation.counts), "strong"), "" if reconciliation.has_changes else ". No changes.")
+    for notice in notices(report):
+        say(notice)
+    say(Toned(compared_with(report), "faint"))
+
+
+def _render_actions(reconciliation: Reconciliation, room: int | None) -> None:
+    if (campaign := reconciliation.campaign) and campaign.action != "reuse":
+        _render_entry(campaign)
+    for action, entries, more in listed(reconciliation, room):
+        width = min(48, max((len(entry_name(entry)) for entry in entries), default=0))
+        for entry in entries:
+            _render_entry(entry, width)
+        if more:
+            say(Toned(f"           ... and {more:,} more. --only {action} lists them all.", "faint"))
+    mechanisms = reconciliation.new_mechanisms
+    for mechanism in mechanisms[:_MECHANISMS_SHOWN]:
+        say(Toned("+ new     ", "added"), f" {new_mechanism(mechanism)}")
+    if more := len(mechanisms[_MECHANISMS_SHOWN:]):
+        say(Toned(f"           ... and {counted(more, 'more mechanism')}. --json lists them all.", "faint"))
+
+
+def _render_entry(entry: ProblemEntry | CampaignEntry, width: int = 0) -> None:
+    name, why = entry_name(entry), detail(entry)
+    say(MARKS[entry.action], f" {name:{width}}  {why}".rstrip())
+    if cure := resolution(entry):
+        say(f"           {cure}")
+
+
+def _render_explanation(explanation: Explanation) -> None:
+    for revises, heading in ((True, "a difference forces a revision"), (False, "a difference only updates")):
+        say()
+        say(Toned(f"Compared, where {heading}:", "strong"))
+        for each in explanation.compared:
+            if each.revises == revises:
+                verdict = Toned("same     ", "faint") if each.same else Toned("differs  ", "changed")
+                say(f"  {each.field:19}", verdict, _brief(each.value))
+    say()
+    say(Toned("Differences that do not count:", "strong"))
+    for line in explanation.ignored:
+        say(f"  {line}")
+
+
+def _brief(value: object) -> str:
+    plain = msgspec.to_builtins(value)
+    if isinstance(plain, list):
+        plain = ", ".join(each if isinstance(each, str) else each["key"] for each in plain) or None
+    text = "none" if plain is None else plain if isinstance(plain, str) else msgspec.json.encode(plain).decode()
+    return text if len(text) <= _VALUE_LENGTH else f"{text[:_VALUE_LENGTH]}…"

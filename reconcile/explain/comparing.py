@@ -1,0 +1,131 @@
+"""Compare two revisions, or two packages, in the same terms as a package and the store."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+
+from msgspec import Raw
+from msgspec.structs import replace
+
+from ...cas.errors import TfpCasError
+from ...cas.refs import Ref
+from ..package.compile import Package, compile_package
+from ..package.file_tree import Source, refusal
+from ..package.problem import CompiledProblem
+from ..package.sources import open_tree
+from ..review.changes import Change
+from ..review.decision import ACTIONS, Action, changed_campaign_fields, decide
+from ..review.pins import Pins
+from ..review.reconciliation import CampaignEntry, NewMechanism, ProblemEntry, Reconciliation
+from ..review.step import Step
+from ..state.caller import LOCAL_USER, Caller
+from ..state.lookup import find_revision
+from ..state.records import CampaignState, ProblemState, Revision
+from ..state.session import Session
+from .causes import FULL_LINES, USUAL_LINES, Explainer
+from .narrowing import View
+from .report import Comparison, DiffReport
+from .sides import Side
+from .single import changes_between, explanation
+
+# Two folders have no owners, so whoever compares them owns both.
+_OWNER = Caller(LOCAL_USER, frozenset())
+
+
+def compare_revisions(session: Session, before: str, after: str, view: View) -> DiffReport:
+    (_, old), (_, new) = find_revision(session, before), find_revision(session, after)
+    changes, slug, revision = changes_between(old.value, new.value), new.name, new.value.revision
+    action: Action = "revise" if any(each.revises for each in changes) else "update" if changes else "noop"
+    adopted = old.value.revision.adopted or revision.adopted
+    entry = ProblemEntry(slug, action, new.value.id, old.value.revision.id, changes=changes or None, adopted=adopted)
+    explainer = Explainer(Side(session), Side(session), FULL_LINES)
+    explainer.explain(slug, changes, old.value, new.value)
+    report = DiffReport([], [], causes=explainer.causes(), reconciliation=_reconciliation(None, [entry], []))
+    report.comparison = Comparison("revisions", f"{old.name}@{old.value.revision.number}", f"{slug}@{revision.number}")
+    if view.problem == slug:
+        report.problem = explanation(slug, old.value, new.value, [])
+    return view.narrow(report)
+
+
+def compare_packages(session: Session, before: Source, after: Source, view: View) -> DiffReport:
+    """What publishing `after` would do to a store that held only `before`."""
+    names = _name(before, "before"), _name(after, "after")
+    old, new = (compile_package(open_tree(each), progress=session.progress) for each in (before, after))
+    olds, news = ({each.slug: each for each in _resolved(session, package)} for package in (old, new))
+    report = DiffReport([], new.notes, comparison=Comparison("folders", *names, sorted(olds.keys() - news.keys())))
+    for name, package in zip(names, (old, new), strict=True):
+        report.errors += [replace(error, file=f"{name}/{error.file}") for error in package.errors]
+    if report.errors:
+        report.comparison = Comparison("folders", *names)
+        report.fail(refusal(report.errors))
+        return report
+
+    explainer = Explainer(
+        Side(session, old, olds.values()),
+        Side(session, new, news.values()),
+        FULL_LINES if view.problem else USUAL_LINES,
+    )
+    entries = [_entry(olds.get(slug), problem) for slug, problem in news.items()]
+    for entry in entries:
+        if entry.changes:
+            explainer.explain(entry.slug, entry.changes, olds[entry.slug], news[entry.slug])
+    added = [
+        NewMechanism(name, each.kind, each.source, each.title)
+        for name, each in new.mechanisms.items()
+        if name not in old.mechanisms
+    ]
+    campaign = _campaign_entry(old, new)
+    report.plan_hash, report.reconciliation = new.plan_hash, _reconciliation(campaign, entries, added)
+    report.causes = explainer.causes(view.problem)
+    report.campaign_causes = explainer.campaign_causes((campaign and campaign.changes) or [])
+    if conflicts := report.reconciliation.conflicts:
+        first = f"{conflicts[0].slug}: {conflicts[0].reason}"
+        report.fail(TfpCasError("conflict", f"{names[1]} could not be published over {names[0]}. {first}."))
+    if view.problem in olds and view.problem in news:
+        report.problem = explanation(view.problem, olds[view.problem], news[view.problem], added)
+    return view.narrow(report)
+
+
+def _name(source: Source, otherwise: str) -> str:
+    return otherwise if isinstance(source, Mapping) else os.fspath(source).encode(errors="backslashreplace").decode()
+
+
+def _resolved(session: Session, package: Package) -> list[CompiledProblem]:
+    """Its Problems. A pin that the store lacks is compared by its id; any other fault of a pin is an error."""
+    if package.errors:
+        return []
+    pins = Pins(session, package)
+    problems = pins.resolve()
+    package.errors += [error for error in pins.errors if error.code != "not_found"]
+    return problems
+
+
+def _entry(old: CompiledProblem | None, new: CompiledProblem) -> ProblemEntry:
+    current = None
+    if old:
+        revision = Revision("", 1, old.fingerprint, Raw(old.task), _OWNER.name, "")
+        metadata = old.title, old.summary, old.priority_weight
+        current = Ref(
+            old.slug, 0, 0, None, ProblemState("", _OWNER.name, old.structure, old.campaign, *metadata, revision)
+        )
+    entry = Step(new, current, decide(new, current.value if current else None, None, _OWNER)).entry()
+    return replace(entry, problem_id=None, current_revision_id=None, next_revision_number=None)
+
+
+def _campaign_entry(old: Package, new: Package) -> CampaignEntry | None:
+    before, after = old.campaign, new.campaign
+    if after is None:
+        return None
+    if before is None or before.slug != after.slug:
+        return CampaignEntry(after.slug, "create")
+    state = CampaignState("", _OWNER.name, before.title, before.summary, before.description_md)
+    fields = changed_campaign_fields(after, state)
+    changes = [Change(name, False, getattr(before, name), getattr(after, name)) for name in fields]  # type: ignore[arg-type]
+    return CampaignEntry(after.slug, "update" if changes else "reuse", changes=changes or None)
+
+
+def _reconciliation(
+    campaign: CampaignEntry | None, entries: list[ProblemEntry], added: list[NewMechanism]
+) -> Reconciliation:
+    found = Counter(entry.action for entry in entries)
+    return Reconciliation(campaign, entries, {action: found[action] for action in ACTIONS}, [], added)

@@ -1,0 +1,103 @@
+"""The diff document. Every format is rendered from it."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ..findings import Finding
+from ..reports import Report
+from ..review.changes import Field
+from ..review.reconciliation import Reconciliation
+from ..shards.forecast import ShardForecast
+
+Span = tuple[int, int]
+Status = Literal["added", "removed", "changed"]
+Carrier = Literal["Skill", "protocol", "Contract"]
+
+
+class Line(Struct, omit_defaults=True, gc=False):
+    """A line of text at `number`, or a JSON value at `pointer`. `marks` span its changed words, in code points."""
+
+    op: Literal["-", "+", " "]
+    text: str
+    number: int | None = None
+    pointer: str | None = None
+    marks: list[Span] = []
+
+
+class Delta(Struct, omit_defaults=True):
+    """How content changed. Only `text` and `json` are quoted, and `unseen` names what their lines cannot show."""
+
+    kind: Literal["text", "json", "binary", "large", "sealed", "unread"]
+    before_bytes: int | None = None
+    after_bytes: int | None = None
+    lines: list[Line] = []
+    unseen: list[str] = []
+    truncated: bool = False
+
+
+class Cause(Struct):
+    """One edit, and the `count` of Problems that it changes.
+
+    The same edit to many Problems' own files is one cause. Its `file` then has a `*` for their folders, and `before`,
+    `after` and `delta` are those of the file in `example`.
+    """
+
+    id: str
+    field: Field
+    file: str
+    status: Status
+    before: Any
+    after: Any
+    count: int
+    revises: bool
+    # The mechanisms that get a new id because of it, innermost first.
+    through: list[Carrier]
+    delta: Delta
+    example: str | None = None
+
+    @property
+    def rank(self) -> tuple[bool, int, str, str, str]:
+        """Revisions come before updates, and wider causes before narrower ones."""
+        return not self.revises, -self.count, self.file, self.field, self.id
+
+
+class ComparedField(Struct):
+    field: Field
+    revises: bool
+    same: bool
+    value: Any
+
+
+class Explanation(Struct):
+    """One Problem in full: each field that was compared, and the differences that do not count."""
+
+    slug: str
+    compared: list[ComparedField]
+    ignored: list[str]
+
+
+class Comparison(Struct):
+    """What stood on each side, where that was not a store and a package."""
+
+    kind: Literal["revisions", "folders"]
+    before: str
+    after: str
+    # Slugs that only `before` has. To omit a Problem never removes it.
+    omitted: list[str] = []
+
+
+class DiffReport(Report):
+    """`hidden` counts the Problems that a filter left out of `reconciliation.problems`."""
+
+    errors: list[Finding]
+    notes: list[Finding]
+    plan_hash: str | None = None
+    causes: list[Cause] = []
+    campaign_causes: list[Cause] = []
+    reconciliation: Reconciliation | None = None
+    # Only if there is something to publish.
+    shards: ShardForecast | None = None
+    problem: Explanation | None = None
+    comparison: Comparison | None = None
+    hidden: int = 0

@@ -1,0 +1,90 @@
+"""Where one side of a comparison gets its content: from a package, or from the store."""
+
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Struct
+
+from ...cas.blob import Blob, address_of, blob_of
+from ...cas.large_objects import changed_while_read
+from ..package.compile import Package
+from ..package.mechanism import Mechanism
+from ..package.problem import CompiledProblem
+from ..state.records import ProblemState
+from ..state.session import Session
+from ..task import Binding
+
+# A Problem as a package has it, or as the store does.
+Version = CompiledProblem | ProblemState
+
+
+class Content(Struct):
+    """A file on one side. `saved_as` is the address of a statement before its line ends were normalised."""
+
+    blob: Blob
+    sealed: bool = False
+    saved_as: str | None = None
+
+
+class _Statement(Struct):
+    statement_md: str
+
+
+class Side:
+    def __init__(
+        self, session: Session, package: Package | None = None, problems: Iterable[CompiledProblem] = ()
+    ) -> None:
+        """`problems` are the package's once its pins are resolved, which settles what they seal."""
+        self.session, self.package = session, package
+        self._stored: dict[str, Mechanism | None] = {}
+        self.sealed_addresses = {blob.address for each in problems if each.sealed for blob in each.sealed.values()}
+
+    def read(self, blob: Blob) -> bytes:
+        if blob.data is not None:
+            return blob.data
+        if not blob.location or not self.package:
+            return self.session.store.objects.read(blob.address)
+        with self.package.tree.open(blob) as stream:
+            data = stream.read(blob.size + 1)
+        if address_of(data) != blob.address:
+            raise changed_while_read(blob)
+        return data
+
+    def statement(self, version: Version, address: str) -> Content:
+        if isinstance(version, ProblemState):
+            return Content(blob_of(self.session.store.objects.read(address)))
+        text = msgspec.json.decode(version.plan, type=_Statement).statement_md
+        return Content(blob_of(text.encode()), saved_as=version.files[version.statement.location].address)
+
+    def reference(self, version: Version, binding: Binding) -> Content:
+        """Of a stored binding. A link's hash is only its author's word, and could name anyone's object."""
+        if isinstance(version, ProblemState):
+            return Content(Blob(binding.content_hash, binding.size_bytes), binding.key in version.revision.sealed_keys)
+        blobs = (*version.references, *version.sealed.values())
+        blob = next(each for each in blobs if each.address == binding.content_hash)
+        return Content(blob, binding.key in version.sealed)
+
+    def mechanism(self, name: str, version: Version) -> Mechanism | None:
+        """None if neither the package nor the store has its content."""
+        if self.package and isinstance(version, CompiledProblem):
+            for each in (*version.mechanisms, *self.package.root.mechanisms.own):
+                if each.id == name:
+                    return each
+        if name not in self._stored:
+            self._stored[name] = self._load(name)
+        return self._stored[name]
+
+    def pins(self, mechanism: Mechanism | None) -> bool:
+        """Whether this side is a package that names the mechanism by id, with no files of it to edit."""
+        return self.package is not None and not (mechanism and mechanism.plan)
+
+    def _load(self, name: str) -> Mechanism | None:
+        state = self.session.tables.mechanisms.value(name)
+        if state is None:
+            return None
+        objects = self.session.store.objects
+        sizes = {address: each.size for address, each in objects.find(list(state.files.values())).items()}
+        files = {path: Blob(address, sizes.get(address, 0)) for path, address in state.files.items()}
+        # Mechanisms are public, but the folder that the first author kept one in may name private work.
+        source = state.source.split("/", 2)[2] if state.source.startswith("problems/") else state.source
+        return Mechanism(state.kind, blob_of(objects.read(state.content_hash)), source, state.title, {}, files)

@@ -1,0 +1,103 @@
+"""Follow a changed mechanism id down to the files that were edited."""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from ..package.mechanism import Mechanism
+from .deltas import ValueChange, value_changes
+from .edits import Edit, Editor
+from .report import Carrier
+from .sides import Content, Version
+
+_CARRIERS: dict[str, Carrier] = {"skill": "Skill", "review_protocol": "protocol", "verifier_contract": "Contract"}
+_NAMES_A_MECHANISM = ("/skill_version_id", "/review_protocol_id")
+_STATES_A_FIXTURE = ("/content_hash", "/size_bytes")
+
+
+class Tracer:
+    """For one Problem. `known` is shared by all, so that each pair of mechanisms is compared once."""
+
+    def __init__(
+        self, editor: Editor, known: dict[tuple[str, ...], list[Edit]], old: Version, new: Version, problem_file: str
+    ) -> None:
+        self._editor, self._known, self._old, self._new, self._problem_file = editor, known, old, new, problem_file
+
+    def skills(self, before: list[str], after: list[str]) -> list[Edit]:
+        gone = {name: self._editor.before.mechanism(name, self._old) for name in before if name not in after}
+        come = {name: self._editor.after.mechanism(name, self._new) for name in after if name not in before}
+        by_title = {each.title: name for name, each in gone.items() if each}
+        partners = {name: by_title.pop(each.title, None) if each else None for name, each in come.items()}
+        left_over = [name for name in gone if name not in partners.values()]
+        unmatched = [name for name, partner in partners.items() if partner is None]
+        # One out and one in is a Skill that was renamed.
+        if len(left_over) == len(unmatched) == 1:
+            partners[unmatched[0]] = left_over.pop()
+        pairs = [*((old, new) for new, old in partners.items()), *((old, None) for old in left_over)]
+        return [edit for old, new in pairs for edit in self.mechanism("/skills", old, new)]
+
+    def mechanism(self, place: str, before: str | None, after: str | None) -> list[Edit]:
+        """`place` is where problem.json would pin it."""
+        editor = self._editor
+        old = editor.before.mechanism(before, self._old) if before else None
+        new = editor.after.mechanism(after, self._new) if after else None
+        if editor.after.pins(new) if after else editor.before.pins(old):
+            return [self._pin(place, before, after)]
+        if old and new:
+            return self._between(old, new)
+        whole = new if after else old
+        return [editor.of_whole(whole.source, before, after) if whole else self._pin(place, before, after)]
+
+    def _pin(self, place: str, before: str | None, after: str | None) -> Edit:
+        change = (place, before or UNSET, after or UNSET)
+        return self._editor.of_values(self._problem_file, before, after, iter([change]))
+
+    def _between(self, old: Mechanism, new: Mechanism) -> list[Edit]:
+        key = (old.id, new.id, new.source)
+        if key not in self._known:
+            edits = [*self._files(old, new), *(() if new.kind == "skill" else self._document(old, new))]
+            self._known[key] = [replace(each, through=(*each.through, _CARRIERS[new.kind])) for each in edits]
+        return self._known[key]
+
+    def _files(self, old: Mechanism, new: Mechanism) -> Iterator[Edit]:
+        is_skill = new.kind == "skill"
+        # A fixture that comes or goes shows in the Contract itself.
+        for path in sorted(old.files.keys() | new.files.keys() if is_skill else old.files.keys() & new.files.keys()):
+            before, after = old.files.get(path), new.files.get(path)
+            if not before or not after or before.address != after.address:
+                file = (after and after.location) or f"{new.source if is_skill else 'fixtures'}/{path}"
+                yield self._editor.of_file(file, *(Content(each) if each else None for each in (before, after)))
+
+    def _document(self, old: Mechanism, new: Mechanism) -> Iterator[Edit]:
+        editor = self._editor
+        documents = [
+            msgspec.json.decode(side.read(each.document)) for side, each in ((editor.before, old), (editor.after, new))
+        ]
+        # The hash and the size of an edited fixture follow from that edit.
+        restated = {
+            pair
+            for path, after in new.files.items()
+            if (before := old.files.get(path))
+            for pair in ((before.address, after.address), (before.size, after.size))
+        }
+        own: list[ValueChange] = []
+        for place, before, after in value_changes(*documents):
+            if isinstance(before, str | int) and isinstance(after, str | int):
+                if place.endswith(_STATES_A_FIXTURE) and (before, after) in restated:
+                    continue
+                if place.endswith(_NAMES_A_MECHANISM) and (inner := self._inner(str(before), str(after))):
+                    yield from inner
+                    continue
+            own.append((place, before, after))
+        if own:
+            yield editor.of_values(new.source, old.document.address, new.document.address, iter(own))
+
+    def _inner(self, before: str, after: str) -> list[Edit]:
+        """Nothing if the document now names something else, and was not merely carried along by an edit."""
+        editor = self._editor
+        old, new = editor.before.mechanism(before, self._old), editor.after.mechanism(after, self._new)
+        if not old or not new or old.kind != new.kind or editor.after.pins(new):
+            return []
+        return self._between(old, new) if new.kind != "skill" or new.title == old.title else []

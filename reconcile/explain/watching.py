@@ -1,0 +1,130 @@
+"""`diff --watch`: a new report whenever the folder or the store changes."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+import watchfiles
+from watchfiles._rust_notify import WatchfilesRustInternalError
+
+from ...cas.database import io_error
+from ...cas.errors import TfpCasError
+from ...cas.store import is_store
+from ..package.file_tree import normal_name
+from ..state.session import Session
+from .live import LiveDiff
+from .narrowing import View
+from .report import DiffReport
+
+# An editor's save is a few events in quick succession. A report waits for one quiet step, or at most a burst.
+_STEP_MILLISECONDS = 3
+_BURST_MILLISECONDS = 1000
+# The store is looked at on every tick.
+_TICK_MILLISECONDS = 100
+# The kernel drops events when its queue is full, and watchfiles does not say so.
+_MOST_EVENTS_BELIEVED = 2000
+
+
+def watch(session: Session, folder: Path, view: View, awaited_store: Path | None) -> Iterator[DiffReport]:
+    """Without a store, `session` compares with an empty one until there is one at `awaited_store`."""
+    if not folder.is_dir():
+        raise TfpCasError("not_found", f"There is no folder {folder} to watch. Name a package's folder.")
+    if session.folder:
+        _ = session.store
+    last = None
+    with closing(_Watch(session, folder.resolve(), view, session.folder or awaited_store)) as watching:
+        for report in watching.reports():
+            if report != last:
+                yield (last := report)
+
+
+class _Watch:
+    def __init__(self, like: Session, folder: Path, view: View, store: Path | None) -> None:
+        self._like, self._folder, self._view, self._store = like, folder, view, store and store.resolve()
+        self._session = self._new_session()
+        self._live: LiveDiff | None = None
+        self._store_state: tuple[str, int] | None = None
+
+    def close(self) -> None:
+        self._session.close()
+
+    def reports(self) -> Iterator[DiffReport]:
+        while True:
+            try:
+                yield from self._until_the_folder_is_replaced()
+            except (FileNotFoundError, WatchfilesRustInternalError):
+                # A generator removed the folder to write it again, or an event named a file that is not UTF-8.
+                time.sleep(_TICK_MILLISECONDS / 1000)
+            except (OSError, UnicodeEncodeError) as error:
+                cure = "Set WATCHFILES_FORCE_POLLING=1 if the system's limit on watches is too low."
+                raise TfpCasError("io_error", f"{self._folder} cannot be watched ({error}). {cure}") from error
+            while not self._folder.is_dir():
+                yield self._failed(TfpCasError("not_found", f"{self._folder} is gone. Waiting for it to come back."))
+                time.sleep(_TICK_MILLISECONDS / 1000)
+
+    def _until_the_folder_is_replaced(self) -> Iterator[DiffReport]:
+        # The first tick comes once the watch is in place, so no edit falls between the first read and the watch.
+        next_time = {""}
+        for events in watchfiles.watch(
+            self._folder,
+            watch_filter=None,
+            debounce=_BURST_MILLISECONDS,
+            step=_STEP_MILLISECONDS,
+            rust_timeout=_TICK_MILLISECONDS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        ):
+            if any(Path(path) == self._folder and change != watchfiles.Change.modified for change, path in events):
+                return
+            touched = self._touched(path for _, path in events) if len(events) <= _MOST_EVENTS_BELIEVED else {""}
+            touched |= next_time
+            # A new folder is watched only from a moment after it is made, so it is read once more.
+            added = (path for change, path in events if change == watchfiles.Change.added)
+            next_time = self._touched(filter(os.path.isdir, added))
+            try:
+                if self._follow_store() or touched:
+                    yield self._report(touched)
+            except (TfpCasError, OSError) as error:
+                self._live, failure = None, io_error(error, self._folder) if isinstance(error, OSError) else error
+                if failure.code == "store_busy":
+                    next_time.add("")
+                yield self._failed(failure)
+
+    def _report(self, touched: set[str]) -> DiffReport:
+        if self._live is None or "" in touched or not self._live.is_campaign:
+            self._live = LiveDiff(self._folder, self._view)
+        report = self._live.report(self._session, touched - {""})
+        report.store = self._session.store_name
+        return report
+
+    def _failed(self, error: TfpCasError) -> DiffReport:
+        """A failure does not end the watch: the next edit may well mend it."""
+        report = DiffReport([], [], store=self._session.store_name)
+        report.fail(error)
+        return report
+
+    def _touched(self, paths: Iterable[str]) -> set[str]:
+        """The Problem folders that these paths are in, and "" for any other part of the package."""
+        touched = set()
+        for path in map(Path, paths):
+            names = path.relative_to(self._folder).parts
+            if not names or any(name[0] == "." for name in names) or (self._store and path.is_relative_to(self._store)):
+                continue
+            touched.add(f"problems/{normal_name(names[1])[0]}/" if names[0] == "problems" and names[1:] else "")
+        return touched
+
+    def _follow_store(self) -> bool:
+        """Whether it has changed. It is opened anew for each look, since it may have been made or replaced."""
+        with closing(self._new_session()) as look:
+            state = (look.store.id, look.store.operations.last_id()) if look.folder else None
+        if state == self._store_state:
+            return False
+        self._session.close()
+        self._session, self._store_state = self._new_session(), state
+        return True
+
+    def _new_session(self) -> Session:
+        store = self._store if self._store and is_store(self._store) else None
+        return Session(store, self._like.user, self._like.now, self._like.token_abilities)

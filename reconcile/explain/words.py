@@ -1,0 +1,61 @@
+"""Mark the words that differ between two lines, and shorten a long line to the parts around them."""
+
+import re
+from itertools import accumulate
+
+from .alignment import Gap, differences, trimmed
+from .report import Span
+
+# Chinese and Japanese have no spaces between words, so each of their characters stands alone.
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)+|(?:[^\W\u3040-\u9fff]|[\u0300-\u036f])+|\s+|.", re.DOTALL)
+_WORDWISE_MAX_LENGTH = 20_000
+_WHOLE_LENGTH = 120
+_AROUND = 40
+_MARK_LENGTH = 240
+_MARKS_SHOWN = 8
+CUT = "…"
+
+
+def changed_words(old: str, new: str) -> list[Gap]:
+    """As ranges of code points. Past a limit, all between the first and the last difference is one change."""
+    left, right = range(len(old)), range(len(new))
+    if len(old) + len(new) > _WORDWISE_MAX_LENGTH:
+        left, right = trimmed(old, new, left, right)
+        if len(left) + len(right) > _WORDWISE_MAX_LENGTH:
+            return [(left, right)]
+    olds, news = _TOKEN.findall(old, left.start, left.stop), _TOKEN.findall(new, right.start, right.stop)
+    old_starts = list(accumulate(map(len, olds), initial=left.start))
+    new_starts = list(accumulate(map(len, news), initial=right.start))
+    return [
+        (range(old_starts[i.start], old_starts[i.stop]), range(new_starts[j.start], new_starts[j.stop]))
+        for i, j in differences(olds, news)
+    ]
+
+
+def excerpt(text: str, changed: list[range]) -> tuple[str, list[Span]]:
+    """`text`, cut down if it is long, and where its changes are in what is left."""
+    spans: list[Span] = []
+    for each in changed:
+        if spans and not text[spans[-1][1] : each.start].strip(" "):
+            spans[-1] = (spans[-1][0], each.stop)
+        else:
+            spans.append((each.start, each.stop))
+    if len(text) <= _WHOLE_LENGTH:
+        return text, [(start, end) for start, end in spans if start < end]
+    if not spans:
+        return _shortened(text, _MARK_LENGTH, 0), []
+    shown, marks, done = "", [], 0
+    for start, end in spans[:_MARKS_SHOWN]:
+        shown += _shortened(text[done:start], _AROUND if done else 0, _AROUND)
+        if marked := _shortened(text[start:end], _MARK_LENGTH - _AROUND, _AROUND):
+            marks.append((len(shown), len(shown) + len(marked)))
+        shown, done = shown + marked, end
+    return shown + _shortened(text[done:], _AROUND, 0), marks
+
+
+def context(text: str) -> str:
+    return _shortened(text, _WHOLE_LENGTH, 0)
+
+
+def _shortened(text: str, head: int, tail: int) -> str:
+    return text if len(text) <= head + tail + 1 else text[:head] + CUT + text[len(text) - tail :]

@@ -1,0 +1,108 @@
+"""`diff --watch`, as a process beside real edits."""
+
+import json
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import threading
+from contextlib import ExitStack, contextmanager
+
+import msgspec
+import pytest
+
+from support.packages import campaign, problem, reviewed, skill, write
+from support.running import TFP_CAS
+from tfp_cas.reconcile import Registry
+
+FILES = campaign(problem("a"), problem("b"), files=reviewed())
+
+
+@contextmanager
+def watching(*arguments):
+    """Gives a function that waits for a line which `wanted` accepts."""
+    with subprocess.Popen([*TFP_CAS, "diff", "--watch", *arguments], stdout=subprocess.PIPE) as process:
+        lines = queue.Queue()
+        threading.Thread(target=lambda: list(map(lines.put, process.stdout)), daemon=True).start()
+
+        def until(wanted):
+            while not wanted(line := lines.get(timeout=60)):
+                pass
+            return line
+
+        try:
+            yield until
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+
+
+def test_it_follows_the_folder_and_the_store(tmp_path, store):
+    folder = write(tmp_path / "m", FILES)
+    with ExitStack() as stack:
+        until = stack.enter_context(watching("m", "--json"))
+
+        def catches_up(**counts):
+            with Registry(store if store.exists() else None) as registry:
+                fresh = json.loads(msgspec.json.encode(registry.diff(folder)))
+            assert counts.items() <= (fresh["reconciliation"] or {}).get("counts", {}).items()
+            until(lambda line: json.loads(line) == fresh)
+
+        def publish():
+            with Registry.open(store) as registry:
+                registry.draft(folder)
+
+        catches_up(create=2)
+        publish()
+        catches_up(noop=2)
+        write(folder, {"problems/a/statement.md": "Edited in place.\n"})
+        catches_up(revise=1)
+        write(folder, {"problems/b/.swap": "Saved by a rename.\n"})
+        os.replace(folder / "problems/b/.swap", folder / "problems/b/statement.md")
+        catches_up(revise=2)
+        publish()
+        catches_up(noop=2)
+        write(folder / "problems/c", problem("c"))
+        catches_up(create=1)
+        os.rename(folder / "problems/c", folder / "problems/d")
+        write(folder, {"problems/d/statement.md": "In a folder that moved.\n"})
+        catches_up(create=1)
+        write(folder, {"problems/d/problem.json": "{"})
+        catches_up()
+        shutil.rmtree(folder / "problems/d")
+        catches_up(noop=2)
+        write(folder, skill(body="New.\n"))
+        catches_up(revise=2)
+
+        shutil.rmtree(folder)
+        until(lambda line: b"is gone" in line)
+        write(folder, FILES)
+        catches_up(revise=2)
+        write(folder, {"problems/a/statement.md": "Edited in place.\n"})
+        catches_up(noop=1)
+        shutil.rmtree(store)
+        catches_up(create=2)
+
+
+def test_text_and_the_page_follow_a_lone_problem(registry, tmp_path):
+    folder = write(tmp_path / "sum", problem())
+    registry.draft(folder)
+    with watching("sum", "--html", "diff.html") as until:
+        until(lambda line: b"No changes." in line)
+        write(folder, {"statement.md": "Something else.\n"})
+        until(lambda line: b"+ Something else." in line)
+        assert "Something" in (tmp_path / "diff.html").read_text()
+
+
+def test_it_outlives_a_name_that_is_not_utf_8(registry, tmp_path):
+    folder = write(tmp_path / "m", FILES)
+    with watching("m") as until:
+        until(lambda line: b"Watching" in line)
+        try:
+            (folder / os.fsdecode(b"caf\xe9.txt")).write_text("x")
+        except OSError:
+            pytest.skip("this file system takes only UTF-8 names")
+        until(lambda line: b"caf" in line)
+        write(folder / "problems/c", problem("c"))
+        until(lambda line: b"3 create" in line)
