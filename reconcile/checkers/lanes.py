@@ -24,7 +24,7 @@ def in_lanes(
     shared, stop, drained = iter(items), threading.Event(), threading.Event()
     failures: list[BaseException] = []
 
-    def work(delay: float) -> None:
+    def work(delay: float, ended: threading.Event) -> None:
         try:
             if not drained.wait(delay):
                 lane(shared, stop)
@@ -33,20 +33,23 @@ def in_lanes(
             stop.set()
         finally:
             drained.set()
+            ended.set()
 
-    count = min(len(items), os.cpu_count() or 1, _MOST_LANES)
-    # Daemons, so that a server can exit while a checker runs. Its sandbox dies with it.
-    threads = [threading.Thread(target=work, args=(head_start if n else 0,), daemon=True) for n in range(count)]
+    threads: dict[threading.Event, threading.Thread] = {}
     try:
-        for thread in threads:
+        for number in range(min(len(items), os.cpu_count() or 1, _MOST_LANES)):
+            ended = threading.Event()
+            # A daemon, so that a server can exit while a checker runs. Its sandbox dies with it.
+            thread = threading.Thread(target=work, args=(head_start if number else 0, ended), daemon=True)
             thread.start()
-        for thread in threads:
-            while thread.is_alive():
-                thread.join(_PROGRESS_SECONDS)
+            threads[ended] = thread
+        # Not join(): once Ctrl-C has interrupted it, the thread counts as ended, and would get no time to clean up.
+        for ended in threads:
+            while not ended.wait(_PROGRESS_SECONDS):
                 progress()
     finally:
         stop.set()
-        for thread in filter(threading.Thread.is_alive, threads):
+        for thread in threads.values():
             thread.join()
     if failures:
         raise failures[0]

@@ -1,6 +1,7 @@
 """Work through the queue: provision images, run authors' fixtures, and record what came of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any
 
@@ -36,23 +37,29 @@ class PendingReport(Report):
 
 def run_pending(session: Session, retry: bool) -> PendingReport:
     """What this machine cannot run stays pending, and is raised once the rest has been done."""
-    report, images, obstacle = PendingReport(), image_records(session), None
+    report = PendingReport()
+    obstacles: list[Exception] = []
     saved = lru_cache(maxsize=1)(partial(_saved_checkers, session))
-    for image in list(images.scan()):
+    for image in list(image_records(session).scan()):
         due = [ref for ref in conformance_records(session).scan(scope=image.name) if _is_due(ref.value, retry)]
         state = image.value.state
         if (state == "available" and not due) or (state == "provisioning_failed" and not retry):
             continue
-        try:
-            with Runtimes(session) as runtimes:
-                if _provision(session, runtimes, image):
-                    for ref in due:
-                        report.implementations += _conform(session, runtimes, ref, image.value.image_ref, saved)
-        except TfpCasError as error:
-            obstacle = obstacle or error
-    if obstacle:
-        raise obstacle
+        with _put_off(obstacles), Runtimes(session) as runtimes:
+            for ref in due if _provision(session, runtimes, image) else ():
+                with _put_off(obstacles):
+                    report.implementations += _conform(session, runtimes, ref, image.value.image_ref, saved)
+    if obstacles:
+        raise obstacles[0]
     return report
+
+
+@contextmanager
+def _put_off(obstacles: list[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except (TfpCasError, OSError) as error:
+        obstacles.append(error)
 
 
 def _is_due(record: ConformanceRecord, retry: bool) -> bool:

@@ -1,6 +1,5 @@
 """Fetch an image with skopeo and unpack it with umoci, on a machine with no container engine."""
 
-import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -33,5 +32,5 @@ def unpack(name: ImageName, scratch: Path, cache: Path | None) -> Path:
 
 
 def _bundle(layout: Path, target: Path) -> Path:
-    output_of(["umoci", "unpack", "--rootless", "--image", f"{layout}:checker", os.fspath(target)], slow=True)
+    output_of(["umoci", "unpack", "--rootless", "--image", f"{layout}:checker", str(target)], slow=True)
     return target

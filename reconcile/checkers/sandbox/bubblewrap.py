@@ -17,6 +17,7 @@ from msgspec import Struct
 from ....cas.errors import TfpCasError
 from ...package.contract_document import Limits
 from ..outcome import Outcome
+from .resources import set_backstops, usage
 from .supervision import FOLDER_MAX_BYTES, PROCESSES_MAX, TOO_MANY_FILES, conclude, supervise, tail_of, too_much_memory
 
 WRITABLE = ("/output", "/tmp", "/dev/shm")
@@ -25,7 +26,6 @@ _ISOLATION = [
     *("--uid", "65534", "--gid", "65534", "--cap-drop", "ALL", "--hostname", "checker"),
 ]
 _START_SECONDS = 30
-_OPEN_FILES_MAX = 256
 
 
 class Guest(Struct):
@@ -50,13 +50,13 @@ def run_in_bubblewrap(guest: Guest, inputs: Path, limits: Limits, stop: Event) -
         root = _await_root(process, pid, inputs, log)
         # These keep the sandbox's own folders readable from here, even once it is gone.
         output, *others, processes = (_hold(stack, root + folder) for folder in (*WRITABLE, "/proc"))
-        _set_backstops(pid, limits)
+        set_backstops(pid, limits)
         go.close()
 
         def excess() -> str | None:
             if any(os.fstatvfs(folder).f_bavail == 0 for folder in (output, *others)):
                 return TOO_MANY_FILES
-            threads, memory = _usage(processes)
+            threads, memory = usage(processes)
             if memory > limits.memory_mb << 20:
                 return too_much_memory(limits)
             return f"{PROCESSES_MAX} processes and threads" if threads > PROCESSES_MAX else None
@@ -131,34 +131,6 @@ def _hold(stack: ExitStack, folder: str) -> int:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     stack.callback(os.close, descriptor)
     return descriptor
-
-
-def _set_backstops(pid: int, limits: Limits) -> None:
-    """The kernel's own limits, for what happens between two looks. Reserved memory counts here, so they are looser."""
-    import resource
-
-    for kind, most in (
-        (resource.RLIMIT_DATA, min(2 * limits.memory_mb + 1024, 1 << 40) << 20),
-        (resource.RLIMIT_NPROC, 4 * PROCESSES_MAX),
-        (resource.RLIMIT_FSIZE, FOLDER_MAX_BYTES),
-        (resource.RLIMIT_NOFILE, _OPEN_FILES_MAX),
-        (resource.RLIMIT_CORE, 0),
-    ):
-        hard = resource.prlimit(pid, kind)[1]
-        if hard == resource.RLIM_INFINITY or hard > most:
-            resource.prlimit(pid, kind, (most, most))
-
-
-def _usage(processes: int) -> tuple[int, int]:
-    """How many threads the sandbox has, and how many bytes of memory."""
-    threads = pages = 0
-    for name in os.listdir(processes):
-        if name.isdecimal() and name != "1" and threads <= PROCESSES_MAX:
-            with suppress(OSError), open(os.open(f"{name}/stat", os.O_RDONLY, dir_fd=processes), "rb") as stream:
-                # The fields of proc_pid_stat(5), from the third on.
-                fields = stream.read().rpartition(b")")[2].split()
-                threads, pages = threads + int(fields[17]), pages + int(fields[21])
-    return threads, pages * os.sysconf("SC_PAGE_SIZE")
 
 
 def _cannot_start(log: IO[bytes]) -> TfpCasError:

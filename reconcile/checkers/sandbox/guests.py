@@ -3,9 +3,10 @@
 import os
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from .bubblewrap import Guest
 
@@ -14,11 +15,13 @@ _LAUNCH = "import runpy, site; site.setquit(); runpy.run_path('/checker/checker.
 _SYSTEM_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache")
 _THE_SANDBOX_S_OWN = ("dev", "input", "output", "proc", "sys", "tmp")
 
+_Argument = Annotated[str, Meta(pattern=r"^[^\0]*$")]
+
 
 class _Process(Struct):
-    args: list[str]
-    cwd: str
-    env: list[str] = []
+    args: list[_Argument]
+    cwd: _Argument
+    env: list[Annotated[str, Meta(pattern=r"^[^\0=]+=[^\0]*$")]] = []
 
 
 class _Configuration(Struct):
@@ -47,6 +50,7 @@ def script_guest(script: str) -> Guest:
 
 
 def image_guest(bundle: Path) -> Guest:
+    """Raises DecodeError if the image asks for what no process can be given."""
     mounts = []
     for entry in sorted((bundle / "rootfs").iterdir()):
         if entry.name not in _THE_SANDBOX_S_OWN:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct
 
 from ....cas.errors import TfpCasError
 from ...state.session import Session
@@ -88,3 +88,5 @@ class Runtimes(ExitStack):
             return Provision(digest, image_guest(unpack(name.at(digest), Path(scratch), self._session.cache_folder)))
         except (Unpullable, ProgramFailed) as error:
             return Provision(failure=str(error))
+        except DecodeError as error:
+            return Provision(failure=f"Its entrypoint or environment cannot be used: {error}")

@@ -1,11 +1,15 @@
 import json
+import signal
+import subprocess
+import time
+from functools import partial
 
 import pytest
 
 from support.checking import answer_file, with_fixtures
 from support.containers import Recorder, only_programs, push_shell_image, real_registry, serving
 from support.packages import address, write
-from support.running import refused, run
+from support.running import TFP_CAS, refused, run
 from tfp_cas.reconcile.checkers.images.distribution import ImageName, Unpullable, runtime_digest
 
 COMPARE = """
@@ -160,3 +164,15 @@ def test_an_index_stands_for_its_linux_amd64_image():
 )
 def test_where_a_name_leads(name, url):
     assert ImageName.parse(f"{name}@sha256:0").manifest_url == f"{url}/manifests/sha256:0"
+
+
+def test_an_interrupt_removes_the_container(image, no_engine, tmp_path):
+    docker = Recorder(no_engine, "docker", {"run": {"sleep": 60}})
+    write(tmp_path / "package", with_fixtures(image, CASES[:1]))
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([*TFP_CAS, "test", "package"], stderr=subprocess.DEVNULL, preexec_fn=heed_interrupts) as cli:
+        while cli.poll() is None and len(docker.calls) < 3:
+            time.sleep(0.05)
+        cli.send_signal(signal.SIGINT)
+    assert cli.returncode == 130
+    assert docker.commands[-1].startswith("rm --force tfp-cas-")

@@ -1,6 +1,7 @@
 import pytest
 
 from support.checking import scripted
+from support.packages import address, campaign
 from support.running import refused, run
 from tfp_cas.reconcile.checkers import pending
 
@@ -86,3 +87,16 @@ def test_status_of_what_is_no_image(registry):
         registry.verifier_status("docker.io/ada/checker:latest")
     with refused("not_found"):
         registry.verifier_status("sha256:" + "0" * 64)
+
+
+def test_a_checker_that_cannot_be_laid_out_holds_up_no_other(registry):
+    packages = [scripted(f"finish(number={number})", slug=f"sum-{number}") for number in range(4)]
+    name = address("answer")[7:19].encode() + b".txt"
+    overlong = "\u00e9" * 200
+    for package in packages[:3]:
+        package[f"fixtures/{overlong}"] = package.pop(f"fixtures/{name.decode()}")
+        package["verifier-contract.json"] = package["verifier-contract.json"].replace(name, overlong.encode())
+    registry.draft(campaign(*packages))
+    with refused("io_error"):
+        registry.run_pending_checkers()
+    assert sorted(standings(registry.verifier_status(RUNTIME))) == ["passed", "pending", "pending", "pending"]

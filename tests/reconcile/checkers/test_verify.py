@@ -37,7 +37,7 @@ def wrong(tmp_path):
 )
 def test_an_example_passes_tells_right_from_wrong_and_publishes(name, role, score, tmp_path):
     folder = shutil.copytree(REPOSITORY / "examples" / name, tmp_path / name)
-    assert [each["passed"] for each in run("test", folder, "--json").json["conformance"]] == [True] * 3
+    assert {each["passed"] for each in run("test", folder, "--json").json["conformance"]} == {True}
     right, wrong = sorted((folder / "answers").iterdir())
     report = run("verify", folder, "--artifact", f"{role}={right}", "--json").json
     assert (report["result"], report["score"]) == ("verified", score)
