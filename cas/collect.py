@@ -1,7 +1,6 @@
 """Remove objects, and what crashed writers left. The caller says what is still needed."""
 
-import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,17 +49,15 @@ class Garbage:
         return unlisted
 
 
-def temporary_files(store: Store) -> Iterator[Path]:
-    yield from store.scratch.glob("*")
-    yield from store.cache.glob(f"**/{durable.TEMPORARY_PREFIX}*")
+def temporary_files(store: Store) -> list[Path]:
+    """Only those named as ours are, whatever else has been put in these folders."""
+    pattern = f"{durable.TEMPORARY_PREFIX}*"
+    return [path for folder in (store.scratch, store.cache) for path in folder.glob(pattern) if path.is_file()]
 
 
 def remove_temporary_files(store: Store) -> None:
-    for path in list(temporary_files(store)):
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+    for path in temporary_files(store):
+        path.unlink(missing_ok=True)
 
 
 def shrink(store: Store) -> None:

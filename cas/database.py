@@ -20,6 +20,7 @@ PRAGMA fullfsync = ON;
 PRAGMA cache_size = -65536;
 PRAGMA temp_store = MEMORY;
 PRAGMA cell_size_check = ON;
+PRAGMA secure_delete = FAST;
 """
 
 

@@ -47,8 +47,8 @@ def test_a_dry_run_names_what_then_goes_and_the_disk_gets_it_back(registry, aban
         abandon(clashing(random.Random(number).randbytes(200_000)))
     name = abandon(clashing(large("abandoned")))
     orphan = file_of(store, address(large("orphan")))
-    write(store, {"tmp/.tmp-1": "half", "tmp/folder/file": "half", "cache/.tmp-2": "half", orphan: large("orphan")})
-    write(store, {"cache/entry": "whole", "objects/notes/mine.txt": "not the store's"})
+    write(store, {"tmp/.tmp-1": "half", "cache/.tmp-2": "half", orphan: large("orphan")})
+    write(store, {"cache/entry": "whole", "objects/notes/mine.txt": "Mine.", "tmp/mine.txt": "Mine."})
     before = files_in(store)
     planned = run("gc", "--dry-run", "--json").json["removed"]
     shown = run("gc", "--dry-run").out
@@ -61,7 +61,8 @@ def test_a_dry_run_names_what_then_goes_and_the_disk_gets_it_back(registry, aban
     assert done["freed_bytes"] > 2_500_000
     assert addresses(store) == kept
     assert (store / "tfp-cas.db").stat().st_size < size + 100_000
-    assert set(files_in(store)) == {".gitignore", "tfp-cas.db", "locks/gate", "cache/entry", "objects/notes/mine.txt"}
+    spared = {"cache/entry", "objects/notes/mine.txt", "tmp/mine.txt"}
+    assert set(files_in(store)) == {".gitignore", "tfp-cas.db", "locks/gate", *spared}
     assert registry.fsck().ok
     assert "Removed nothing" in run("gc").out
 
