@@ -109,7 +109,8 @@ class Reader:
         if fault < 0:
             return text
         line = data.count(b"\n", 0, fault) + 1
-        self.error(path, "", "rule_violation", f"line {line}: This is not UTF-8 text. Save the file as UTF-8.")
+        cause = "This holds a NUL byte, as UTF-16 does" if data[fault] == 0 else "This is not UTF-8 text"
+        self.error(path, "", "rule_violation", f"line {line}: {cause}. Save the file as plain UTF-8 text.")
         return None
 
     def json_object(self, path: str) -> dict[str, Any] | None:

@@ -17,19 +17,19 @@ _REASONS = {
 def note_strays(reader: Reader, folder: str, used: Collection[str], skip: Collection[str]) -> None:
     """Note what is in `folder` and not among the `used` files. A wholly unused folder gets one note."""
     used_folders = {path[: end + 1] for path in used for end, letter in enumerate(path) if letter == "/"}
+    _visit(reader, folder, used, used_folders, skip)
 
-    def visit(folder: str, skip: Collection[str]) -> None:
-        for name, kind in sorted(reader.list(folder).items()):
-            path = folder + name
-            if name in skip or path in used:
-                continue
-            if f"{path}/" in used_folders:
-                visit(f"{path}/", ())
-            # A folder that cannot be listed matters no more than any other stray, so its errors are not ours.
-            elif kind is not FOLDER or any(Reader(reader.tree).walk(f"{path}/")):
-                note_stray(reader, path)
 
-    visit(folder, skip)
+def _visit(reader: Reader, folder: str, used: Collection[str], used_folders: set[str], skip: Collection[str]) -> None:
+    for name, kind in sorted(reader.list(folder).items()):
+        path = folder + name
+        if name in skip or path in used:
+            continue
+        if f"{path}/" in used_folders:
+            _visit(reader, f"{path}/", used, used_folders, ())
+        # A folder that cannot be listed matters no more than any other stray, so its errors are not ours.
+        elif kind is not FOLDER or any(Reader(reader.tree).walk(f"{path}/")):
+            note_stray(reader, path)
 
 
 def note_stray(reader: Reader, path: str) -> None:

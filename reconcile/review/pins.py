@@ -1,7 +1,5 @@
 """Look up the published ids that a package pins, which lint cannot."""
 
-from functools import cache
-
 import msgspec
 from msgspec.structs import replace
 
@@ -18,7 +16,7 @@ from ..task import Task, decode_task, encode_task, fingerprint_of
 class Pins:
     def __init__(self, session: Session, package: Package) -> None:
         self._session, self._package = session, package
-        self._slots = cache(self._read_slots)
+        self._slots: dict[str | None, Slots | None] = {}
         pins = [pin for each in package.mechanisms.values() for pin in each.pins]
         pins += [pin for problem in package.problems for pin in problem.pins]
         ids = {pin.id for pin in pins}
@@ -50,7 +48,9 @@ class Pins:
             problem = replace(problem, task=encoded, fingerprint=fingerprint_of(encoded))
         if not problem.pins_contract:
             return problem
-        slots = self._slots(task.verifier_contract)
+        if task.verifier_contract not in self._slots:
+            self._slots[task.verifier_contract] = self._read_slots(task.verifier_contract)
+        slots = self._slots[task.verifier_contract]
         if slots is None:
             # With no Contract to say which is which, every stored file stays sealed.
             if task.sealing and not problem.sealed:
