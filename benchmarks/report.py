@@ -58,5 +58,6 @@ def draw(figures: Sequence[Figure]) -> None:
         f'<path d="M{even} 6V{height - 30}" stroke="#222" stroke-dasharray="3"/>',
         f'<text x="{even}" y="{height - 14}" text-anchor="middle">as fast as the peer</text>',
     ]
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="12">'
+    size = f'width="{width}" height="{height}"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
     CHART.write_text("\n".join([opening, *shapes, "</svg>\n"]))

@@ -2,12 +2,14 @@
 
 from ...reconcile.publish.uploads import ValidationReport
 from ..terminal import Toned, say
+from .conformance import render_conformance
 from .findings import render_findings
 from .reconciliation import render_reconciliation
 
 
 def render_validation(report: ValidationReport) -> None:
     render_findings(report.errors, report.notes)
+    render_conformance(report.conformance, report.images)
     if report.reconciliation:
         render_reconciliation(report.reconciliation)
     if report.valid:
