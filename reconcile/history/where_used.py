@@ -59,7 +59,8 @@ def using_mechanisms(session: Session, name: str) -> WhereUsedReport:
     """The report without its revisions, of which there may be millions."""
     subject, tables = _subject(name), session.tables
     aliases = {ref.name: ref.value.target for ref in tables.aliases.scan()}
-    wanted, found = {subject, aliases.get(subject) or subject}, {}
+    wanted = {subject, aliases.get(subject) or subject}
+    found: dict[str, UsingMechanism] = {}
     # Each round climbs one level: from a file to its Skill, to a protocol, to a Contract.
     while reached := {
         ref.name: UsingMechanism(ref.name, ref.value.kind, ref.value.title, ways[0])

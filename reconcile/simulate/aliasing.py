@@ -6,6 +6,7 @@ from pathlib import Path
 from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ...cas.refs import Ref
+from ..checkers.conformance import check_conformance
 from ..findings import quoted
 from ..package.compile import Package
 from ..package.documents import ID_TAIL
@@ -37,6 +38,8 @@ def alias(session: Session, name: str, path: Path | None, *, opaque: bool) -> Al
         raise TfpCasError("usage", "Give either the PATH of the mechanism, or --opaque if you lack its content.")
     mechanism, package = locate(path, kind) if path else (None, None)
     target = mechanism.id if mechanism else None
+    if package and (errors := check_conformance(session, package).errors):
+        raise refusal(errors)
     session.caller().require_author()
     with session.transaction("alias", creating=True) as operation:
         current = session.tables.aliases.get(name)

@@ -89,6 +89,8 @@ class Destination:
 @contextmanager
 def writing_to(session: Session, folder: Path, *, include_sealed: bool) -> Iterator[Destination]:
     """Files gather in a dot-folder, which is no package, so half an export never passes for a whole one."""
+    if session.folder and Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(session.folder)):
+        raise TfpCasError("usage", f"{folder} is inside the store, where gc may remove it. Name a folder outside.")
     _require_room(folder, [])
     created = [each for each in (folder, *folder.parents) if not each.exists()]
     folder.mkdir(parents=True, exist_ok=True)
