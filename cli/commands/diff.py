@@ -1,3 +1,4 @@
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -58,7 +59,7 @@ def diff(
 
 
 def _report(cli: Invocation, first: str, second: str | None, view: dict[str, Any]) -> DiffReport:
-    if any(re.fullmatch(r"[^/\\]+@\w*", name) and not Path(name).exists() for name in (first, second or "")):
+    if any(re.fullmatch(r"[^/\\]+@\w*", name) and not os.path.exists(name) for name in (first, second or "")):
         if second is None:
             raise usage_error("Name two revisions to compare, such as SLUG@1 SLUG@2. A bare SLUG is the latest.")
         return cli.registry().diff_revisions(first, second, **view)

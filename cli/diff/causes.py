@@ -19,8 +19,11 @@ _TONES: dict[str, tuple[Tone, Tone]] = {
 }
 
 
-def render_causes(causes: Sequence[Cause], *, in_full: bool = False, counting: bool = True, indent: str = "") -> None:
-    shown = causes if in_full else causes[:_CAUSES_SHOWN]
+def render_causes(
+    causes: Sequence[Cause], *, list_all: bool = False, in_full: bool = False, counting: bool = True, indent: str = ""
+) -> None:
+    hint = " --problem SLUG shows them." if counting else " `tfp-cas diff SLUG@M SLUG@N` shows them."
+    shown = causes if list_all else causes[:_CAUSES_SHOWN]
     for cause in shown:
         say(indent, _SIGNS[cause.status], Toned(cause.file, "strong"), f" {effect(cause, counting=counting)}")
         for remark in remarks(cause):
@@ -29,7 +32,7 @@ def render_causes(causes: Sequence[Cause], *, in_full: bool = False, counting: b
         room = len(lines) if in_full else max(_LINES_AT_LEAST, _LINES_SHARED // len(shown))
         _render_lines(abridged(lines, room), f"{indent}    ")
         if cause.delta.truncated or len(lines) > room:
-            say(Toned(f"{indent}    ... and more lines.{'' if in_full else ' --problem SLUG shows them.'}", "faint"))
+            say(Toned(f"{indent}    ... and more lines.{'' if in_full else hint}", "faint"))
         say()
     if rest := causes[len(shown) :]:
         for line in the_rest(rest):

@@ -40,7 +40,7 @@ class Formats(Struct):
         elif self.markdown:
             from .markdown import markdown_of
 
-            sys.stdout.buffer.write(markdown_of(report).encode())
+            sys.stdout.buffer.write(markdown_of(report, list_all=self.list_all).encode())
         else:
             from .text import render_text
 

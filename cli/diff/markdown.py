@@ -24,17 +24,17 @@ from .wording import (
 
 # GitHub refuses a comment of over 65,536 characters.
 _CAUSES_MAX_LENGTH = 25_000
-_LIST_MAX_LENGTH = 3000
+_LIST_MAX_LENGTH = 2500
 _CAUSES_SHOWN = 20
 _LINES_SHOWN = 40
 _PROBLEMS_SHOWN = 30
 
 
-def markdown_of(report: DiffReport) -> str:
-    return "\n\n".join(_blocks(report)) + "\n"
+def markdown_of(report: DiffReport, *, list_all: bool = False) -> str:
+    return "\n\n".join(_blocks(report, None if list_all else _PROBLEMS_SHOWN)) + "\n"
 
 
-def _blocks(report: DiffReport) -> Iterator[str]:
+def _blocks(report: DiffReport, room: int | None) -> Iterator[str]:
     yield "## tfp-cas diff"
     yield from _section("Errors", finding_lines(report.errors))
     if reconciliation := report.reconciliation:
@@ -43,7 +43,7 @@ def _blocks(report: DiffReport) -> Iterator[str]:
         if not reconciliation.has_changes:
             yield "No changes."
         yield from _causes([*report.campaign_causes, *report.causes])
-        yield from _actions(reconciliation)
+        yield from _actions(reconciliation, room)
     for title, lines in appendices(report).items():
         yield from _section(title, lines)
     if report.reconciliation:
@@ -69,10 +69,10 @@ def _causes(causes: Sequence[Cause]) -> Iterator[str]:
         yield _fenced(the_rest(rest))
 
 
-def _actions(reconciliation: Reconciliation) -> Iterator[str]:
+def _actions(reconciliation: Reconciliation, room: int | None) -> Iterator[str]:
     if (campaign := reconciliation.campaign) and campaign.action != "reuse":
         yield from _section(f"Campaign: {campaign.action}", [_entry(campaign)])
-    for action, entries, more in listed(reconciliation, _PROBLEMS_SHOWN):
+    for action, entries, more in listed(reconciliation, room):
         yield from _section(action.capitalize(), list(map(_entry, entries)), more)
 
 

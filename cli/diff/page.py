@@ -44,6 +44,7 @@ def page_of(report: DiffReport) -> str:
         compared_with=compared_with(report),
         notices=list(notices(report)),
         lists={"Errors": finding_lines(report.errors)} | appendices(report),
+        only_noops=all(entry.action == "noop" for entry in entries),
         most=_LISTED_AT_MOST,
         rows={
             "causes": list(map(_cause, [*report.causes, *report.campaign_causes])),

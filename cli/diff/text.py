@@ -5,6 +5,7 @@ import msgspec
 from ...reconcile.explain.report import DiffReport, Explanation
 from ...reconcile.findings import counted
 from ...reconcile.review.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
+from ..render.conformance import render_conformance
 from ..render.findings import render_findings
 from ..render.reconciliation import MARKS, counts_line, render_warnings
 from ..terminal import Toned, say
@@ -24,9 +25,11 @@ def render_text(report: DiffReport, *, list_all: bool = False) -> None:
         render_findings([], report.notes)
         return
     of_revisions = report.comparison is not None and report.comparison.kind == "revisions"
-    render_causes(report.causes, in_full=of_revisions or report.problem is not None, counting=not of_revisions)
+    list_all |= of_revisions
+    in_full = of_revisions or report.problem is not None
+    render_causes(report.causes, list_all=list_all, in_full=in_full, counting=not of_revisions)
     render_causes(report.campaign_causes)
-    _render_actions(reconciliation, None if list_all or of_revisions else _PROBLEMS_SHOWN)
+    _render_actions(reconciliation, None if list_all else _PROBLEMS_SHOWN)
     if report.problem:
         _render_explanation(report.problem)
     render_warnings(reconciliation.warnings)
@@ -34,6 +37,7 @@ def render_text(report: DiffReport, *, list_all: bool = False) -> None:
     if list_all or reconciliation.has_changes:
         say()
     say(Toned(counts_line(reconciliation.counts), "strong"), "" if reconciliation.has_changes else ". No changes.")
+    render_conformance(report.conformance, report.images)
     for notice in notices(report):
         say(notice)
     say(Toned(compared_with(report), "faint"))

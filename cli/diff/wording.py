@@ -13,7 +13,7 @@ _KINDS = {
     "verifier_contract": "Contract",
     "verifier_implementation": "Implementation",
 }
-_UNQUOTED = {"binary": "binary", "large": "too large to compare", "sealed": "sealed, so not shown"}
+_UNQUOTED = {"binary": "binary, or not UTF-8", "large": "too large to compare", "sealed": "sealed, so not shown"}
 _ANOTHER_USERS = "Use a slug and data of your own, or ask an administrator to publish it."
 _STANDING = {"trusted": "trusted", "admin": "an administrator"}
 
@@ -92,6 +92,9 @@ def appendices(report: DiffReport) -> dict[str, list[str]]:
     if problem := report.problem:
         lists["Compared"] = [f"{each.field}: {'same' if each.same else 'differs'}" for each in problem.compared]
         lists["Differences that do not count"] = problem.ignored
+    lists["Fixtures that have not passed"] = [
+        f"{each.stage_key}/{each.fixture}: {each.actual}" for each in report.conformance if not each.passed
+    ]
     return lists | {"Notes": finding_lines(report.notes)}
 
 

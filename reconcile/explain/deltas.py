@@ -16,6 +16,8 @@ from .words import changed_words, context, excerpt
 
 _CONTEXT_LINES = 1
 _UNSEEN_NAMED = 8
+# Marking words is the costly part, so a file has an allowance for it, of which one line may use a tenth.
+_WORDWISE_CHARACTERS = 200_000
 _LAYOUT = "JSON layout (spacing, key order or spelling): the value is the same, but this file counts byte for byte"
 
 # A pointer, and the values there. UNSET stands for none.
@@ -29,6 +31,7 @@ class DeltaWriter:
         self.delta = Delta(kind)
         self.gist: list[Hashable] = []
         self._most_lines = most_lines
+        self._room_for_words = _WORDWISE_CHARACTERS
 
     def write_texts(self, old: str, new: str) -> None:
         self.name(*unseen_in_file(old, new))
@@ -73,11 +76,12 @@ class DeltaWriter:
         return self.delta.truncated
 
     def _context(self, lines: list[str], places: range) -> None:
-        self.delta.lines += [Line(" ", context(lines[j]), j + 1) for j in places]
+        self.delta.lines += [Line(" ", context(lines[j]), j + 1) for j in places if lines[j]]
 
     def _replace(self, removed: list[Line], added: list[Line]) -> None:
         for old, new in zip(removed, added, strict=False):
-            gaps = changed_words(old.text, new.text)
+            gaps = changed_words(old.text, new.text, self._room_for_words)
+            self._room_for_words -= min(len(old.text) + len(new.text), _WORDWISE_CHARACTERS // 10)
             for left, right in gaps:
                 words = old.text[left.start : left.stop], new.text[right.start : right.stop]
                 at_end = left.stop == len(old.text) and right.stop == len(new.text)
@@ -88,6 +92,8 @@ class DeltaWriter:
         for line in (*removed[len(added) :], *added[len(removed) :]):
             self.gist.append(line.op + line.text)
             line.text, _ = excerpt(line.text, [])
+        if not (removed and added) and not any(line.text.strip() for line in removed + added):
+            self.name(f"blank line {'added' if added else 'removed'}")
         self.delta.lines += removed + added
 
 
@@ -116,7 +122,7 @@ def value_changes(old: Any, new: Any, place: str = "") -> Iterator[ValueChange]:
     """An item's pointer is its place in `new`, unless it was removed."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in sorted(old.keys() | new.keys()):
-            yield from value_changes(old.get(key, UNSET), new.get(key, UNSET), place + pointer(key))
+            yield from value_changes(old.get(key, UNSET), new.get(key, UNSET), place + pointer(context(key)))
     elif isinstance(old, list) and isinstance(new, list):
         for left, right in differences(list(map(_encode, old)), list(map(_encode, new))):
             for i, j in zip(left, right, strict=False):

@@ -24,11 +24,12 @@ def diff(session: Session, source: Source | FileTree, view: View = EVERYTHING) -
     prepared = prepare(session, source, save_cache=True)
     if prepared.errors:
         return refused(prepared)
-    return ExplainedReview(Review(session, prepared.package), view).report()
+    return ExplainedReview(session, prepared, view).report()
 
 
 def refused(prepared: Prepared) -> DiffReport:
     report = DiffReport(prepared.errors, prepared.package.notes)
+    report.conformance, report.images = prepared.conformance.results, prepared.conformance.images
     report.fail(prepared.refusal())
     return report
 
@@ -36,8 +37,9 @@ def refused(prepared: Prepared) -> DiffReport:
 class ExplainedReview:
     """Loads the code that explains only if there is something to explain."""
 
-    def __init__(self, review: Review, view: View) -> None:
-        self.review, self._view = review, view
+    def __init__(self, session: Session, prepared: Prepared, view: View) -> None:
+        self.review = review = Review(session, prepared.package)
+        self._conformance, self._view = prepared.conformance, view
         reconciliation = review.reconciliation
         if reconciliation.counts["revise"] or reconciliation.counts["update"] or view.problem:
             self.explain(zip(review.steps, reconciliation.problems, strict=True))
@@ -70,6 +72,7 @@ class ExplainedReview:
     def report(self) -> DiffReport:
         review, reconciliation = self.review, self.review.reconciliation
         report = DiffReport(review.errors, review.notes, review.package.plan_hash, reconciliation=reconciliation)
+        report.conformance, report.images = self._conformance.results, self._conformance.images
         report.fail(review.refusal())
         if reconciliation.counts["revise"] or reconciliation.counts["update"]:
             report.causes = self.explainer.causes(self._view.problem)

@@ -66,7 +66,7 @@ class LiveDiff:
         prepared = Prepared(package, Conformance() if package.errors else check_conformance(session, package))
         if prepared.errors:
             return refused(prepared)
-        explained = ExplainedReview(Review(session, package), self._view)
+        explained = ExplainedReview(session, prepared, self._view)
         # Sealing ties Problems to one another, and to the clock.
         if explained.review.errors or any(problem.sealed for problem in package.problems):
             return explained.report()

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from ..checkers.conformance import FixtureResult, ImageState
 from ..findings import Finding
 from ..reports import Report
 from ..review.changes import Field
@@ -96,6 +97,8 @@ class DiffReport(Report):
     causes: list[Cause] = []
     campaign_causes: list[Cause] = []
     reconciliation: Reconciliation | None = None
+    conformance: list[FixtureResult] = []
+    images: list[ImageState] = []
     # Only if there is something to publish.
     shards: ShardForecast | None = None
     problem: Explanation | None = None

@@ -36,6 +36,7 @@ class Side:
     ) -> None:
         """`problems` are the package's once its pins are resolved, which settles what they seal."""
         self.session, self.package = session, package
+        self._authored: dict[str, dict[str, Mechanism]] = {}
         self._stored: dict[str, Mechanism | None] = {}
         self.sealed_addresses = {blob.address for each in problems if each.sealed for blob in each.sealed.values()}
 
@@ -67,9 +68,11 @@ class Side:
     def mechanism(self, name: str, version: Version) -> Mechanism | None:
         """None if neither the package nor the store has its content."""
         if self.package and isinstance(version, CompiledProblem):
-            for each in (*version.mechanisms, *self.package.root.mechanisms.own):
-                if each.id == name:
-                    return each
+            for folder, own in ((version.folder, version.mechanisms), ("/", self.package.root.mechanisms.own)):
+                if own and folder not in self._authored:
+                    self._authored[folder] = {each.id: each for each in own}
+                if own and name in self._authored[folder]:
+                    return self._authored[folder][name]
         if name not in self._stored:
             self._stored[name] = self._load(name)
         return self._stored[name]

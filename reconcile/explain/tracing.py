@@ -26,11 +26,11 @@ class Tracer:
         self._editor, self._known, self._old, self._new, self._problem_file = editor, known, old, new, problem_file
 
     def skills(self, before: list[str], after: list[str]) -> list[Edit]:
-        gone = {name: self._editor.before.mechanism(name, self._old) for name in before if name not in after}
-        come = {name: self._editor.after.mechanism(name, self._new) for name in after if name not in before}
+        gone = {name: self._editor.before.mechanism(name, self._old) for name in sorted({*before} - {*after})}
+        come = {name: self._editor.after.mechanism(name, self._new) for name in sorted({*after} - {*before})}
         by_title = {each.title: name for name, each in gone.items() if each}
         partners = {name: by_title.pop(each.title, None) if each else None for name, each in come.items()}
-        left_over = [name for name in gone if name not in partners.values()]
+        left_over = sorted(gone.keys() - set(partners.values()))
         unmatched = [name for name, partner in partners.items() if partner is None]
         # One out and one in is a Skill that was renamed.
         if len(left_over) == len(unmatched) == 1:

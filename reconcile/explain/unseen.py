@@ -28,7 +28,8 @@ def unseen_in_words(old: str, new: str, *, at_end: bool) -> str | None:
         return None
     if unicodedata.normalize("NFC", old) == unicodedata.normalize("NFC", new):
         return f"Unicode form: {_form(old)} -> {_form(new)}"
-    if hidden := sorted(filter(_is_hidden, set(old) ^ set(new))):
+    hidden = sorted(filter(_is_hidden, set(old) ^ set(new)))
+    if hidden and _visible(old) == _visible(new):
         name = f"U+{ord(hidden[0]):04X} {unicodedata.name(hidden[0], '')}".strip()
         return f"invisible character {_came(hidden[0] in new)}: {name}"
     if (old + new).isspace():
@@ -40,6 +41,10 @@ def unseen_in_words(old: str, new: str, *, at_end: bool) -> str | None:
 
 def _is_hidden(character: str) -> bool:
     return character != " " and unicodedata.category(character) in ("Cf", "Zs", "Zl", "Zp")
+
+
+def _visible(text: str) -> list[str]:
+    return [character for character in text if not character.isspace() and not _is_hidden(character)]
 
 
 def _form(text: str) -> str:

@@ -107,10 +107,10 @@ class _Watch:
 
     def _touched(self, paths: Iterable[str]) -> set[str]:
         """The Problem folders that these paths are in, and "" for any other part of the package."""
-        touched = set()
+        touched, store = set(), self._store if self._store and self._folder in self._store.parents else None
         for path in map(Path, paths):
             names = path.relative_to(self._folder).parts
-            if not names or any(name[0] == "." for name in names) or (self._store and path.is_relative_to(self._store)):
+            if not names or any(name[0] == "." for name in names) or (store and path.is_relative_to(store)):
                 continue
             touched.add(f"problems/{normal_name(names[1])[0]}/" if names[0] == "problems" and names[1:] else "")
         return touched

@@ -16,12 +16,12 @@ _MARKS_SHOWN = 8
 CUT = "…"
 
 
-def changed_words(old: str, new: str) -> list[Gap]:
-    """As ranges of code points. Past a limit, all between the first and the last difference is one change."""
-    left, right = range(len(old)), range(len(new))
-    if len(old) + len(new) > _WORDWISE_MAX_LENGTH:
+def changed_words(old: str, new: str, room: int) -> list[Gap]:
+    """As ranges of code points. Past `room` or a limit, all between the first and the last difference is one change."""
+    left, right, room = range(len(old)), range(len(new)), min(room, _WORDWISE_MAX_LENGTH)
+    if len(old) + len(new) > room:
         left, right = trimmed(old, new, left, right)
-        if len(left) + len(right) > _WORDWISE_MAX_LENGTH:
+        if len(left) + len(right) > room:
             return [(left, right)]
     olds, news = _TOKEN.findall(old, left.start, left.stop), _TOKEN.findall(new, right.start, right.stop)
     old_starts = list(accumulate(map(len, olds), initial=left.start))

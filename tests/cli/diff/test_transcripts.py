@@ -102,7 +102,7 @@ def test_binary_and_sealed_files(registry, tmp_path):
             + sha256:…, 10 bytes
 
         ~ reference/source.pdf changed -> revises 1 Problem
-            binary
+            binary, or not UTF-8
             - sha256:…, 1 byte
             + sha256:…, 2 bytes
         """)
@@ -158,6 +158,7 @@ def test_different_edits_to_many_files_are_summed_up(registry, tmp_path):
     text = run("diff", "m").out
     assert "... and 94 more edits to problems/*/statement.md (statement_md), each revising 1 Problem" in text
     assert text.count("\n") <= 60
+    assert run("diff", "m", "--only", "revise").out.count("statement.md changed") == 99
 
 
 def test_log_and_revisions(tmp_path):

@@ -109,7 +109,9 @@ def test_an_edited_fixture_is_the_cause_and_its_new_hash_is_not(registry):
         return many(files=terms | {"checker.py": "pass\n", "fixtures/good.txt": content})
 
     registry.draft(package("4\n"))
-    assert summary(registry.diff(package("42\n"))) == [("verifier_contract", "fixtures/good.txt", "changed", 4)]
+    report = registry.diff(package("42\n"))
+    assert summary(report) == [("verifier_contract", "fixtures/good.txt", "changed", 4)]
+    assert [(each.fixture, each.actual) for each in report.conformance] == [("good", "pending")]
 
 
 def test_one_template_edit_to_many_statements_is_one_cause(registry):

@@ -78,6 +78,7 @@ def test_chinese_is_marked_by_character():
         ("a \n", "a\n", "trailing space removed"),
         ("\ta\n", "    a\n", "tabs and spaces"),
         ("a b\n", "a  b\n", "spacing"),
+        ("a\n", "a\n \n", "blank line added"),
         ("Fähre\n", normalize("NFD", "Fähre\n"), "Unicode form: NFC -> NFD"),
         ("한글 が\n", normalize("NFD", "한글 が\n"), "Unicode form: NFC -> NFD"),
         ("10 km\n", "10\xa0km\n", "invisible character added: U+00A0 NO-BREAK SPACE"),
@@ -86,6 +87,10 @@ def test_chinese_is_marked_by_character():
 )
 def test_an_invisible_change_is_named(old, new, name):
     assert delta(old, new).unseen == [name]
+
+
+def test_a_joiner_inside_a_new_emoji_is_no_invisible_change():
+    assert delta("Done\n", "Done \U0001f469\u200d\U0001f4bb\n").unseen == []
 
 
 def test_new_line_ends_do_not_bury_the_real_edit():
