@@ -47,7 +47,10 @@ class Connection:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: object, __: object) -> None:
+        if isinstance(error, TfpCasError):
+            # A failure names its store, as every report does.
+            error.details["store"] = self.url
         self._client.close()
 
     def initialize(self) -> None:

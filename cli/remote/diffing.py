@@ -6,21 +6,20 @@ from pathlib import Path
 from ...cas.errors import TfpCasError
 from ...reconcile import Registry
 from ...reconcile.explain.diffing import refused
-from ...reconcile.explain.narrowing import View
+from ...reconcile.explain.narrowing import EVERYTHING, View
 from ...reconcile.explain.report import DiffReport
 from ...reconcile.package.compile import Package
 from ...reconcile.review.preparation import prepare
 from ...reconcile.shards.cutting import Ceilings
 from ...reconcile.shards.merged_diff import merged_diff
 from ...reconcile.shards.shard import shards_of
+from ...reconcile.shards.zipping import zipped
 from .connection import Connection
-from .destination import RemoteDestination, archives_of
+from .destination import RemoteDestination
 from .retrying import with_retries
 
-_WHOLE = View()
 
-
-def remote_diff(folder: Path, url: str, view: View = _WHOLE) -> DiffReport:
+def remote_diff(folder: Path, url: str, view: View = EVERYTHING) -> DiffReport:
     """Errors and conflicts are reported, not raised."""
     with Connection(url) as connection, Registry(None) as nowhere:
         prepared = prepare(nowhere.session, folder, to_store=True)
@@ -43,7 +42,8 @@ def _explained(connection: Connection, package: Package, problem: str | None) ->
         report.fail(error)
         return report
     parts, single = [], None
-    for shard, archive in zip(shards, archives_of(shards), strict=True):
+    for shard in shards:
+        archive = zipped(shard)
         parts.append(with_retries(shard.id, partial(explain, archive, None))[0])
         if problem in shard.slugs:
             single = with_retries(shard.id, partial(explain, archive, problem))[0]

@@ -1,9 +1,10 @@
 """What a publication did."""
 
 from ...reconcile.findings import counted
-from ...reconcile.publish.receipt import Receipt, ShardResult
+from ...reconcile.publish.receipt import DraftReport, Receipt, ShardResult
 from ...reconcile.review.decision import ACTIONS
 from ..terminal import Toned, say, tell
+from .conformance import render_conformance
 from .findings import render_findings
 from .reconciliation import MARKS, SHOWN_OF_AN_ACTION, counts_line, render_rest, render_warnings
 
@@ -19,6 +20,8 @@ def render_receipt(receipt: Receipt) -> None:
                 say(MARKS[action], f" {problem.slug}@{problem.revision_number}")
             render_rest(problems)
     render_warnings(receipt.warnings)
+    if isinstance(receipt, DraftReport):
+        render_conformance(receipt.conformance, receipt.images)
     say(Toned(f"Published: {counts_line(receipt.counts)}", "strong"))
     say(Toned(f"Store: {receipt.store}", "faint"))
 

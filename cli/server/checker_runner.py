@@ -20,9 +20,10 @@ def _run(served: ServedStore) -> None:
         while True:
             try:
                 registry.run_pending_checkers(retry=retry)
-                retry, last_fault = False, None
+                last_fault = None
             except TfpCasError as error:
                 if error.message != last_fault:
                     tell(f"Checkers stay pending: {error.message}")
                 last_fault = error.message
+            retry = False
             time.sleep(_PAUSE_SECONDS)

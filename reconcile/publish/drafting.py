@@ -11,7 +11,7 @@ from ..manage.cursors import CursorMove, move_cursor, require_cursor
 from ..package.compile import Package
 from ..package.file_tree import FileTree, Source
 from ..review.decision import ACTIONS
-from ..review.preparation import prepare
+from ..review.preparation import Prepared, prepare
 from ..review.review import Review
 from ..state.session import Session
 from .publication import publish
@@ -21,7 +21,8 @@ from .receipt import DraftReport, Receipt, ShardResult
 def draft(session: Session, source: Source, expect: str | None, cursor: CursorMove | None) -> DraftReport:
     if cursor and is_empty_page(source):
         return in_one_piece(_pass_over(session, cursor))
-    return in_one_piece(publish_package(session, checked_package(session, source, expect), cursor))
+    prepared = checked(session, source, expect)
+    return with_conformance(in_one_piece(publish_package(session, prepared.package, cursor)), prepared)
 
 
 def is_empty_page(source: Source) -> bool:
@@ -30,13 +31,22 @@ def is_empty_page(source: Source) -> bool:
 
 
 def checked_package(session: Session, source: Source | FileTree, expect: str | None) -> Package:
+    return checked(session, source, expect).package
+
+
+def checked(session: Session, source: Source | FileTree, expect: str | None) -> Prepared:
     """Compile before taking the lock, and refuse all that needs no lock to refuse."""
     prepared = prepare(session, source, to_store=True)
     if refusal := prepared.refusal():
         raise refusal
     if expect is not None:
         require_plan_hash(expect, prepared.package.plan_hash)
-    return prepared.package
+    return prepared
+
+
+def with_conformance(report: DraftReport, prepared: Prepared) -> DraftReport:
+    report.conformance, report.images = prepared.conformance.results, prepared.conformance.images
+    return report
 
 
 def publish_package(session: Session, package: Package, cursor: CursorMove | None = None) -> Receipt:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ..checkers.conformance import FixtureResult, ImageState
 from ..findings import Finding
 from ..reports import Report
 from ..review.decision import Action, CampaignAction
@@ -60,3 +61,5 @@ class DraftReport(Receipt):
     published_shards: int
     skipped_shards: int
     shards: list[ShardResult]
+    conformance: list[FixtureResult] = []
+    images: list[ImageState] = []

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from ..manage.cursors import CursorMove
 from ..package.compile import Package
 from ..package.file_tree import Source
-from ..publish.drafting import checked_package, draft, is_empty_page, publish_package
+from ..publish.drafting import checked, draft, is_empty_page, publish_package, with_conformance
 from ..publish.receipt import DraftReport
 from ..review.review import Review
 from ..state.session import Session
 from .claims import Claim, Confirmation, confirm
-from .sending import Delivery, Parcel, Sharding, send_in_shards
+from .sending import Parcel, Sharding, send_in_shards
 from .shard import Shard
+from .tally import Delivery
 
 
 class LocalDestination:
@@ -40,5 +41,5 @@ def draft_in_shards(
 ) -> DraftReport:
     if cursor and is_empty_page(source):
         return draft(session, source, expect, cursor)
-    package = checked_package(session, source, expect)
-    return send_in_shards(LocalDestination(session), package, sharding, cursor)
+    prepared = checked(session, source, expect)
+    return with_conformance(send_in_shards(LocalDestination(session), prepared.package, sharding, cursor), prepared)

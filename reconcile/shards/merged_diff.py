@@ -1,12 +1,10 @@
 """Put the diffs of a package's shards together, as the diff of the whole."""
 
-from collections.abc import Iterable, Sequence
-
-from msgspec.structs import astuple
+from collections.abc import Sequence
 
 from ...cas.errors import TfpCasError
-from ..explain.edits import in_any_folder
-from ..explain.report import Cause, DiffReport
+from ..explain.merging import merge_causes
+from ..explain.report import DiffReport
 from ..findings import counted
 from ..package.compile import Package
 from ..package.file_tree import refusal
@@ -14,19 +12,21 @@ from ..reports import Failure
 from ..review.decision import ACTIONS
 from ..review.reconciliation import Reconciliation
 from .forecast import forecast
-from .tally import with_store_notes
+from .tally import with_store_notes, without_repeats
 
 
 def merged_diff(package: Package, parts: Sequence[DiffReport]) -> DiffReport:
-    errors = list({astuple(error): error for part in parts for error in part.errors}.values())
+    errors = without_repeats(part.errors for part in parts)
     notes = with_store_notes(package, [note for part in parts for note in part.notes])
     report = DiffReport(errors, notes, package.plan_hash)
+    report.conformance = without_repeats(part.conformance for part in parts)
+    report.images = without_repeats(part.images for part in parts)
     reconciliations = [part.reconciliation for part in parts if part.reconciliation]
     if len(reconciliations) == len(parts):
         whole = report.reconciliation = _merged_reconciliation(reconciliations)
-        report.causes = _merged_causes(cause for part in parts for cause in part.causes)
+        report.causes = merge_causes(part.causes for part in parts)
         report.campaign_causes = parts[0].campaign_causes
-        report.shards = forecast(package, whole)
+        report.shards = forecast(package, whole) if whole.has_changes else None
     failures = [part.error for part in parts if part.error]
     if failures:
         report.fail(_refusal(report, failures))
@@ -40,9 +40,8 @@ def _refusal(report: DiffReport, failures: list[Failure]) -> TfpCasError:
         return refusal(report.errors)
     if first.code == "conflict" and report.reconciliation:
         conflicts = report.reconciliation.conflicts
-        return TfpCasError(
-            "conflict", f"{counted(len(conflicts), 'conflict')}. {conflicts[0].slug}: {conflicts[0].reason}."
-        )
+        cause = f"{conflicts[0].slug}: {conflicts[0].reason}"
+        return TfpCasError("conflict", f"{counted(len(conflicts), 'conflict')}, so nothing is published. {cause}.")
     return TfpCasError(first.code, first.message)
 
 
@@ -54,16 +53,3 @@ def _merged_reconciliation(parts: Sequence[Reconciliation]) -> Reconciliation:
         warnings=[warning for part in parts for warning in part.warnings],
         new_mechanisms=list({each.id: each for part in parts for each in part.new_mechanisms}.values()),
     )
-
-
-def _merged_causes(causes: Iterable[Cause]) -> list[Cause]:
-    merged: dict[str, Cause] = {}
-    for cause in causes:
-        first = merged.setdefault(cause.id, cause)
-        if first is not cause:
-            first.count += cause.count
-            first.through += [carrier for carrier in cause.through if carrier not in first.through]
-            if cause.example or (cause.file, cause.before) != (first.file, first.before):
-                first.example = first.example or first.file
-                first.file = first.file if cause.file == first.file else in_any_folder(first.example)
-    return sorted(merged.values(), key=lambda each: (not each.revises, -each.count, each.file, each.field, each.id))

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from ...cas.errors import TfpCasError
 from ..manage.cursors import CursorMove
 from ..package.compile import Package
-from ..publish.receipt import DraftReport, Receipt, ShardResult
+from ..publish.receipt import DraftReport, ShardResult
 from .claims import Claim, Confirmation, state_hash_of
 from .cutting import Ceilings
 from .resume import ResumeState
 from .shard import Shard, shards_of
-from .tally import Tally
+from .tally import Delivery, Tally
 
 # Takes a finished shard, and how many there are.
 OnShard = Callable[[ShardResult, int], None]
@@ -26,12 +26,6 @@ class Sharding(Struct, frozen=True):
     fresh: bool = False
     verify: bool = False
     on_shard: OnShard | None = None
-
-
-class Delivery(Struct):
-    receipt: Receipt
-    attempts: int = 1
-    upload_id: str | None = None
 
 
 class Destination(Protocol):
@@ -71,7 +65,7 @@ def send_in_shards(
             except TfpCasError as error:
                 raise tally.stopped_by(error) from None
             receipt = delivery.receipt
-            result = tally.add_published(shard.id, receipt, delivery.attempts, delivery.upload_id)
+            result = tally.add_published(shard.id, delivery)
             state.record(shard, state_hash_of(shard.package, receipt), receipt.published_at, result)
         if sharding.on_shard:
             sharding.on_shard(result, len(shards))

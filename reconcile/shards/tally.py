@@ -1,17 +1,33 @@
 """Add the shards' results up to one report."""
 
 from collections import Counter
+from collections.abc import Iterable
+from typing import TypeVar
 
+import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
+from ..checkers.conformance import FixtureResult, ImageState
 from ..findings import Finding, counted
 from ..package.compile import Package
 from ..package.strays import STRAY
 from ..publish.receipt import DraftReport, PublishedCampaign, PublishedProblem, Receipt, ShardResult
 from ..review.decision import ACTIONS, Action
-from ..review.reconciliation import PossibleDuplicate
 from .claims import Confirmation
+
+T = TypeVar("T")
+
+
+class Delivery(Struct):
+    """A shard that was published. The last three fields are a server's."""
+
+    receipt: Receipt
+    attempts: int = 1
+    upload_id: str | None = None
+    conformance: list[FixtureResult] = []
+    images: list[ImageState] = []
 
 
 class Tally:
@@ -20,14 +36,13 @@ class Tally:
         self._shards: list[ShardResult] = []
         self._campaign: PublishedCampaign | None = None
         self._problems: list[PublishedProblem] = []
-        self._warnings: list[PossibleDuplicate] = []
-        self._notes: list[Finding] = []
+        self._deliveries: list[Delivery] = []
         self._published_at = ""
 
-    def add_published(self, shard_id: str, receipt: Receipt, attempts: int, upload_id: str | None) -> ShardResult:
-        self._warnings += receipt.warnings
-        self._notes += receipt.notes
-        size = len(receipt.problems)
+    def add_published(self, shard_id: str, delivery: Delivery) -> ShardResult:
+        self._deliveries.append(delivery)
+        receipt = delivery.receipt
+        size, attempts, upload_id = len(receipt.problems), delivery.attempts, delivery.upload_id
         result = ShardResult(shard_id, "published", size, attempts, upload_id, receipt.plan_hash, receipt.counts)
         return self._add(result, receipt.published_at, receipt)
 
@@ -38,15 +53,13 @@ class Tally:
     def stopped_by(self, error: TfpCasError) -> TfpCasError:
         done, message = len(self._shards), error.message
         if self._planned > 1:
-            message = f"Shard {done + 1} of {self._planned} stopped the draft. {message}"
+            message = f"In shard {done + 1} of {self._planned}: {message}"
         if done:
-            message += (
-                f" The store keeps the {counted(done, 'shard')} before it, and the same command goes on from there."
-            )
+            message += f" The store keeps the {counted(done, 'earlier shard')}, and the same command resumes."
         return TfpCasError(error.code, message, **error.details, **self._progress(), shards=self._shards)
 
     def report(self) -> DraftReport:
-        package = self._package
+        package, deliveries = self._package, self._deliveries
 
         def ids_of(kind: str) -> list[str]:
             return sorted(name for name, each in package.mechanisms.items() if each.kind == kind)
@@ -60,12 +73,14 @@ class Tally:
             review_protocol_ids=ids_of("review_protocol"),
             verifier_contract_ids=ids_of("verifier_contract"),
             verifier_implementation_ids=ids_of("verifier_implementation"),
-            warnings=self._warnings,
-            notes=with_store_notes(package, self._notes),
+            warnings=[warning for each in deliveries for warning in each.receipt.warnings],
+            notes=with_store_notes(package, [note for each in deliveries for note in each.receipt.notes]),
             plan_hash=package.plan_hash,
             published_at=self._published_at,
             problems_total=len(self._problems),
             shards=self._shards,
+            conformance=without_repeats(each.conformance for each in deliveries),
+            images=without_repeats(each.images for each in deliveries),
             **self._progress(),  # type: ignore[arg-type]
         )
 
@@ -91,6 +106,11 @@ def with_store_notes(package: Package, from_shards: list[Finding]) -> list[Findi
     """The whole package's notes, then the kinds that only a store can make. A shard repeats or misjudges the rest."""
     known = {note.code for note in package.notes} | {STRAY}
     return package.notes + [note for note in from_shards if note.code not in known]
+
+
+def without_repeats(of_each_shard: Iterable[list[T]]) -> list[T]:
+    """Every shard carries the root's files, and so says the same of them."""
+    return list({msgspec.json.encode(record): record for records in of_each_shard for record in records}.values())
 
 
 def _counts(problems: list[PublishedProblem]) -> dict[Action, int]:

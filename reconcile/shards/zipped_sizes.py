@@ -11,6 +11,7 @@ from ..package.file_tree import FileTree
 
 _SAMPLE_OF_A_FILE_BYTES = 32 << 10
 _SAMPLE_OF_A_TYPE_BYTES = 256 << 10
+_LARGE_BYTES = 4 << 20
 
 
 class MeasuredSizes:
@@ -29,7 +30,7 @@ class MeasuredSizes:
 
 
 class SampledSizes:
-    """Takes files of one extension to shrink alike, so that its work does not grow with the package."""
+    """Deflates a little of each large file, and takes the small files of one extension to shrink alike."""
 
     def __init__(self, tree: FileTree) -> None:
         self._tree = tree
@@ -41,8 +42,9 @@ class SampledSizes:
         return bool(self._plain)
 
     def __call__(self, blob: Blob) -> int:
-        kind = splitext(blob.location)[1]
-        if self._plain[kind] < _SAMPLE_OF_A_TYPE_BYTES:
+        is_large = blob.size >= _LARGE_BYTES
+        kind = blob.address if is_large else splitext(blob.location)[1]
+        if self._plain[kind] < (1 if is_large else _SAMPLE_OF_A_TYPE_BYTES):
             with _open(self._tree, blob) as stream:
                 stream.seek(max(0, (blob.size - _SAMPLE_OF_A_FILE_BYTES) // 2))
                 sample = stream.read(_SAMPLE_OF_A_FILE_BYTES)

@@ -1,0 +1,82 @@
+"""The whole flow, through clients that we did not write."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import anyio
+import pytest
+
+from support.machine import REPOSITORY, program
+from support.packages import campaign, problem, write
+from support.running import TFP_CAS
+from support.serving import numbered, zip_of
+
+SDK = "@modelcontextprotocol/sdk@1.32.3"
+
+
+@pytest.fixture(scope="module")
+def drive(tmp_path_factory):
+    folder, node = tmp_path_factory.mktemp("npm"), program("node", "nodejs")
+    options = [
+        "--prefix",
+        folder,
+        "--no-package-lock",
+        "--ignore-scripts",
+        "--no-audit",
+        "--no-fund",
+        "--prefer-offline",
+    ]
+    installed = subprocess.run([program("npm"), "install", *options, SDK], capture_output=True, text=True, timeout=600)
+    if re.search("ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH", installed.stderr):
+        pytest.skip("npm cannot reach its registry")
+    assert installed.returncode == 0, installed.stderr
+    script = shutil.copy(Path(__file__).with_name("sdk_client.mjs"), folder)
+
+    def run_client(*arguments):
+        done = subprocess.run([node, script, *arguments], capture_output=True, text=True, timeout=300)
+        assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+        seen = json.loads(done.stdout)
+        assert seen["get_problem"]["problem"]["visibility"] == "unlisted"
+        assert seen["archive_problem"]["status"] == seen["archive_campaign"]["status"] == "archived"
+        assert seen["get_history"]["operations"][0]["command"] == "archive"
+        assert seen["get_authoring_toolkit"]["isError"]
+        guide = (REPOSITORY / "docs" / "mcp.md").read_text()
+        assert [name for name in seen["tools"] if f"`{name}`" not in guide] == []
+        return seen
+
+    return run_client
+
+
+def test_the_typescript_sdk_over_http(drive, ada, tmp_path):
+    # Its plan is past 1 MiB, which a server that streams its answers cannot send to every client.
+    files = numbered(3) | campaign(problem("long", "A line.\n" * 200_000))
+    seen = drive("http", ada.url, ada.token, write(tmp_path, {"maths.zip": zip_of(files)}) / "maths.zip")
+    assert seen["put"] == 200
+    assert len(seen["validate_authoring_upload"]["plan"]["problems"]) == 4
+    assert seen["diff_authoring_upload"]["reconciliation"]["counts"] == seen["publish_authoring_upload"]["counts"]
+    assert seen["publish_authoring_upload"]["counts"]["create"] == 4
+    assert [name for name in seen["tools"] if name.endswith("_package")] == []
+
+
+def test_the_typescript_sdk_over_stdio(drive, tmp_path, store):
+    seen = drive("stdio", write(tmp_path / "maths", numbered(3)), *TFP_CAS, "serve", "--stdio", "--store", store)
+    assert seen["lint_package"]["plan_hash"] == seen["draft_package"]["plan_hash"]
+    assert seen["draft_package"]["counts"]["create"] == seen["publish_authoring_upload"]["counts"]["noop"] == 3
+
+
+def test_the_python_sdk_with_the_newest_protocol(ada):
+    import httpx2
+    from mcp import Client
+    from mcp.client.streamable_http import streamable_http_client
+
+    async def ask():
+        async with (
+            httpx2.AsyncClient(headers={"Authorization": f"Bearer {ada.token}"}, trust_env=False) as http,
+            Client(streamable_http_client(ada.url, http_client=http)) as client,
+        ):
+            return await client.call_tool("get_identity", {})
+
+    assert json.loads(anyio.run(ask).content[0].text)["user"] == "ada"
