@@ -47,6 +47,7 @@ class RegistryBase:
         return registry
 
     def close(self) -> None:
+        """Let go of the store. A `with` block does this."""
         self.session.close()
 
     def __enter__(self) -> Self:

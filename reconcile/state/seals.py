@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ...cas.errors import damaged
 from ..clock import Clock
 from .records import Evaluation
 from .session import Session
@@ -21,7 +22,10 @@ def evaluations_of(session: Session, addresses: Iterable[str]) -> dict[str, Eval
     if tables.sealed.is_empty():
         return {}
     sealed = tables.sealed.get_many(addresses)
-    evaluations = tables.evaluations.get_many({ref.value for ref in sealed.values()})
+    ids = {ref.value for ref in sealed.values()}
+    evaluations = tables.evaluations.get_many(ids)
+    if lost := ids - evaluations.keys():
+        raise damaged(f"The record of evaluation {min(lost)}")
     return {address: evaluations[ref.value].value for address, ref in sealed.items()}
 
 

@@ -1,0 +1,42 @@
+"""Write the schemas from the Structs: `python -m tfp_cas.schemas.generate`."""
+
+import inspect
+from pathlib import Path
+from types import NoneType
+from typing import Any, get_args, get_type_hints
+
+from ..cli.catalogue import all_commands
+from ..reconcile.findings import Finding
+from ..reconcile.package.file_schemas import FILE_TYPES, file_schema, pretty_json, schema_of
+from ..reconcile.reports import Report
+from ..reconcile.review.reconciliation import Reconciliation
+
+FOLDER = Path(__file__).parent
+
+
+class FailureDocument(Report):
+    """What any command writes when it stops before it has its own report."""
+
+    errors: list[Finding] = []
+    reconciliation: Reconciliation | None = None
+
+
+def schemas() -> dict[str, str]:
+    """Each file's text, by its name."""
+    documents = {name: file_schema(name) for name in FILE_TYPES} | {"failure.output": schema_of(FailureDocument)}
+    for name, command in all_commands():
+        documents[f"{name.replace(' ', '-')}.output"] = schema_of(_report_type(command.callback))
+    return {f"{name}.schema.json": pretty_json(document) for name, document in documents.items()}
+
+
+def _report_type(callback: Any) -> Any:
+    returned = get_type_hints(inspect.unwrap(callback))["return"]
+    [report] = [each for each in get_args(returned) or [returned] if each is not NoneType]
+    return report
+
+
+if __name__ == "__main__":
+    for stale in FOLDER.glob("*.schema.json"):
+        stale.unlink()
+    for file, text in schemas().items():
+        (FOLDER / file).write_bytes(text.encode())
