@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from .errors import TfpCasError, damaged_database
 from .lock import patience
 
 PAGE_ROWS = 2000
+_ROWS_A_STATEMENT = 100
 
 # A rollback journal, not WAL: WAL has a corrupting race before SQLite 3.51.3, and fails on read-only folders.
 _SETTINGS = """
@@ -59,6 +61,18 @@ class Database:
         """Run a statement once for each row, and count the rows it changed."""
         self._require_unbroken()
         return self.connection.executemany(sql, rows).rowcount
+
+    def insert(self, into: str, rows: Iterable[Sequence[object]]) -> None:
+        """`INSERT {into} VALUES`, with many rows to a statement, which is far quicker than one.
+
+        Begin `into` with OR FAIL or OR IGNORE. An error undoes the whole transaction anyway, and the default would
+        make SQLite copy each page so as to undo the one statement.
+        """
+        self._require_unbroken()
+        rows = iter(rows)
+        while page := list(islice(rows, _ROWS_A_STATEMENT)):
+            values = ",".join([f"({','.join('?' * len(page[0]))})"] * len(page))
+            self.connection.execute(f"INSERT {into} VALUES {values}", list(chain.from_iterable(page)))
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -6,6 +6,7 @@ confirms each hit against the row it names.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 
 from .database import Database, json_array
 
@@ -53,7 +54,7 @@ class KeyIndex:
         """Add `(key, id)` pairs, given in the order of their ids."""
         if not entries:
             return
-        self._database.change(f"INSERT OR IGNORE INTO {self._recent} VALUES (?, ?)", sorted(entries))
+        self._database.insert(f"OR IGNORE INTO {self._recent}", sorted(entries, key=itemgetter(0)))
         first, last = (entries[0][1] - 1) // _IDS_PER_SLICE, entries[-1][1] // _IDS_PER_SLICE
         # The ids choose the slices, so the sweep round the key space needs no state of its own.
         for turn in range(max(first, last - _SLICES, _SLICES), last):

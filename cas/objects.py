@@ -149,8 +149,8 @@ class Objects:
     def _insert(self, blobs: list[Blob], opener: Opener, public: bool) -> None:
         first = self._database.value("SELECT coalesce(max(id), 0) + 1 FROM objects")
         flag = int(public)
-        self._database.change(
-            "INSERT INTO objects VALUES (?, ?, ?, ?, ?)",
+        self._database.insert(
+            "OR FAIL INTO objects",
             (
                 (number, bytes.fromhex(blob.address[_DIGITS:]), blob.size, flag, _pack(blob, opener))
                 for number, blob in enumerate(blobs, first)

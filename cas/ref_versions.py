@@ -66,8 +66,5 @@ def version_pages(database: Database, after: int = 0) -> Iterator[list[Version]]
 
 
 def insert_versions(database: Database, rows: Iterable[Row]) -> None:
-    database.change(
-        "INSERT INTO ref_versions (version, operation, previous, kind, name, value, sha256) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?)",
-        ((*row, checksum(*row)) for row in rows),
-    )
+    columns = "version, operation, previous, kind, name, value, sha256"
+    database.insert(f"OR FAIL INTO ref_versions ({columns})", ((*row, checksum(*row)) for row in rows))

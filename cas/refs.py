@@ -133,12 +133,12 @@ class Refs(Generic[T]):
         if not swaps:
             return
         kind, encode = self.kind, msgspec.json.Encoder().encode
-        first = self._append(operation, ((swap.name, swap.expected, encode(swap.value)) for swap in swaps))
+        first = self._append(operation, [(swap.name, swap.expected, encode(swap.value)) for swap in swaps])
         numbered = list(enumerate(swaps, first))
         new = [(kind, swap.name, version, swap.scope) for version, swap in numbered if swap.expected is None]
         moved = [(version, kind, swap.name, swap.expected.version) for version, swap in numbered if swap.expected]
         try:
-            self._database.change("INSERT INTO refs VALUES (?, ?, ?, ?)", new)
+            self._database.insert("OR FAIL INTO refs", new)
         except sqlite3.IntegrityError:
             raise self._lost_race() from None
         update = "UPDATE refs SET version = ? WHERE kind = ? AND name = ? AND version = ?"
@@ -174,12 +174,14 @@ class Refs(Generic[T]):
         return msgspec.json.Decoder(self._value_type)
 
     def _decode(self, rows: list[Any]) -> list[Ref[T]]:
-        refs, kind = [], self.kind
+        kind, decode = self.kind, self.decoder.decode
         for name, version, operation, previous, digest, value in rows:
             if value is None or checksum(version, operation, previous, kind, name, value) != digest:
                 raise damaged(f"The record of {kind} {name}")
-            refs.append(Ref(name, version, operation, previous, self.decoder.decode(value)))
-        return refs
+        return [
+            Ref(name, version, operation, previous, decode(value))
+            for name, version, operation, previous, _, value in rows
+        ]
 
     def _lost_race(self) -> TfpCasError:
         return TfpCasError("stale_server_state", f"Another writer changed the same {self.kind} first. Try again.")

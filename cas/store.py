@@ -140,7 +140,7 @@ class Store:
         indexes = self.objects.index.schema() + KeyIndex(self.database, refs.TAG_INDEX).schema()
         with self.database.clear_errors():
             self.database.connection.executescript(f"""
-                PRAGMA page_size = 8192;
+                PRAGMA page_size = 16384;
                 -- Nobody can see this database yet, and it is synced whole before they do.
                 PRAGMA main.journal_mode = MEMORY;
                 PRAGMA main.synchronous = OFF;

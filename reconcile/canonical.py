@@ -1,10 +1,10 @@
 """Canonical JSON (RFC 8785), and the ids derived from hashes."""
 
 from functools import lru_cache
+from hashlib import sha256
 from typing import Any
 
 import msgspec
-from blake3 import blake3
 
 
 def canonical_json(value: Any) -> bytes:
@@ -27,4 +27,4 @@ embedded_number = lru_cache(maxsize=1024)(embedded)
 
 def derived_id(prefix: str, text: str) -> str:
     """The same text gives the same id in every store, so a simulation can be repeated exactly."""
-    return f"{prefix}_{blake3(f'{prefix} {text}'.encode()).hexdigest(13)}"
+    return f"{prefix}_{sha256(f'{prefix} {text}'.encode()).hexdigest()[:26]}"

@@ -91,7 +91,7 @@ def test_a_read_only_store_can_be_read_checked_and_forked(published, store, tmp_
     assert contents(tmp_path / "copy") == contents(store)
 
 
-@pytest.mark.parametrize("kept", [0, 50, 8192, 40_000, -8192])
+@pytest.mark.parametrize("kept", [0, 50, 16384, 40_000, -16384])
 def test_a_truncated_database_is_refused_and_left_as_it_is(published, store, kept):
     database = store / "tfp-cas.db"
     database.write_bytes(database.read_bytes()[:kept])

@@ -58,7 +58,7 @@ def test_rows_are_salvaged_from_a_malformed_database(registry, store, tmp_path):
     for slug in ("spared", "lost"):
         registry.upload(problem(slug, slug * 9000))
     follow("cp -r .tfp-cas copy")
-    os.truncate(tmp_path / "copy/tfp-cas.db", (store / "tfp-cas.db").stat().st_size - 3 * 8192)
+    os.truncate(tmp_path / "copy/tfp-cas.db", (store / "tfp-cas.db").stat().st_size - 3 * 16384)
     assert "malformed" in follow("sqlite3 copy/tfp-cas.db 'SELECT * FROM refs'").stderr
     done = follow(f"{SALVAGE}mv salvaged.db copy/tfp-cas.db\n{RECIPE.replace('store=.tfp-cas', 'store=copy')}")
     assert done.returncode == 0, done.stderr
