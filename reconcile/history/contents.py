@@ -4,7 +4,9 @@ from typing import IO
 
 from ...cas.blob import PREFIX, is_address
 from ...cas.errors import TfpCasError
+from ...cas.trees import read_tree
 from ..findings import quoted
+from ..state.caller import LOCAL_USER
 from ..state.seals import evaluations_of, unsealed_at
 from ..state.session import Session
 
@@ -34,13 +36,18 @@ def _sealed_by(session: Session, address: str) -> set[str]:
         stored = objects.find([address]).get(address)
         if stored is None:
             raise TfpCasError("not_found", f"The store has no object {address}.")
-        if stored.public:
-            return set()
-        from ..publish.saved_files import Inventory, load_record
+        return set() if stored.public else _withheld_by_uploads(session, address)
 
-        return {
-            upload.owner
-            for upload in (ref.value for ref in session.tables.uploads.scan())
-            if address == upload.archive
-            or (upload.inventory and address in load_record(objects, upload.inventory, Inventory).sealed)
-        }
+
+def _withheld_by_uploads(session: Session, address: str) -> set[str]:
+    from ..publish.saved_files import Inventory, load_record
+
+    objects, owners, is_a_file = session.store.objects, set(), False
+    for upload in (ref.value for ref in session.tables.uploads.scan()):
+        sealed = load_record(objects, upload.inventory, Inventory).sealed if upload.inventory else []
+        if address == upload.archive or address in sealed:
+            owners.add(upload.owner)
+        elif upload.tree and not is_a_file:
+            is_a_file = any(entry.content_hash == address for entry in read_tree(objects.read(upload.tree)))
+    # Of bytes that nothing accounts for, the record of a seal may have been lost. They are the operator's to look at.
+    return owners if owners or is_a_file else {LOCAL_USER}

@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -160,3 +162,12 @@ def test_no_report_and_no_error_quotes_sealed_bytes(tmp_path):
         result = run(*command, "--json", code=None)
         assert "ok" in json.loads(result.out) and "7f3a" not in result.out + result.err
     assert run("cat", address(SECRET), "--include-sealed").raw == SECRET
+
+
+def test_sealed_bytes_stay_in_when_the_record_of_their_seal_is_lost(registry, store):
+    registry.draft(sealed_problem())
+    for kind, code in (("evaluation", "corrupt_object"), ("sealed", "forbidden")):
+        with closing(sqlite3.connect(store / "tfp-cas.db")) as database, database:
+            database.execute("DELETE FROM refs WHERE kind = ?", [kind])
+        with refused(code):
+            registry.cat(address(SECRET))
