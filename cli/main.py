@@ -97,4 +97,6 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     # A command builds many records and almost no cycles, so the usual collector would only rescan them.
     gc.set_threshold(200_000)
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

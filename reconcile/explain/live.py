@@ -1,16 +1,15 @@
 """A diff that stays in memory, and redoes only what an edit calls for. Its report always equals a fresh one."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ..checkers.conformance import Conformance, check_conformance
-from ..package.compile import Package
+from ..package.compile import Package, compile_folders
 from ..package.folder_tree import FolderTree
-from ..package.parallel import spread
-from ..package.problem import Outcome, compile_problem
+from ..package.problem import Outcome
 from ..package.reader import Reader
 from ..package.root import compile_root, problem_folders
 from ..review.duplicates import possible_duplicates
@@ -40,7 +39,7 @@ class LiveDiff:
         """`touched` are the Problem folders that may have changed. A changed store comes as a new `session`."""
         explained, self._explained = self._explained, None
         if explained and explained.review.session is session and all(each in self._outcomes for each in touched):
-            outcomes = self._compile(sorted(touched))
+            outcomes = compile_folders(self._tree, self._root, sorted(touched))
             if all(_stands_alone(self._outcomes[each.folder], each) for each in outcomes):
                 self._outcomes.update((each.folder, each) for each in outcomes)
                 if edited := self._edited(explained.review, outcomes):
@@ -48,19 +47,13 @@ class LiveDiff:
                 return self._keeping(explained)
         return self._review_all(session, touched)
 
-    def _compile(self, folders: Sequence[str]) -> list[Outcome]:
-        def compile_slice(some: Sequence[str]) -> list[Outcome]:
-            return [compile_problem(self._tree, self._root, folder) for folder in some]
-
-        return spread(compile_slice, folders, list[Outcome], lambda _: None)
-
     def _review_all(self, session: Session, touched: Collection[str]) -> DiffReport:
         # A tree remembers how names are spelled on disk, and a rename may have changed that.
         self._tree = FolderTree(self._tree.folder)
         reader = Reader(self._tree)
         folders = problem_folders(reader, self._root)
         stale = [folder for folder in folders if folder in touched or folder not in self._outcomes]
-        known = self._outcomes | {each.folder: each for each in self._compile(stale)}
+        known = self._outcomes | {each.folder: each for each in compile_folders(self._tree, self._root, stale)}
         self._outcomes = {folder: known[folder] for folder in folders}
         package = Package(self._tree, self._root, list(self._outcomes.values()), reader)
         prepared = Prepared(package, Conformance() if package.errors else check_conformance(session, package))

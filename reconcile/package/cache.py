@@ -1,18 +1,21 @@
 """Remember each Problem folder's outcome, so that an unchanged one is not read again."""
 
+import mmap
 import os
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 
 import msgspec
 from blake3 import blake3
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from ...cas.durable import replacing
 from .folder_tree import FolderTree
+from .parallel import spread
 from .problem import Outcome, compile_problem
 from .root import Root
 
@@ -23,15 +26,24 @@ _WORTH_KEEPING_FOLDERS = 50
 _WORTH_KEEPING_BYTES = 8 << 20
 _DIGEST_BYTES = 32
 
-Stamp = tuple[int, int, int, int]
+_stamp = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
 
-class Entry(Struct, array_like=True, gc=False):
-    """With no `places`, the outcome is not to be used again."""
+class Evidence(Struct, array_like=True, gc=False):
+    """What an outcome was compiled from, and how each of those files and folders looked."""
+
+    places: list[str]
+    stamps: list[tuple[int, int, int, int]]
+
+
+class Compiled(Struct, array_like=True, gc=False):
+    """With no `evidence`, the outcome is not to be used again."""
 
     outcome: Outcome
-    places: list[str] = []
-    stamps: list[Stamp] = []
+    evidence: Evidence | None = None
+
+
+_decode_evidence = msgspec.msgpack.Decoder(Evidence).decode
 
 
 class CompileCache:
@@ -40,15 +52,33 @@ class CompileCache:
         self._file = folder / f"compile-{blake3(os.fsencode(tree.folder)).hexdigest(16)}"
         self._key = _key(root)
         self._settled_before = time.time_ns() - _SETTLED_NANOSECONDS
-        self.entries = self._load()
+        # Both stay encoded for now: the workers check the evidence while this process decodes the outcomes.
+        self._evidence, self._encoded_outcomes = self._load()
 
     @staticmethod
     def is_possible() -> bool:
         # Windows has no change time, so an edit that restores the mtime would go unseen.
         return sys.platform != "win32"
 
-    def refresh(self, folders: Sequence[str]) -> list[Entry | None]:
-        """A new entry for each folder, or None where the one in the cache still holds."""
+    @property
+    def is_empty(self) -> bool:
+        return not self._evidence
+
+    def outcomes(self, folders: Sequence[str], progress: Callable[[int], None], *, save: bool) -> list[Outcome]:
+        known: dict[str, Outcome] = {}
+
+        def decode_outcomes() -> None:
+            if self._evidence:
+                known.update(msgspec.msgpack.decode(self._encoded_outcomes, type=dict[str, Outcome]))
+
+        fresh = spread(self._refresh, folders, list[Compiled | None], progress, meanwhile=decode_outcomes)
+        outcomes = [each.outcome if each else known[folder] for each, folder in zip(fresh, folders, strict=True)]
+        if save and _are_worth_keeping([each.evidence for each in fresh if each and each.evidence]):
+            self._save(outcomes, fresh)
+        return outcomes
+
+    def _refresh(self, folders: Sequence[str]) -> list[Compiled | None]:
+        """None for each folder whose outcome in the cache still holds."""
         tree, stale = self._tree, [folder for folder in folders if not self._holds(folder)]
         statuses: dict[str, os.stat_result] = {}
         tree.statuses = statuses
@@ -60,50 +90,52 @@ class CompileCache:
         return [fresh.get(folder) for folder in folders]
 
     def _holds(self, folder: str) -> bool:
-        entry = self.entries.get(folder)
         try:
-            return entry is not None and _stamps(map(os.lstat, entry.places)) == entry.stamps
-        except OSError:
+            evidence = _decode_evidence(self._evidence[folder])
+            return list(map(_stamp, map(os.lstat, evidence.places))) == evidence.stamps
+        except (KeyError, OSError):
             return False
 
-    def _compile(self, folder: str, statuses: dict[str, os.stat_result]) -> Entry:
+    def _compile(self, folder: str, statuses: dict[str, os.stat_result]) -> Compiled:
         self._tree.asked.clear()
         outcome = compile_problem(self._tree, self._root, folder)
         if not outcome.problem:
-            return Entry(outcome)
+            return Compiled(outcome)
         # A stray that could not be read has no status, and no bearing on the outcome.
         paths = [path for path in dict.fromkeys(self._tree.asked) if path in statuses]
         places = [self._tree.place(path.removesuffix("/")) for path in paths]
-        stamps = _stamps(map(statuses.__getitem__, paths))
+        stamps = [_stamp(statuses[path]) for path in paths]
         settled = all(max(modified, changed) < self._settled_before for _, modified, changed, _ in stamps)
-        return Entry(outcome, places, stamps) if settled and _is_text(places) else Entry(outcome)
+        return Compiled(outcome, Evidence(places, stamps) if settled and _is_text(places) else None)
 
-    def save(self, entries: list[Entry]) -> None:
-        kept = [entry for entry in entries if entry.places]
-        size = sum(stamp[0] for entry in kept[:_WORTH_KEEPING_FOLDERS] for stamp in entry.stamps)
-        if len(kept) < _WORTH_KEEPING_FOLDERS and size < _WORTH_KEEPING_BYTES:
-            return
-        body = msgspec.msgpack.encode(kept)
+    def _save(self, outcomes: list[Outcome], fresh: list[Compiled | None]) -> None:
+        evidence = {
+            outcome.folder: each.evidence if each else self._evidence[outcome.folder]
+            for outcome, each in zip(outcomes, fresh, strict=True)
+            if each is None or each.evidence
+        }
+        encode = msgspec.msgpack.encode
+        body = encode((evidence, encode({each.folder: each for each in outcomes if each.folder in evidence})))
         # A read-only or full store only makes the next run slower.
         with suppress(OSError):
             self._file.parent.mkdir(exist_ok=True)
             with replacing(self._file, sync=False) as stream:
-                stream.write(blake3(body, key=self._key).digest())
-                stream.write(body)
+                stream.writelines((blake3(body, key=self._key).digest(), body))
 
-    def _load(self) -> dict[str, Entry]:
-        try:
-            content = memoryview(self._file.read_bytes())
-        except OSError:
-            return {}
-        body = content[_DIGEST_BYTES:]
-        if blake3(body, key=self._key).digest() != content[:_DIGEST_BYTES]:
-            return {}
-        return {entry.outcome.folder: entry for entry in msgspec.msgpack.decode(body, type=list[Entry])}
+    def _load(self) -> tuple[dict[str, Raw], memoryview]:
+        # Mapping it is safe because a cache file is replaced, never rewritten. An empty one raises ValueError.
+        with suppress(OSError, ValueError), self._file.open("rb") as stream:
+            content = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+            body = content[_DIGEST_BYTES:]
+            if blake3(body, key=self._key).digest() == content[:_DIGEST_BYTES]:
+                return msgspec.msgpack.decode(body, type=tuple[dict[str, Raw], memoryview])
+        return {}, memoryview(b"")
 
 
-def _stamps(statuses: Iterable[os.stat_result]) -> list[Stamp]:
-    return [(each.st_size, each.st_mtime_ns, each.st_ctime_ns, each.st_ino) for each in statuses]
+def _are_worth_keeping(new: list[Evidence]) -> bool:
+    if len(new) >= _WORTH_KEEPING_FOLDERS:
+        return True
+    return sum(stamp[0] for evidence in new for stamp in evidence.stamps) >= _WORTH_KEEPING_BYTES
 
 
 def _is_text(places: Iterable[str]) -> bool:
@@ -116,5 +148,5 @@ def _key(root: Root) -> bytes:
     here = Path(__file__).parent
     sources = sorted(path for folder in (here, here.parent) for path in folder.glob("*.py"))
     inherited = sorted((blob.location, blob.address) for blob in root.files)
-    compiler = [(path.name, *_stamps([path.stat()])) for path in sources]
+    compiler = [(path.name, _stamp(path.stat())) for path in sources]
     return blake3(msgspec.msgpack.encode((root.is_campaign, not root.errors, inherited, compiler))).digest()

@@ -1,7 +1,7 @@
 """The one compile step, which every command shares."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
@@ -10,13 +10,13 @@ import msgspec
 from ...cas.blob import PREFIX, Blob
 from ..findings import Finding
 from ..state.session import Progress
-from .cache import CompileCache, Entry
+from .cache import CompileCache
 from .file_tree import FileTree
 from .folder_tree import FolderTree
 from .mechanism import Mechanism
 from .parallel import spread
 from .plan import Plan, plan_pieces
-from .problem import CompiledProblem, Outcome, compile_problem
+from .problem import CompiledProblem, Outcome, compile_problems
 from .reader import Reader
 from .root import Root, compile_root, problem_folders
 from .sealed_copies import sealed_copies
@@ -73,7 +73,7 @@ class Package:
         return sealed_copies(self.tree, sealing, problems, self.mechanisms.values(), strays)
 
     def _plan_pieces(self) -> Iterator[bytes]:
-        return plan_pieces(self.campaign, (problem.plan for problem in self.problems), self.mechanisms.values())
+        return plan_pieces(self.campaign, [problem.plan for problem in self.problems], self.mechanisms.values())
 
 
 def compile_package(
@@ -87,22 +87,21 @@ def compile_package(
             progress("Reading Problems", done, len(folders))
 
     if not isinstance(tree, FolderTree):
-        return Package(tree, root, [compile_problem(tree, root, folder) for folder in folders], reader)
+        return Package(tree, root, compile_problems(tree, root, folders), reader)
     cache = CompileCache(cache_folder, tree, root) if cache_folder and CompileCache.is_possible() else None
-    if cache and (cache.entries or save_cache):
-        fresh = spread(cache.refresh, folders, list[Entry | None], advance)
-        entries = [entry or cache.entries[folder] for entry, folder in zip(fresh, folders, strict=True)]
-        if save_cache and any(entry and entry.places for entry in fresh):
-            cache.save(entries)
-        outcomes = [entry.outcome for entry in entries]
-    else:
-        outcomes = spread(partial(_compile_folders, tree, root), folders, list[Outcome], advance)
-    return Package(tree, root, outcomes, reader)
+    if cache and (save_cache or not cache.is_empty):
+        return Package(tree, root, cache.outcomes(folders, advance, save=save_cache), reader)
+    return Package(tree, root, compile_folders(tree, root, folders, advance), reader)
 
 
-def _compile_folders(tree: FolderTree, root: Root, folders: Sequence[str]) -> list[Outcome]:
-    with tree.reading_ahead(folders):
-        return [compile_problem(tree, root, folder) for folder in folders]
+def compile_folders(
+    tree: FolderTree, root: Root, folders: Sequence[str], progress: Callable[[int], None] = lambda _: None
+) -> list[Outcome]:
+    def compile_slice(some: Sequence[str]) -> list[Outcome]:
+        with tree.reading_ahead(some):
+            return compile_problems(tree, root, some)
+
+    return spread(compile_slice, folders, list[Outcome], progress)
 
 
 def _repeated_slugs(outcomes: Sequence[Outcome]) -> Iterator[Finding]:

@@ -31,8 +31,12 @@ def spread(
     items: Sequence[Item],
     list_type: Any,
     progress: Callable[[int], None],
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> list[Result]:
-    """`work` on slices of `items`, joined in order. It must have no effects, and return a `list_type`."""
+    """`work` on slices of `items`, joined in order. It must have no effects, and return a `list_type`.
+
+    `meanwhile` is other work that this process must do. It is done once the workers have begun.
+    """
     results: list[Result] = []
     size = 1
     while len(results) < len(items):
@@ -45,10 +49,12 @@ def spread(
     slices = [items[start : start + size] for start in range(len(results), len(items), size)]
     done: dict[int, list[Result]] = {}
     workers = min(_cores(), len(slices) // _SLICES_A_WORKER) - 1
-    shared = _share(lambda number: work(slices[number]), len(slices), workers, list_type) if workers > 0 else ()
-    for number, result in shared:
-        done[number] = result
-        progress(len(done) * len(items) // len(slices))
+    if workers > 0:
+        for number, result in _share(lambda number: work(slices[number]), len(slices), workers, list_type, meanwhile):
+            done[number] = result
+            progress(len(done) * len(items) // len(slices))
+    else:
+        meanwhile()
     for number, part in enumerate(slices):
         # Doing a failed worker's slice here raises its error, if it was more than bad luck.
         if number not in done:
@@ -65,7 +71,9 @@ def _cores() -> int:
     return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
 
 
-def _share(work: Callable[[int], Any], count: int, workers: int, list_type: Any) -> Iterator[tuple[int, Any]]:
+def _share(
+    work: Callable[[int], Any], count: int, workers: int, list_type: Any, meanwhile: Callable[[], None]
+) -> Iterator[tuple[int, Any]]:
     """Each process takes the next number from one pipe, so none is idle while work is left."""
     queue, filling = os.pipe()
     os.write(filling, b"".join(map(_NUMBER.pack, range(count))))
@@ -79,6 +87,7 @@ def _share(work: Callable[[int], Any], count: int, workers: int, list_type: Any)
     with ExitStack() as stack:
         stack.callback(os.close, queue)
         others = [stack.enter_context(closing(_Worker(take, list_type))) for _ in range(workers)]
+        meanwhile()
         for own in take():
             yield own
             for worker in others:

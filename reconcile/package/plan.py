@@ -1,6 +1,6 @@
 """The plan: what a package would publish, whatever the state of any store."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -8,6 +8,8 @@ from msgspec import Struct
 from ..canonical import canonical_json
 from ..task import Benchmark, Sealing, Structure
 from .mechanism import ID_PREFIXES, Mechanism
+
+_JOINED_AT_ONCE = 32
 
 
 class PlannedCampaign(Struct):
@@ -65,15 +67,15 @@ class Plan(Struct):
 
 
 def plan_pieces(
-    campaign: PlannedCampaign | None, problems: Iterable[bytes], mechanisms: Iterable[Mechanism]
+    campaign: PlannedCampaign | None, problems: Sequence[bytes], mechanisms: Iterable[Mechanism]
 ) -> Iterator[bytes]:
     """The plan's canonical JSON, put together from its Problems' without encoding them again."""
     listed: dict[str, dict[str, Any]] = {f"{kind}s": {} for kind in ID_PREFIXES}
     for mechanism in mechanisms:
         listed[f"{mechanism.kind}s"][mechanism.document.address] = mechanism.plan
     yield b'{"campaign":' + canonical_json(campaign) + b',"problems":['
-    for number, problem in enumerate(problems):
-        if number:
+    for start in range(0, len(problems), _JOINED_AT_ONCE):
+        if start:
             yield b","
-        yield problem
+        yield b",".join(problems[start : start + _JOINED_AT_ONCE])
     yield b"]," + canonical_json(listed)[1:]
