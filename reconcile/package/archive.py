@@ -6,18 +6,25 @@ import zipfile
 import zlib
 from contextlib import suppress
 from io import BytesIO
+from typing import TypeVar
 
+from ...cas.blob import hash_stream
 from ...cas.errors import TfpCasError
 from ..findings import Finding
-from .file_tree import MappingTree, is_relative_path, refusal
+from .archive_tree import ArchiveTree, Zipped
+from .file_tree import is_relative_path, refusal
 from .limits import ARCHIVE_MAX_BYTES, ARCHIVE_MAX_FILES, UNPACKED_MAX_BYTES, mebibytes
 
 # These bound the memory that names alone can take.
 _DIRECTORY_MAX_BYTES, _NAME_MAX_BYTES, _FOLDERS_MAX = 4 << 20, 1024, 20_000
+# A usual batch is inflated once. Entries past this are inflated again when they are needed.
+_HELD_MAX_BYTES = 16 << 20
 _UTF8_NAMES, _ENCRYPTED = 0x800, 0x1
 # Its signature, and the lengths of the name and the extra field that follow it.
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _BROKEN = (zipfile.BadZipFile, struct.error, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
+
+T = TypeVar("T")
 
 
 class _Archive(BytesIO):
@@ -32,18 +39,22 @@ class _Archive(BytesIO):
         return data
 
 
-def unpack(archive: bytes) -> MappingTree:
+def unpack(archive: bytes) -> ArchiveTree:
     check_archive_size(len(archive))
     stream = _Archive(archive)
+    contents: dict[str, bytes | Zipped] = {}
     try:
-        with zipfile.ZipFile(stream) as opened:
-            stream.opening = False
-            entries = _package_entries(opened)
-            _check_totals(entries, len(archive))
-            files = {name: _stored(archive, entry) or _inflate(opened, name, entry) for name, entry in entries.items()}
+        opened = zipfile.ZipFile(stream)
+        stream.opening = False
+        entries, room = _package_entries(opened), _HELD_MAX_BYTES
+        _check_totals(entries, len(archive))
+        for name, entry in entries.items():
+            if held := entry.file_size <= room:
+                room -= entry.file_size
+            contents[name] = (held and _stored(archive, entry)) or _inflate(opened, name, entry, held=held)
     except _BROKEN as error:
         raise _refuse(".", "rule_violation", f"This is not a sound ZIP ({error}). Make it again.") from None
-    return MappingTree(_unwrapped(files))
+    return ArchiveTree(_unwrapped(contents), len(archive))
 
 
 def check_archive_size(size: int) -> None:
@@ -116,20 +127,19 @@ def _stored(archive: bytes, entry: zipfile.ZipInfo) -> bytes | None:
     return data if len(data) == entry.file_size and zlib.crc32(data) == entry.CRC else None
 
 
-def _inflate(archive: zipfile.ZipFile, name: str, entry: zipfile.ZipInfo) -> bytes:
+def _inflate(archive: zipfile.ZipFile, name: str, entry: zipfile.ZipInfo, *, held: bool) -> bytes | Zipped:
     declared = entry.file_size
     # zipfile stops at the declared size. One byte more shows whether the entry really ends there.
     entry.file_size += 1
     inflated = BytesIO()
     with archive.open(entry) as stream:
-        while chunk := stream.read(1 << 20):
-            inflated.write(chunk)
-    if inflated.tell() != declared:
+        blob = hash_stream(stream, inflated if held else None)
+    if blob.size != declared:
         raise _refuse(name, "rule_violation", "This entry is not the size that the archive says. Make it again.")
-    return inflated.getvalue()
+    return inflated.getvalue() if held else Zipped(archive, entry, blob.address, blob.size)
 
 
-def _unwrapped(files: dict[str, bytes]) -> dict[str, bytes]:
+def _unwrapped(files: dict[str, T]) -> dict[str, T]:
     """Finder and Explorer put the zipped folder itself at the top."""
     if len({name.partition("/")[0] for name in files}) == 1:
         inner = {name.partition("/")[2]: data for name, data in files.items()}

@@ -183,3 +183,17 @@ def test_a_mangled_archive_is_refused_or_gives_no_wrong_bytes(method):
             assert error.code == "invalid_package"
             refusals += 1
     assert refusals > 1000
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_entries_past_what_is_held_stay_zipped_and_publish_the_same(registry, tmp_path, monkeypatch, method):
+    monkeypatch.setattr("tfp_cas.reconcile.package.archive._HELD_MAX_BYTES", 0)
+    large = {"skills/careful/cafe\u0301.bin": bytes(range(256)) * 2000}
+    files = campaign(problem(statement="One\r\ntwo\r\n"), sealed_problem(), files=reviewed() | large)
+    with zipfile.ZipFile(path := tmp_path / "large.zip", "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(f"folder/{name}", data)
+    assert not any(unpack(path.read_bytes()).files.values())
+    assert registry.draft(path).plan_hash == registry.lint(files).plan_hash
+    assert not registry.diff(files).reconciliation.has_changes
+    assert registry.fsck().ok

@@ -1,0 +1,41 @@
+"""The files of a ZIP that has been checked: some in memory, and the rest still zipped."""
+
+from collections.abc import Iterable, Mapping
+from typing import IO
+from zipfile import ZipFile, ZipInfo
+
+from msgspec import Struct
+
+from ...cas.blob import Blob
+from .file_tree import MappingTree, TooLarge, normal_name
+
+
+class Zipped(Struct):
+    archive: ZipFile
+    entry: ZipInfo
+    address: str
+    size: int
+
+
+class ArchiveTree(MappingTree):
+    def __init__(self, contents: Mapping[str, bytes | Zipped], archive_size: int) -> None:
+        super().__init__({name: each if isinstance(each, bytes) else b"" for name, each in contents.items()})
+        self._zipped = {normal_name(name)[0]: each for name, each in contents.items() if isinstance(each, Zipped)}
+        self.held_bytes = sum(map(len, self.files.values())) + (archive_size if self._zipped else 0)
+
+    def read(self, path: str, limit: int | None, *, whole: bool) -> Blob:
+        zipped = self._zipped.get(path)
+        if zipped is None:
+            return super().read(path, limit, whole=whole)
+        if limit is not None and zipped.size > limit:
+            raise TooLarge(zipped.size)
+        return Blob(zipped.address, zipped.size, path, zipped.archive.read(zipped.entry) if whole else None)
+
+    def open(self, blob: Blob) -> IO[bytes]:
+        zipped = self._zipped.get(blob.location)
+        return zipped.archive.open(zipped.entry) if zipped else super().open(blob)
+
+    def release(self, blobs: Iterable[Blob]) -> None:
+        for blob in blobs if self._zipped else ():
+            if blob.location in self._zipped:
+                blob.data = None
