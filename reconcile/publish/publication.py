@@ -40,6 +40,8 @@ def publish(review: Review, operation: Operation, hosted: HostedIds | None = Non
     session, package = review.session, review.package
     register_mechanisms(session, operation, review.new_mechanisms, package.tree.open)
     choose_implementations(session, operation, review.new_owner, package.mechanisms.values())
+    if unused := [ref for ref in review.aliases.values() if not ref.value.used]:
+        session.tables.aliases.swap(operation, [Swap(ref.name, ref, replace(ref.value, used=True)) for ref in unused])
     campaign = _write_campaign(review, operation, hosted)
     revising = [step for step in review.steps if step.decision.action in ("create", "revise")]
     _store_content(review, revising)

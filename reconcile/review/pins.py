@@ -20,8 +20,9 @@ class Pins:
         pins = [pin for each in package.mechanisms.values() for pin in each.pins]
         pins += [pin for problem in package.problems for pin in problem.pins]
         ids = {pin.id for pin in pins}
+        self.aliases = session.tables.aliases.get_many(ids)
         # An alias of content that the store lacks stands for itself.
-        self._aliases = {name: ref.value.target or name for name, ref in session.tables.aliases.get_many(ids).items()}
+        self._aliases = {name: ref.value.target or name for name, ref in self.aliases.items()}
         self._stored = session.tables.mechanisms.get_many({self._aliases.get(each, each) for each in ids})
         known = self._aliases.keys() | self._stored.keys() | package.mechanisms.keys()
         cure = "Publish it first, or map a hosted id with `tfp-cas alias`."

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ...cas.errors import TfpCasError
+from ..findings import counted
 from ..state.records import MechanismKind
 from .changes import Change
 from .decision import Action, Authority, CampaignAction
@@ -64,3 +66,9 @@ class Reconciliation(Struct):
     def has_changes(self) -> bool:
         campaign_changes = self.campaign is not None and self.campaign.action != "reuse"
         return campaign_changes or bool(self.new_mechanisms) or self.counts["noop"] < sum(self.counts.values())
+
+    def refusal(self) -> TfpCasError | None:
+        if not (conflicts := self.conflicts):
+            return None
+        first = f"{conflicts[0].slug}: {conflicts[0].reason}"
+        return TfpCasError("conflict", f"{counted(len(conflicts), 'conflict')}, so nothing is published. {first}.")

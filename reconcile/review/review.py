@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import cast
 
 from ...cas.errors import TfpCasError
-from ..findings import Finding, counted
+from ..findings import Finding
 from ..package.compile import Package
 from ..package.file_tree import refusal
 from ..package.mechanism import Mechanism
@@ -32,7 +32,7 @@ class Review:
         with session.store.reading():
             self.caller = session.caller()
             pins = Pins(session, package)
-            problems = pins.resolve()
+            problems, self.aliases = pins.resolve(), pins.aliases
             current = tables.problems.get_many([problem.slug for problem in problems])
             # All of a package's Problems are in one Campaign: the one it names, or a lone Problem's own.
             self.named_campaign = package.campaign.slug if package.campaign else problems[0].campaign
@@ -88,9 +88,8 @@ class Review:
         if self.errors:
             only_images = all(error.message == _CUSTOM_IMAGE for error in self.errors)
             error = self.caller.lacks("custom_verifier", "use a custom image") if only_images else refusal(self.errors)
-        elif conflicts := self.reconciliation.conflicts:
-            first = f"{conflicts[0].slug}: {conflicts[0].reason}"
-            error = TfpCasError("conflict", f"{counted(len(conflicts), 'conflict')}, so nothing is published. {first}.")
+        elif conflict := self.reconciliation.refusal():
+            error = conflict
         else:
             return None
         error.details.update(errors=self.errors, reconciliation=self.reconciliation)

@@ -84,6 +84,8 @@ class Alias(Struct):
 
     target: str | None
     created_by: str
+    # Set by the first publication that pins it, even as a noop.
+    used: bool = False
 
 
 class ReleaseEvent(Struct):
