@@ -38,13 +38,15 @@ def spread(
     `meanwhile` is other work that this process must do. It is done once the workers have begun.
     """
     results: list[Result] = []
-    size = 1
-    while len(results) < len(items):
+    size, slow_slices = 1, 0
+    # One slow slice may be no more than an import.
+    while len(results) < len(items) and slow_slices < 2:
         started = time.perf_counter()
         results += work(items[len(results) : len(results) + size])
         if time.perf_counter() - started > _SLICE_SECONDS:
-            break
-        size *= 2
+            slow_slices += 1
+        else:
+            size *= 2
     size = max(size, len(items) // _MOST_SLICES + 1)
     slices = [items[start : start + size] for start in range(len(results), len(items), size)]
     done: dict[int, list[Result]] = {}
@@ -75,6 +77,8 @@ def _share(
     work: Callable[[int], Any], count: int, workers: int, list_type: Any, meanwhile: Callable[[], None]
 ) -> Iterator[tuple[int, Any]]:
     """Each process takes the next number from one pipe, so none is idle while work is left."""
+    from tempfile import TemporaryFile
+
     queue, filling = os.pipe()
     os.write(filling, b"".join(map(_NUMBER.pack, range(count))))
     os.close(filling)
@@ -86,7 +90,12 @@ def _share(
 
     with ExitStack() as stack:
         stack.callback(os.close, queue)
-        others = [stack.enter_context(closing(_Worker(take, list_type))) for _ in range(workers)]
+        others = []
+        # With no room for a worker's results, this process does the work.
+        with suppress(OSError):
+            for _ in range(workers):
+                output = stack.enter_context(TemporaryFile()).fileno()
+                others.append(stack.enter_context(closing(_Worker(output, take, list_type))))
         meanwhile()
         for own in take():
             yield own
@@ -98,9 +107,9 @@ def _share(
 
 
 class _Worker:
-    def __init__(self, take: Callable[[], Iterator[tuple[int, Any]]], list_type: Any) -> None:
+    def __init__(self, output: int, take: Callable[[], Iterator[tuple[int, Any]]], list_type: Any) -> None:
         self._decode = msgspec.msgpack.Decoder(list_type).decode
-        self._output, self._offset = os.memfd_create("tfp-cas"), 0
+        self._output, self._offset = output, 0
         self._pid: int | None = None
         with suppress(OSError):
             self._pid = os.fork()
@@ -128,7 +137,6 @@ class _Worker:
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGKILL)
         self.wait()
-        os.close(self._output)
 
     def _run(self, take: Callable[[], Iterator[tuple[int, Any]]]) -> NoReturn:
         try:
