@@ -95,7 +95,7 @@ class Bench:
         return Timing(seconds, usage.ru_maxrss * 1024 / 1e6, output)
 
     def start(self, *command: object, cwd: Path | None = None) -> subprocess.Popen[bytes]:
-        with (self.folder / "stderr").open("ab") as errors:
+        with (self.folder / "stderr").open("wb") as errors:
             return subprocess.Popen(
                 list(map(str, command)),
                 cwd=cwd or self.folder,

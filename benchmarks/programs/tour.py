@@ -5,7 +5,6 @@ tour.py cli|api|mcp PACKAGE RECORDS TEMPLATE
 
 import asyncio
 import json
-import shutil
 import subprocess
 import sys
 import time
@@ -92,8 +91,6 @@ async def tour(stack: AsyncExitStack) -> dict[str, float]:
 
 
 async def main() -> None:
-    for name in ("store", "exported", "forked"):
-        shutil.rmtree(name, ignore_errors=True)
     async with AsyncExitStack() as stack:
         print(json.dumps(await tour(stack)))
 

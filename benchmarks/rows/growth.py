@@ -36,6 +36,9 @@ def commands(bench: Bench) -> Iterator[list[str]]:
         lines = (json.dumps({"question": inputs.prose(n, 40), "answer": str(n)}) for n in range(size))
         records.write_text("\n".join(lines) + "\n")
         for way in WAYS:
+            for leftover in ("store", "exported", "forked"):
+                bench.settled(leftover)
+            _warm(package)
             tour = bench.run(bench.python, PROGRAMS / "tour.py", way, package, records, template)
             tours[way, size] = json.loads(tour.output)
     for name in tours["cli", 1]:
@@ -48,17 +51,27 @@ def shapes(bench: Bench) -> Iterator[list[str]]:
     def timed(*arguments: object) -> float:
         return bench.run(bench.tfp_cas, *arguments, "--store", "store").seconds
 
+    def exported() -> float:
+        return timed("export", bench.settled("exported"), "--include-sealed")
+
     def life_of(package: Path) -> list[float]:
+        _warm(package)
         first = bench.draft(package).seconds
-        return [first, timed("diff", package), timed("export", bench.fresh("exported")), timed("fsck")]
+        return [first, timed("diff", package), exported(), timed("fsck")]
 
     def revised(count: int) -> list[float]:
         drafts = bench.run(bench.python, "-c", _REVISE, bench.settled("store"), count).seconds
-        return [drafts, timed("diff", "one@1", f"one@{count}"), timed("export", bench.fresh("exported")), timed("fsck")]
+        return [drafts, timed("diff", "one@1", f"one@{count}"), exported(), timed("fsck")]
 
     for name, (shape, count) in _SHAPES.items():
         yield _compared(name, count, *(life_of(inputs.written(bench, shape, size)) for size in (count, count * 10)))
     yield _compared("revisions of one slug", 100, revised(100), revised(1000))
+
+
+def _warm(package: Path) -> None:
+    for file in package.rglob("*"):
+        if file.is_file():
+            file.read_bytes()
 
 
 def _compared(name: str, count: int, small: list[float], large: list[float]) -> list[str]:
