@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ...cas.refs import Refs, Swap
 from ..package.mechanism import Mechanism
@@ -52,11 +53,21 @@ def state_on_registering(known: ImageRecord | None, custom: bool) -> State:
     return "registered" if custom else "unbound"
 
 
+def require_none_failed(session: Session, mechanisms: Iterable[Mechanism]) -> None:
+    """For a validated upload, whose fixtures may have been pending then."""
+    authored = _authored(mechanisms)
+    for name, ref in conformance_records(session).get_many(authored).items() if authored else ():
+        if ref.value.conformance == "failed":
+            checker = f"stage {ref.value.stage_key!r} in {authored[name].source}"
+            message = f"Since this upload was validated, the checker of {checker} failed a fixture. Validate it again."
+            raise TfpCasError("stale_server_state", message)
+
+
 def register_checkers(
     session: Session, operation: Operation, mechanisms: Iterable[Mechanism], upload_id: str | None = None
 ) -> None:
     """Queue the scripts and images among `mechanisms`, which are being published or else saved as an upload."""
-    authored = {each.id: each for each in mechanisms if "program" in each.plan or each.plan.get("custom")}
+    authored = _authored(mechanisms)
     if not authored:
         return
     if "custom_verifier" not in session.caller().abilities:
@@ -76,3 +87,7 @@ def register_checkers(
             record.conformance, record.outcomes = earlier.value.conformance, earlier.value.outcomes
         swaps.append(Swap(name, earlier, record, scope=record.image_digest))
     conformance.swap(operation, swaps)
+
+
+def _authored(mechanisms: Iterable[Mechanism]) -> dict[str, Mechanism]:
+    return {each.id: each for each in mechanisms if "program" in each.plan or each.plan.get("custom")}

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
+from ..checkers.records import require_none_failed
 from ..manage.cursors import CursorMove
 from ..package.compile import compile_package
 from ..review.review import Review
@@ -36,6 +37,7 @@ def apply(
         follow_cursor(session, operation, cursor)
         review = Review(session, package)
         require_fresh(load_record(objects, ref.value.observed or "", Observed), review)
+        require_none_failed(session, package.mechanisms.values())
         receipt = publish(review, operation)
         operation.details["upload_id"] = upload_id
         applied = replace(ref.value, status="applied", receipt=save_record(objects, receipt))

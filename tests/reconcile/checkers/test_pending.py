@@ -48,6 +48,14 @@ def test_an_upload_s_script_is_run_and_its_failure_blocks_publication(registry, 
     assert ada.draft(scripted("finish()")).ok
 
 
+def test_a_failure_after_validation_makes_the_upload_stale(registry):
+    report = registry.upload(scripted("finish('refuted')"))
+    assert report.valid and standings(registry.run_pending_checkers()) == ["failed"]
+    with refused("stale_server_state"):
+        registry.apply(report.upload_id, report.plan_hash)
+    assert registry.ls().problems == []
+
+
 def test_publishing_an_upload_keeps_its_conformance(registry, user):
     report = registry.upload(scripted("finish()"))
     registry.run_pending_checkers()
