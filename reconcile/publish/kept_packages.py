@@ -2,6 +2,7 @@
 
 from threading import Lock
 
+from ..package.archive_tree import ArchiveTree
 from ..package.compile import Package
 
 _MOST_BYTES = 64 << 20
@@ -17,8 +18,10 @@ class KeptPackages:
         self._kept: dict[str, tuple[Package, int]] = {}
 
     def keep(self, upload_id: str, package: Package) -> None:
-        size = sum([blob.size for blob in package.files.values()])
-        size += sum([_PROBLEM_BYTES + len(problem.plan) for problem in package.problems])
+        # Any other tree reads through the connection of the call that validated it, which ends with that call.
+        if not isinstance(package.tree, ArchiveTree):
+            return
+        size = package.tree.held_bytes + sum([_PROBLEM_BYTES + len(problem.plan) for problem in package.problems])
         if size <= _MOST_BYTES:
             with self._lock:
                 self._kept[upload_id] = package, size
