@@ -19,16 +19,13 @@ from ..invocation import usage_error
 from .addresses import checked_url
 from .messages import Answer, Refusal, Result, UploadTicket
 from .retrying import Transient
+from .transport import Transport
 
 _PROTOCOL_VERSION = "2025-11-25"
 _CALL_SECONDS, _PUT_SECONDS = 180, 300
-_TRY_AGAIN_STATUSES = (408, 429)
+_ZIP_HEADERS = {"Content-Type": "application/zip"}
 
 T = TypeVar("T")
-
-
-class Unreachable(Transient):
-    """No connection was made."""
 
 
 class Connection:
@@ -40,8 +37,7 @@ class Connection:
             "Accept": "application/json, text/event-stream",
             "Content-Type": "application/json",
         }
-        # A proxy named by the environment must not see what is sent in the clear. Redirects are never followed.
-        self._client = httpx2.Client(trust_env=parts.scheme == "https")
+        self._transport = Transport()
         self._ids = count(1)
 
     def __enter__(self) -> Self:
@@ -51,7 +47,7 @@ class Connection:
         if isinstance(error, TfpCasError):
             # A failure names its store, as every report does.
             error.details["store"] = self.url
-        self._client.close()
+        self._transport.close()
 
     def initialize(self) -> None:
         client = {"name": "tfp-cas", "version": "1"}
@@ -75,7 +71,7 @@ class Connection:
         if self.url.startswith("https:") and not ticket.upload_url.startswith("https://"):
             raise usage_error("The server's upload URL is not https://. Its operator must set --public-url.")
         checked_url(ticket.upload_url)
-        response = self._send("PUT", ticket.upload_url, archive, {"Content-Type": "application/zip"}, _PUT_SECONDS)
+        response = self._transport.send("PUT", ticket.upload_url, archive, _ZIP_HEADERS, _PUT_SECONDS)
         # A body spoiled on the way, or a URL that a restart has ended: a new request cures either.
         if response.status_code in (400, 403):
             raise Transient(_refusal_in(response).message)
@@ -93,23 +89,10 @@ class Connection:
 
     def _post(self, message: dict[str, Any]) -> bytes:
         body = msgspec.json.encode({"jsonrpc": "2.0", **message})
-        response = self._send("POST", self.url, body, self._headers, _CALL_SECONDS)
+        response = self._transport.send("POST", self.url, body, self._headers, _CALL_SECONDS)
         if not response.is_success:
             raise _refusal_in(response)
         return response.content
-
-    def _send(self, method: str, url: str, body: bytes, headers: dict[str, str], seconds: int) -> httpx2.Response:
-        try:
-            response = self._client.request(method, url, content=body, headers=headers, timeout=seconds)
-        except httpx2.InvalidURL as error:
-            raise usage_error(f"That is not a server's URL: {error}") from None
-        except httpx2.ConnectError as error:
-            raise Unreachable(f"No connection could be made ({error}).") from None
-        except httpx2.RequestError as error:
-            raise Transient(f"The connection failed ({str(error).rstrip('.') or type(error).__name__}).") from None
-        if response.is_server_error or response.status_code in _TRY_AGAIN_STATUSES:
-            raise Transient(f"The server answered HTTP {response.status_code}.")
-        return response
 
 
 def error_of(refusal: Refusal) -> TfpCasError:

@@ -6,16 +6,21 @@ from typing import Any, TypeVar
 
 from ...cas.errors import TfpCasError
 from ...reconcile.package.compile import Package
+from ...reconcile.package.problem import CompiledProblem
 from ...reconcile.serving.tokens import IdentityReport
 from ...reconcile.shards.claims import Claim, Confirmation
-from ...reconcile.shards.pinned_seals import SealedSlotsReport, require_no_sealed_copy
+from ...reconcile.shards.lent_pins import pins_ahead
+from ...reconcile.shards.pinned_seals import SealedSlotsReport, with_seals_settled
 from ...reconcile.shards.sending import Parcel
 from ...reconcile.shards.shard import Shard
 from ...reconcile.shards.tally import Delivery
 from ...reconcile.shards.zipping import require_sendable
-from .connection import Connection, Unreachable
+from .connection import Connection, error_of
 from .courier import deliver
+from .messages import Refusal
+from .rehearsal import rehearse
 from .retrying import with_retries
+from .transport import Unreachable
 
 T = TypeVar("T")
 
@@ -27,9 +32,20 @@ class RemoteDestination:
         self.store_id = self.identity.store_id
 
     def vet(self, package: Package, shards: Sequence[Shard]) -> None:
+        problems = self.sendable_problems(package, shards)
+        seals = any(problem.sealed for problem in problems)
+        if len(shards) > 1 and (seals or pins_ahead(package, shards)):
+            report = rehearse(self._connection, package, problems, shards)
+            if report.error and (seals or report.errors):
+                raise error_of(Refusal(report.error, report.errors, report.reconciliation))
+
+    def sendable_problems(self, package: Package, shards: Sequence[Shard]) -> list[CompiledProblem]:
+        """Refuses what must not be uploaded at all, and settles what each Problem seals."""
         for shard in shards:
             require_sendable(shard)
-        require_no_sealed_copy(package, lambda ids: self._ask("get_sealed_slots", SealedSlotsReport, contract_ids=ids))
+        return with_seals_settled(
+            package, lambda ids: self._ask("get_sealed_slots", SealedSlotsReport, contract_ids=ids)
+        )
 
     def confirm(self, claim: Claim) -> Confirmation:
         return self._ask("confirm_shard", Confirmation, claim=claim)

@@ -46,10 +46,13 @@ def publish_authoring_upload(call: Call, upload_id: Name, plan_hash: Name, curso
 
 
 @tools.add("reads", compiles=True)
-def diff_authoring_upload(call: Call, upload_id: Name, problem: Name | None = None) -> Report:
+def diff_authoring_upload(
+    call: Call, upload_id: Name, problem: Name | None = None, lenders: tuple[Name, ...] = ()
+) -> Report:
     """Explain why each Problem of an upload would change, down to the file and line. Publishes nothing.
-    With a slug as `problem`, explain that one in full."""
-    return call.registry.diff_upload(upload_id, problem=problem)
+    With a slug as `problem`, explain that one in full. `lenders` is for `tfp-cas diff --remote`: the slugs of
+    Problems that are in the upload only because others pin their mechanisms."""
+    return call.registry.diff_upload(upload_id, problem=problem, lenders=lenders)
 
 
 @tools.add("changes")

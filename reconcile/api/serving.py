@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import IO, TYPE_CHECKING
 
 from .base import RegistryBase
@@ -49,11 +50,11 @@ class ServingMethods(RegistryBase):
 
         self._run(receive_archive, upload_id, archive, stream)
 
-    def diff_upload(self, upload_id: str, *, problem: str | None = None) -> DiffReport:
-        """`diff`, of a saved upload."""
+    def diff_upload(self, upload_id: str, *, problem: str | None = None, lenders: Collection[str] = ()) -> DiffReport:
+        """`diff`, of a saved upload. Of the Problems named in `lenders`, only the mechanisms count."""
         from ..serving.archives import diff_upload
 
-        return self._run(diff_upload, upload_id, problem)
+        return self._run(diff_upload, upload_id, problem, lenders)
 
     def confirm_shard(self, claim: Claim) -> Confirmation:
         """Whether the store still holds all that a shard published."""

@@ -1,12 +1,14 @@
 """Archives that a server has received."""
 
+from collections.abc import Collection
 from typing import IO
 
 from ...cas.blob import Blob
-from ..explain.diffing import DiffReport, diff
+from ..explain.diffing import DiffReport, ExplainedReview, refused
 from ..explain.narrowing import View
 from ..publish.saved_files import saved_tree
 from ..publish.uploads import find_upload, new_upload
+from ..review.preparation import prepare
 from ..state.session import Session
 
 
@@ -21,5 +23,11 @@ def receive_archive(session: Session, upload_id: str, archive: Blob, stream: IO[
             session.tables.uploads.set(operation, upload_id, None, saved)
 
 
-def diff_upload(session: Session, upload_id: str, problem: str | None) -> DiffReport:
-    return diff(session, saved_tree(session.store.objects, find_upload(session, upload_id).value), View(problem))
+def diff_upload(session: Session, upload_id: str, problem: str | None, lenders: Collection[str]) -> DiffReport:
+    prepared = prepare(session, saved_tree(session.store.objects, find_upload(session, upload_id).value))
+    if prepared.errors:
+        return refused(prepared)
+    package, left_out = prepared.package, set(lenders)
+    if package.campaign and left_out:
+        package.problems = [each for each in package.problems if each.slug not in left_out]
+    return ExplainedReview(session, prepared, View(problem)).report()

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from ..manage.cursors import CursorMove
 from ..package.compile import Package
-from ..package.file_tree import Source
+from ..package.file_tree import Source, refusal
 from ..publish.drafting import checked, draft, is_empty_page, publish_package, with_conformance
 from ..publish.receipt import DraftReport
+from ..review.pins import Pins
 from ..review.review import Review
 from ..state.session import Session
 from .claims import Claim, Confirmation, confirm
+from .lent_pins import naming_later_authors, pins_ahead, with_lenders
 from .sending import Parcel, Sharding, send_in_shards
 from .shard import Shard
-from .tally import Delivery
+from .tally import Delivery, without_repeats
 
 
 class LocalDestination:
@@ -24,10 +26,12 @@ class LocalDestination:
 
     def vet(self, package: Package, shards: Sequence[Shard]) -> None:
         review = Review(self._session, package)
-        # An ordinary conflict stops its own shard, as on the hosted service. But a sealing policy is a commitment,
-        # so no shard may make one that another contradicts.
-        if (refusal := review.refusal()) and (review.errors or any(problem.sealed for problem in package.problems)):
-            raise refusal
+        if (error := review.refusal()) and (review.errors or any(problem.sealed for problem in package.problems)):
+            raise error
+        if pins_ahead(package, shards):
+            widened = (shard.package for shard, _ in with_lenders(package, shards))
+            if errors := without_repeats(Pins(self._session, each).errors for each in widened):
+                raise refusal(naming_later_authors(package, errors))
 
     def confirm(self, claim: Claim) -> Confirmation:
         return confirm(self._session, claim)

@@ -34,16 +34,18 @@ def sealed_slots(session: Session, contract_ids: list[str]) -> SealedSlotsReport
     return SealedSlotsReport(contracts)
 
 
-def require_no_sealed_copy(package: Package, look_up: Callable[[list[str]], SealedSlotsReport]) -> None:
+def with_seals_settled(package: Package, look_up: Callable[[list[str]], SealedSlotsReport]) -> list[CompiledProblem]:
+    """The Problems, each sealing only what its Contract seals. A copy of sealed bytes is refused."""
     pinned = {_contract_of(each) for each in package.problems if each.sealed and each.pins_contract}
     if not pinned:
-        return
+        return package.problems
     keys = look_up(sorted(pinned)).contracts
     for name in pinned & package.mechanisms.keys():
         keys[name] = _sealed_keys(package.mechanisms[name].document.data or b"")
     problems = [_narrowed(each, keys) if each.sealed and each.pins_contract else each for each in package.problems]
     if errors := package.sealed_copies([problem for problem in problems if problem.sealed], problems):
         raise refusal(errors)
+    return problems
 
 
 def _narrowed(problem: CompiledProblem, keys: Mapping[str, list[str]]) -> CompiledProblem:

@@ -34,7 +34,11 @@ class Destination(Protocol):
     store_id: str
 
     def vet(self, package: Package, shards: Sequence[Shard]) -> None:
-        """Refuse what no shard shows by itself, or would show too late."""
+        """Refuse what none of the shards to be sent shows by itself, or would show too late.
+
+        An ordinary conflict stops its own shard, as on the hosted service. But a sealing policy is a commitment,
+        so any conflict stops a package that seals something.
+        """
 
     def confirm(self, claim: Claim) -> Confirmation: ...
 
@@ -46,15 +50,16 @@ def send_in_shards(
     destination: Destination, package: Package, sharding: Sharding, cursor: CursorMove | None
 ) -> DraftReport:
     shards = shards_of(package, sharding.ceilings)
-    destination.vet(package, shards)
     state = ResumeState(package.tree, destination.store_id)
-    if sharding.fresh:
-        state.forget()
     # The last shard moves the cursor, so it goes even if the store has it.
     skippable = [] if sharding.fresh or sharding.verify else shards[: -1 if cursor else None]
     held = {shard.id: found for shard in skippable if (found := _held(destination, state, shard))}
+    due = [shard for shard in shards if shard.id not in held]
+    destination.vet(package, due)
+    if sharding.fresh:
+        state.forget()
     check_only = cursor and replace(cursor, to=UNSET)
-    parcels = [(shard, cursor if shard is shards[-1] else check_only) for shard in shards if shard.id not in held]
+    parcels = [(shard, cursor if shard is shards[-1] else check_only) for shard in due]
     deliveries, tally = destination.deliver(parcels), Tally(package, len(shards))
     for shard in shards:
         if shard.id in held:

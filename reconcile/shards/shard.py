@@ -14,7 +14,7 @@ from .zipped_sizes import MeasuredSizes
 
 class Shard:
     def __init__(self, number: int, whole: Package, problems: Sequence[CompiledProblem]) -> None:
-        self.id = f"shard-{number}"
+        self.number, self.id = number, f"shard-{number}"
         self.slugs = [problem.slug for problem in problems]
         outcomes = [Outcome(problem.folder, problem.slug, problem, [], []) for problem in problems]
         self.package = Package(whole.tree, whole.root, outcomes)

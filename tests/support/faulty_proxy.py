@@ -77,8 +77,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def faulty_proxy(port):
+def faulty_proxy(port, tls=None):
     with FaultyProxy(port) as proxy:
+        if tls:
+            proxy.socket = tls.wrap_socket(proxy.socket, server_side=True)
+            proxy.url = proxy.url.replace("http:", "https:")
         thread = threading.Thread(target=proxy.serve_forever, args=(0.01,))
         thread.start()
         try:

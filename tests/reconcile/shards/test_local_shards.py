@@ -5,7 +5,7 @@ import pytest
 from support.packages import SECRET, campaign, problem, reviewed, sealed_contract, sealed_problem, sealing, write
 from support.running import refused, run
 from support.serving import numbered
-from tfp_cas.reconcile import CursorMove, Registry
+from tfp_cas.reconcile import CursorMove, Registry, TfpCasError
 
 
 @pytest.fixture
@@ -118,6 +118,18 @@ def test_no_shard_commits_a_sealing_policy_that_a_later_one_contradicts(registry
     with refused("conflict"):
         registry.draft(campaign(sealed_problem("a"), late), shard_problems=1)
     assert registry.ls().problems == []
+
+
+def test_a_pin_of_what_a_later_shard_authors_stops_the_first(registry):
+    author = problem("z", files=reviewed())
+    with Registry(None) as nowhere:
+        pin = next(each.id for each in nowhere.diff(author).reconciliation.new_mechanisms if each.kind == "skill")
+    files = campaign(problem("a"), problem("b", skills=[pin]), author)
+    with pytest.raises(TfpCasError, match=r"problems/z/skills/careful.*a later shard"):
+        registry.draft(files, shard_problems=1)
+    assert registry.ls().problems == []
+    registry.draft(campaign(author))
+    assert registry.draft(files, shard_problems=1).counts["create"] == 2
 
 
 def test_each_shard_checks_the_cursor_and_the_last_moves_it(registry, folder):

@@ -1,0 +1,36 @@
+"""Have the server explain each shard, and publish none."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from ...reconcile.explain.report import DiffReport
+from ...reconcile.package.compile import Package
+from ...reconcile.package.problem import CompiledProblem
+from ...reconcile.shards.lent_pins import with_lenders
+from ...reconcile.shards.merged_diff import merged_diff
+from ...reconcile.shards.shard import Shard
+from ...reconcile.shards.zipping import zipped
+from .connection import Connection
+from .retrying import with_retries
+
+
+def rehearse(
+    connection: Connection,
+    package: Package,
+    problems: Sequence[CompiledProblem],
+    shards: Sequence[Shard],
+    focus: str | None = None,
+) -> DiffReport:
+    """`problems` are the package's, with what they seal settled. `focus` is a slug to explain in full."""
+
+    def explain(archive: bytes, lenders: list[str], slug: str | None) -> DiffReport:
+        upload_id = connection.upload(archive)
+        return connection.call("diff_authoring_upload", DiffReport, upload_id=upload_id, problem=slug, lenders=lenders)
+
+    parts, single = [], None
+    for shard, lenders in with_lenders(package, shards):
+        attempt = partial(explain, zipped(shard), lenders)
+        parts.append(with_retries(shard.id, partial(attempt, None))[0])
+        if focus in shard.slugs and focus not in lenders:
+            single = with_retries(shard.id, partial(attempt, focus))[0]
+    return merged_diff(package, problems, parts, single)
