@@ -20,14 +20,19 @@ def differences(old: Items, new: Items) -> Iterator[Gap]:
 
 def trimmed(old: Items, new: Items, left: range, right: range) -> Gap:
     """The two stretches without the start and the end that they share."""
-    start = _shared(old, new, left, right)
-    end = _shared(old, new, left[start:][::-1], right[start:][::-1])
+    olds, news = old[left.start : left.stop], new[right.start : right.stop]
+    start = _shared_start(olds, news)
+    end = _shared_start(olds[start:][::-1], news[start:][::-1])
     return left[start : len(left) - end], right[start : len(right) - end]
 
 
-def _shared(old: Items, new: Items, left: range, right: range) -> int:
-    unequal = (count for count, (i, j) in enumerate(zip(left, right, strict=False)) if old[i] != new[j])
-    return next(unequal, min(len(left), len(right)))
+def _shared_start(old: Items, new: Items) -> int:
+    """By halving, since slices compare far faster than their items do one by one."""
+    shared, most = 0, min(len(old), len(new))
+    while shared < most:
+        middle = (shared + most + 1) // 2
+        shared, most = (middle, most) if old[shared:middle] == new[shared:middle] else (shared, middle - 1)
+    return shared
 
 
 def _between(old: Items, new: Items, left: range, right: range, rounds: int) -> Iterator[Gap]:

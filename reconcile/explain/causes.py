@@ -1,7 +1,7 @@
 """Find the edits behind each Problem's changes, and gather them into causes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -20,6 +20,7 @@ from .tracing import Tracer
 
 USUAL_LINES = 200
 FULL_LINES = 5000
+_EXPLAINED_TOGETHER = 200
 _LINK_FIELDS = ("url", "content_hash", "size_bytes", "media_type", "filename")
 
 
@@ -37,6 +38,14 @@ class Explainer:
             edits = self._edits(change, old, new)
             change.causes = list({edit.id: None for edit in edits})
             found += [(change.field, edit) for edit in edits]
+
+    def explain_many(self, problems: Sequence[tuple[str, list[Change], Version, Version]]) -> None:
+        for start in range(0, len(problems), _EXPLAINED_TOGETHER):
+            some = problems[start : start + _EXPLAINED_TOGETHER]
+            pairs = [pair for _, changes, _, _ in some for pair in _replaced_files(changes)]
+            with self._editor.expecting({before for before, _ in pairs}, {after for _, after in pairs}):
+                for problem in some:
+                    self.explain(*problem)
 
     def forget(self, slug: str) -> None:
         self._by_slug.pop(slug, None)
@@ -109,6 +118,18 @@ class Explainer:
             else:
                 old_file = editor.before.reference(old, before) if before else None
                 yield editor.of_file(file, old_file, editor.after.reference(new, after) if after else None)
+
+
+def _replaced_files(changes: list[Change]) -> Iterator[tuple[str, str]]:
+    """The addresses, before and after, of a Problem's own stored files that have other content now."""
+    for change in changes:
+        if change.field == "statement_md":
+            yield change.before, change.after
+        elif change.field == "reference_inputs":
+            befores = {each.key: each.content_hash for each in change.before if not each.url}
+            for each in change.after:
+                if not each.url and befores.get(each.key, each.content_hash) != each.content_hash:
+                    yield befores[each.key], each.content_hash
 
 
 def _only_inherits(version: Version) -> bool:

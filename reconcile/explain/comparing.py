@@ -66,9 +66,9 @@ def compare_packages(session: Session, before: Source, after: Source, view: View
         FULL_LINES if view.problem else USUAL_LINES,
     )
     entries = [_entry(olds.get(slug), problem) for slug, problem in news.items()]
-    for entry in entries:
-        if entry.changes:
-            explainer.explain(entry.slug, entry.changes, olds[entry.slug], news[entry.slug])
+    explainer.explain_many(
+        [(each.slug, each.changes, olds[each.slug], news[each.slug]) for each in entries if each.changes]
+    )
     added = [
         NewMechanism(name, each.kind, each.source, each.title)
         for name, each in new.mechanisms.items()

@@ -65,9 +65,13 @@ class ExplainedReview:
         # With errors, a pinned Contract may seal a file that the package does not know to be sealed.
         if self.review.errors:
             return
-        for step, entry in entries:
-            if step.current and entry.changes:
-                self.explainer.explain(entry.slug, entry.changes, step.current.value, step.problem)
+        self.explainer.explain_many(
+            [
+                (entry.slug, entry.changes, step.current.value, step.problem)
+                for step, entry in entries
+                if step.current and entry.changes
+            ]
+        )
 
     def report(self) -> DiffReport:
         review, reconciliation = self.review, self.review.reconciliation

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -37,6 +38,18 @@ class Editor:
     def __init__(self, before: Side, after: Side, most_lines: int) -> None:
         self.before, self.after, self._most_lines = before, after, most_lines
         self._written: dict[Hashable, DeltaWriter | None] = {}
+        self._known_open: set[str] = set()
+
+    @contextmanager
+    def expecting(self, befores: set[str], afters: set[str]) -> Iterator[None]:
+        """Ask the store about many files at once, which is far quicker than about each."""
+        self._known_open = (befores | afters).difference(under_seal(self.after.session, befores | afters))
+        if self.before.package is None:
+            self.before.read_ahead(befores & self._known_open)
+        try:
+            yield
+        finally:
+            self._known_open = set()
 
     def of_file(self, file: str, old: Content | None, new: Content | None) -> Edit:
         before, after = old and old.blob.address, new and new.blob.address
@@ -66,7 +79,7 @@ class Editor:
         return (
             any(each.sealed for each in contents)
             or any(not addresses.isdisjoint(side.sealed_addresses) for side in (self.before, self.after))
-            or bool(under_seal(self.after.session, addresses))
+            or bool(not addresses <= self._known_open and under_seal(self.after.session, addresses))
         )
 
     def _write(self, old: Content | None, new: Content | None, as_json: bool) -> DeltaWriter | None:

@@ -1,6 +1,6 @@
 """Where one side of a comparison gets its content: from a package, or from the store."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import msgspec
 from msgspec import Struct
@@ -38,13 +38,18 @@ class Side:
         self.session, self.package = session, package
         self._authored: dict[str, dict[str, Mechanism]] = {}
         self._stored: dict[str, Mechanism | None] = {}
+        self._in_hand: dict[str, bytes] = {}
         self.sealed_addresses = {blob.address for each in problems if each.sealed for blob in each.sealed.values()}
+
+    def read_ahead(self, addresses: Collection[str]) -> None:
+        """Fetch stored objects together, in place of those fetched before."""
+        self._in_hand = self.session.store.objects.read_small(addresses) if addresses else {}
 
     def read(self, blob: Blob) -> bytes:
         if blob.data is not None:
             return blob.data
         if not blob.location or not self.package:
-            return self.session.store.objects.read(blob.address)
+            return self._stored_bytes(blob.address)
         with self.package.tree.open(blob) as stream:
             data = stream.read(blob.size + 1)
         if address_of(data) != blob.address:
@@ -53,7 +58,7 @@ class Side:
 
     def statement(self, version: Version, address: str) -> Content:
         if isinstance(version, ProblemState):
-            return Content(blob_of(self.session.store.objects.read(address)))
+            return Content(blob_of(self._stored_bytes(address)))
         text = msgspec.json.decode(version.plan, type=_Statement).statement_md
         return Content(blob_of(text.encode()), saved_as=version.files[version.statement.location].address)
 
@@ -80,6 +85,9 @@ class Side:
     def pins(self, mechanism: Mechanism | None) -> bool:
         """Whether this side is a package that names the mechanism by id, with no files of it to edit."""
         return self.package is not None and not (mechanism and mechanism.plan)
+
+    def _stored_bytes(self, address: str) -> bytes:
+        return self._in_hand.get(address) or self.session.store.objects.read(address)
 
     def _load(self, name: str) -> Mechanism | None:
         state = self.session.tables.mechanisms.value(name)

@@ -18,11 +18,15 @@ CUT = "…"
 
 def changed_words(old: str, new: str, room: int) -> list[Gap]:
     """As ranges of code points. Past `room` or a limit, all between the first and the last difference is one change."""
-    left, right, room = range(len(old)), range(len(new)), min(room, _WORDWISE_MAX_LENGTH)
-    if len(old) + len(new) > room:
-        left, right = trimmed(old, new, left, right)
-        if len(left) + len(right) > room:
-            return [(left, right)]
+    left, right = trimmed(old, new, range(len(old)), range(len(new)))
+    room = min(room, _WORDWISE_MAX_LENGTH)
+    if len(left) + len(right) > room:
+        return [(left, right)]
+    # Only the words around the difference are split into tokens.
+    start = old[: left.start].rstrip().rfind(" ") + 1
+    kept = len("".join(old[left.stop :].lstrip().partition(" ")[1:]))
+    if len(old) + len(new) - 2 * (start + kept) <= room:
+        left, right = range(start, len(old) - kept), range(start, len(new) - kept)
     olds, news = _TOKEN.findall(old, left.start, left.stop), _TOKEN.findall(new, right.start, right.stop)
     old_starts = list(accumulate(map(len, olds), initial=left.start))
     new_starts = list(accumulate(map(len, news), initial=right.start))
