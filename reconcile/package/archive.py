@@ -22,6 +22,7 @@ _HELD_MAX_BYTES = 16 << 20
 _UTF8_NAMES, _ENCRYPTED = 0x800, 0x1
 # Its signature, and the lengths of the name and the extra field that follow it.
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
+_EXTRA_HEADER, _UNICODE_PATH = struct.Struct("<HH"), 0x7075
 _BROKEN = (zipfile.BadZipFile, struct.error, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
 
 T = TypeVar("T")
@@ -108,11 +109,23 @@ def _check_totals(entries: dict[str, zipfile.ZipInfo], archive_size: int) -> Non
 
 def _name_of(entry: zipfile.ZipInfo) -> str:
     name = entry.orig_filename
-    if not (name.isascii() or entry.flag_bits & _UTF8_NAMES):
+    if not entry.flag_bits & _UTF8_NAMES and (entry.extra or not name.isascii()):
+        written = name.encode("cp437")
         # Finder writes UTF-8 without setting the flag that says so.
         with suppress(UnicodeDecodeError):
-            name = name.encode("cp437").decode()
+            name = (_unicode_path(entry.extra, written) or written).decode()
     return name.removeprefix("./")
+
+
+def _unicode_path(extra: bytes, written: bytes) -> bytes | None:
+    """The UTF-8 name that Windows tools add to one in a local code page (APPNOTE 4.6.9). Python 3.11 ignores it."""
+    start, version_and_check = 0, struct.pack("<BI", 1, zlib.crc32(written))
+    while start + _EXTRA_HEADER.size <= len(extra):
+        tag, size = _EXTRA_HEADER.unpack_from(extra, start)
+        start += _EXTRA_HEADER.size + size
+        if tag == _UNICODE_PATH and (field := extra[start - size : start]).startswith(version_and_check):
+            return field.removeprefix(version_and_check)
+    return None
 
 
 def _stored(archive: bytes, entry: zipfile.ZipInfo) -> bytes | None:

@@ -2,6 +2,7 @@ import copy
 import random
 import resource
 import stat
+import struct
 import warnings
 import zipfile
 import zlib
@@ -197,3 +198,21 @@ def test_entries_past_what_is_held_stay_zipped_and_publish_the_same(registry, tm
     assert registry.draft(path).plan_hash == registry.lint(files).plan_hash
     assert not registry.diff(files).reconciliation.has_changes
     assert registry.fsck().ok
+
+
+def with_unicode_path(written, real, checked=None):
+    entry = unflagged(written, "cp866")
+    field = struct.pack("<BI", 1, zlib.crc32((checked or written).encode("cp866"))) + real.encode()
+    entry.extra = struct.pack("<HHB", 0x5455, 1, 0) + struct.pack("<HH", 0x7075, len(field)) + field
+    stream = BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr(entry, b"1")
+    return stream.getvalue()
+
+
+def test_a_unicode_path_field_names_its_entry_unless_it_is_out_of_date():
+    assert list(unpack(with_unicode_path("отчёт.txt", "отчёт.txt")).files) == ["отчёт.txt"]
+    assert list(unpack(with_unicode_path("new.txt", "отчёт.txt", checked="отчёт.txt")).files) == ["new.txt"]
+    with refused("invalid_package") as caught:
+        unpack(with_unicode_path("inside.txt", "../outside.txt"))
+    assert caught.value.errors[0].code == "unsafe_path"
