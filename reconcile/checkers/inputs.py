@@ -11,11 +11,18 @@ from ...cas.large_objects import Opener, changed_while_read
 from ..package.contract_document import Fixture
 from .checker import Checker
 
+_SENT_MAX_BYTES = 32 << 10
+
 
 class Input(Struct):
     filename: str
     blob: Blob
     open: Opener
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether a builtin can be sent the bytes, which takes less time than making a copy for it."""
+        return self.blob.data is not None and self.blob.size <= _SENT_MAX_BYTES
 
 
 class Run(Struct):
@@ -53,7 +60,7 @@ class Copies:
 
     def add(self, run: Run) -> None:
         for each in run.inputs:
-            if each.blob.address not in self._copied:
+            if each.blob.address not in self._copied and not (each.is_at_hand and run.checker.is_builtin):
                 with each.open(each.blob) as source:
                     self._copy(each.blob, source)
 

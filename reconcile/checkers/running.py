@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 # What all of a call's builtin runs may take together, so that many slow ones cannot add up to a hang.
 BUDGET_SECONDS = 30
 BUDGET_SECONDS_EACH = 0.02
-_HEAD_START_SECONDS = 1
+# Starting a process takes as long as some hundred usual runs, so for fewer, a second waits to see if it is needed.
+_HEAD_START_SECONDS, _MANY_RUNS = 1, 200
 
 
 def run_all(
@@ -58,7 +59,7 @@ def run_all(
             copies.add(run)
         budget = BUDGET_SECONDS + BUDGET_SECONDS_EACH * len(builtin)
         cutoff = time.monotonic() + budget
-        in_lanes(builtin, lane, progress, _HEAD_START_SECONDS)
+        in_lanes(builtin, lane, progress, _HEAD_START_SECONDS if len(builtin) < _MANY_RUNS else 0)
         in_lanes(authored, lane, progress)
     return [outcomes[number] for number in range(len(runs))]
 

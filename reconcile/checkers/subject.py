@@ -25,7 +25,8 @@ def compile_subject(session: Session, source: Source) -> tuple[Package, Compiled
         path = Path(os.path.abspath(source))
         if path.is_dir() and path.parent.name == "problems" and (path.parents[1] / CAMPAIGN_FILE).is_file():
             source, folder = path.parents[1], f"problems/{normal_name(path.name)[0]}/"
-    package = compile_package(open_tree(source), cache_folder=session.cache_folder, progress=session.progress)
+    tree = open_tree(source, to_store=True)
+    package = compile_package(tree, cache_folder=session.cache_folder, progress=session.progress)
     if package.errors:
         raise refusal(package.errors)
     return package, next((each for each in package.problems if each.folder == folder), None)

@@ -14,7 +14,7 @@ from ...package.implementations import BUILTIN_LIMITS, BUILTINS
 from ...package.limits import mebibytes
 from ..inputs import Copies, Run
 from ..outcome import Outcome, fault, limit_reached
-from .messages import INPUT_MAX_BYTES, Check, Match
+from .messages import INPUT_MAX_BYTES, Check, Content, Match
 
 _decode = msgspec.json.Decoder(Outcome).decode
 
@@ -33,8 +33,11 @@ class BuiltinProcess:
             return fault(f"The builtin needs a file for the slot {reads.slot!r}, and one for the role {reads.role!r}.")
         if max(reference.blob.size, artifact.blob.size) > INPUT_MAX_BYTES:
             return limit_reached(f"{mebibytes(INPUT_MAX_BYTES)} for an input")
-        paths = copies.path(reference.blob), copies.path(artifact.blob)
-        return self._ask(Check(implementation.limits.timeout_seconds, implementation.image_ref, *paths))
+        contents = [
+            Content(each.blob.data) if each.is_at_hand else Content(path=copies.path(each.blob))
+            for each in (reference, artifact)
+        ]
+        return self._ask(Check(implementation.limits.timeout_seconds, implementation.image_ref, *contents))
 
     def match(self, schema: dict[str, Any], evidence: Any) -> Outcome:
         return self._ask(Match(BUILTIN_LIMITS.timeout_seconds, msgspec.json.encode(schema).decode(), evidence))

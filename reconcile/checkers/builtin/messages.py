@@ -1,5 +1,6 @@
 """What the builtins' process is asked. Each request is a line of JSON, and so is the Outcome that answers it."""
 
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -7,12 +8,21 @@ from msgspec import Struct
 INPUT_MAX_BYTES = 64 << 20
 
 
+class Content(Struct, array_like=True):
+    """The bytes themselves, or else the path of a private copy."""
+
+    data: bytes | None = None
+    path: str = ""
+
+    def read(self) -> bytes:
+        return Path(self.path).read_bytes() if self.data is None else self.data
+
+
 class Check(Struct, tag=True):
     seconds: float
     builtin: str
-    # Paths of private copies, which are named by their hash.
-    reference: str
-    artifact: str
+    reference: Content
+    artifact: Content
 
 
 class Match(Struct, tag=True):

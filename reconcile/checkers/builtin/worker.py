@@ -5,7 +5,6 @@ import gc
 import signal
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
 import msgspec
 
@@ -35,7 +34,7 @@ _CHECKS: dict[str, Callable[[bytes, bytes], Outcome]] = {
 def _answer(request: Check | Match) -> Outcome:
     try:
         if isinstance(request, Check):
-            return _CHECKS[request.builtin](Path(request.reference).read_bytes(), Path(request.artifact).read_bytes())
+            return _CHECKS[request.builtin](request.reference.read(), request.artifact.read())
         from .json_schema import check_evidence
 
         return check_evidence(request.schema.encode(), request.evidence)
