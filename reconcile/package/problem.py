@@ -13,14 +13,14 @@ from ..task import Structure, Task, encode_task, fingerprint_of
 from .bindings import Bound, read_bindings
 from .contract import CONTRACT_FILE
 from .documents import ProblemFile
-from .file_tree import FILE, FOLDER, FileTree
+from .file_tree import FOLDER, FileTree
 from .inheritance import MECHANISM_NAMES, Mechanisms, compile_mechanisms
 from .limits import ARCHIVE_MAX_BYTES, ARCHIVE_MAX_FILES, mebibytes
 from .mechanism import Mechanism, Pin, pin
 from .plan import PlannedBinding, PlannedProblem
+from .problem_document import has_required, read_document
 from .reader import Reader
-from .root import Root, check_slug
-from .sealing_policy import normalise_sealing
+from .root import Root
 from .statement import read_statement
 from .strays import note_strays
 
@@ -102,9 +102,9 @@ def _steps(tree: FileTree, root: Root, folder: str) -> Iterator[Outcome | None]:
         yield Outcome(folder, None, None, reader.errors, reader.notes)
         return
     file, statement_file = f"{folder}problem.json", f"{folder}statement.md"
-    document = _read_document(reader, root, folder) if _required(reader, folder, "problem.json") else None
+    document = read_document(reader, root, folder) if has_required(reader, folder, "problem.json") else None
     yield None
-    statement = read_statement(reader, statement_file) if _required(reader, folder, "statement.md") else None
+    statement = read_statement(reader, statement_file) if has_required(reader, folder, "statement.md") else None
 
     yield None
     in_force, own = root.mechanisms, []
@@ -141,47 +141,6 @@ def _steps(tree: FileTree, root: Root, folder: str) -> Iterator[Outcome | None]:
             reader.note(file, "", "large_problem", message)
     reader.finish()
     yield Outcome(folder, document.slug if document else None, problem, reader.errors, reader.notes)
-
-
-def _required(reader: Reader, folder: str, name: str) -> bool:
-    listing = reader.list(folder)
-    if name in listing:
-        return reader.expect(folder + name, listing[name], FILE)
-    # Explorer hides extensions, so `statement.md.txt` is easily made.
-    lookalike = min((other for other in listing if other.lower().startswith(name.partition(".")[0])), default=None)
-    cure = f"Rename {lookalike} to it." if lookalike else "Add it, or run `tfp-cas init`."
-    reader.error(folder + name, "", "missing_file", f"A Problem package needs a {name}. {cure}")
-    return False
-
-
-def _read_document(reader: Reader, root: Root, folder: str) -> ProblemFile | None:
-    file = f"{folder}problem.json"
-    document = reader.convert(file, reader.json_object(file), ProblemFile)
-    if document is None:
-        return None
-    check_slug(reader, file, document.slug)
-    if folder and folder != f"problems/{document.slug}/":
-        reader.note(file, "/slug", "folder_name", f"The folder is not named after its slug, {document.slug!r}.")
-    if root.campaign:
-        if document.campaign not in (None, root.campaign.slug):
-            message = (
-                f"The folder belongs to the Campaign {root.campaign.slug!r}. Remove this field, or move the folder."
-            )
-            reader.error(file, "/campaign", "rule_violation", message)
-        document.campaign = root.campaign.slug
-    if (document.structure == "BENCHMARK") != (document.benchmark is not None):
-        message = (
-            "Only a BENCHMARK has a benchmark block. Remove it, or set structure to BENCHMARK."
-            if document.benchmark
-            else "A BENCHMARK needs a benchmark block, with metric_name and direction. Add one."
-        )
-        reader.error(file, "/benchmark", "rule_violation", message)
-    if document.verifier_contract and CONTRACT_FILE in reader.list(folder):
-        message = f"A Problem pins a Contract or authors one, never both. Remove this field, or {CONTRACT_FILE}."
-        reader.error(file, "/verifier_contract", "rule_violation", message)
-    if document.sealing:
-        normalise_sealing(reader, file, document.sealing)
-    return document
 
 
 def _build(

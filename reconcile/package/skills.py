@@ -87,6 +87,8 @@ def _frontmatter(reader: Reader, path: str, text: str) -> dict[str, Any] | None:
     if match is None:
         limit = mebibytes(_FRONTMATTER_MAX_LENGTH)
         message = f"line 1: Start the file with its name and description between two '---' lines, within {limit}."
+        if "\r" in text and "\n" not in text:
+            message = "line 1: The lines end in a bare CR. Save the file with LF or CRLF line ends."
         reader.error(path, "", "schema_violation", message)
         return None
     try:

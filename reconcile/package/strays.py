@@ -1,6 +1,7 @@
 """Notes on files that a package holds but does not publish."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from .file_tree import FOLDER
 from .reader import Reader
@@ -12,6 +13,8 @@ _REASONS = {
     "verifier-implementation.json": "An Implementation is derived from its stage's implementation field.",
     "template": "Only `tfp-cas ingest` reads it.",
 }
+# Optional parts. With one misspelt, a package is still valid, and silently lacks it.
+_OPTIONAL = ("problems", "reference", "review-protocol.json", "skills", "verifier-contract.json")
 
 
 def note_strays(reader: Reader, folder: str, used: Collection[str], skip: Collection[str]) -> None:
@@ -33,5 +36,14 @@ def _visit(reader: Reader, folder: str, used: Collection[str], used_folders: set
 
 
 def note_stray(reader: Reader, path: str) -> None:
-    reason = _REASONS.get(path.rpartition("/")[2].lower(), "")
-    reader.note(path, "", STRAY, f"This is not published. {reason}".strip())
+    reader.note(path, "", STRAY, f"This is not published. {_advice(path.rpartition('/')[2])}".strip())
+
+
+@lru_cache(maxsize=256)
+def _advice(name: str) -> str:
+    from difflib import get_close_matches
+
+    if name.lower() in _REASONS or name in _OPTIONAL:
+        return _REASONS.get(name.lower(), "")
+    nearest = get_close_matches(name.lower(), _OPTIONAL, n=1, cutoff=0.8)
+    return f"Did you mean {nearest[0]!r}?" if nearest else ""

@@ -63,6 +63,8 @@ def _syntax_cause(error: json.JSONDecodeError) -> str:
         return "The file is empty. Write a JSON object in it."
     if (before == "," and here in ("}", "]")) or "trailing comma" in error.msg:
         return "JSON allows no comma after the last item. Remove it."
+    if here == "`":
+        return "This is a Markdown code fence, not JSON. Remove the lines of backticks."
     if here in ("/", "#"):
         return "JSON has no comments. Remove this one."
     if here in ("'", "\u201c", "\u201d", "\u2018", "\u2019"):

@@ -82,7 +82,8 @@ def _describe_all(errors: Iterable[ValidationError]) -> Iterator[tuple[str, str]
 def _describe(keyword: str, expected: Any, value: Any, schema: dict[str, Any]) -> str:
     shown = "This" if isinstance(value, dict | list) else quoted(value) if isinstance(value, str) else _json(value)
     if keyword == "type":
-        return f"{shown} must be {_TYPES[expected]}."
+        in_quotes = isinstance(value, str) and expected in ("integer", "number", "boolean")
+        return f"{shown} must be {_TYPES[expected]}{', written without quotes' if in_quotes else ''}."
     if keyword == "enum":
         return f"{shown} is not allowed here. {suggestion(value if isinstance(value, str) else '', expected)}"
     if keyword == "pattern":
