@@ -1,6 +1,6 @@
 """The one compile step, which every command shares."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -21,6 +21,7 @@ from .reader import Reader
 from .root import Root, compile_root, problem_folders
 from .sealed_copies import sealed_copies
 from .strays import STRAY, note_strays
+from .surroundings import INSIDE_CAMPAIGN, left_behind
 
 # One note says these for the whole package.
 _SAID_ONCE = ("clutter", "line_ends")
@@ -45,9 +46,19 @@ class Package:
             used = {blob.location for blob in (*root.files, *borrowed) if not blob.location.startswith("problems/")}
             note_strays(reader, "", used, skip=("problems",))
         self.notes = _once([*root.notes, *reader.notes, *(note for each in outcomes for note in each.notes)])
+        self.notes += _rival_checkers(self.mechanisms.values())
         # Which files a pinned Contract seals is known only once the store has been asked.
         sealing = [each for each in self.problems if each.sealed and not each.pins_contract]
         self.errors = _once([*reader.errors, *errors, *self.sealed_copies(sealing, self.problems)])
+
+        self.left_behind = None
+        if outcomes and not root.is_campaign and isinstance(tree, FolderTree):
+            self.left_behind = left_behind(tree, outcomes[0].problem)
+        if self.left_behind and self.left_behind.mechanisms and self.errors:
+            # It is their likely cause, and a refusal quotes only its first error.
+            self.errors.insert(0, self.left_behind.finding("rule_violation"))
+        elif self.left_behind:
+            self.notes.insert(0, self.left_behind.finding(INSIDE_CAMPAIGN))
 
     @cached_property
     def plan_hash(self) -> str:
@@ -110,6 +121,19 @@ def _repeated_slugs(outcomes: Sequence[Outcome]) -> Iterator[Finding]:
         if outcome.slug and (first := first_folder.setdefault(outcome.slug, outcome.folder)) != outcome.folder:
             message = f"{first[:-1]} and {outcome.folder[:-1]} both have the slug {outcome.slug!r}. Change one."
             yield Finding(f"{outcome.folder}problem.json", "/slug", "rule_violation", message)
+
+
+def _rival_checkers(mechanisms: Iterable[Mechanism]) -> Iterator[Finding]:
+    first: dict[tuple[str, str], Mechanism] = {}
+    for each in mechanisms:
+        if each.kind == "verifier_implementation":
+            chosen = first.setdefault((each.uses[0], each.title), each)
+            if chosen is not each:
+                message = (
+                    f"This is the same Contract as {chosen.source}, so once published its stage {each.title!r} runs "
+                    "that one's checker and limits. To keep its own, make the Contracts differ, if only in title."
+                )
+                yield Finding(each.source, "/stages", "shared_contract", message)
 
 
 def _once(findings: list[Finding]) -> list[Finding]:

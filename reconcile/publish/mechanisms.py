@@ -1,6 +1,5 @@
 """Register Skills, protocols, Contracts and Implementations."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ...cas.large_objects import Opener
@@ -8,6 +7,7 @@ from ...cas.operations import Operation
 from ...cas.refs import Swap
 from ..checkers.records import register_checkers
 from ..package.mechanism import Mechanism
+from ..review.implementations import changed_choices
 from ..state.records import MechanismState
 from ..state.session import Session
 
@@ -20,16 +20,7 @@ def register_mechanisms(session: Session, operation: Operation, new: Sequence[Me
 
 
 def choose_implementations(session: Session, operation: Operation, owner: str, mechanisms: Iterable[Mechanism]) -> None:
-    """Remember which Implementation `owner` now uses for each stage, since a Contract's hash leaves that out."""
-    chosen: dict[str, dict[str, str]] = defaultdict(dict)
-    for each in mechanisms:
-        if each.kind == "verifier_implementation":
-            chosen[f"{each.uses[0]}/{owner}"].setdefault(each.title, each.id)
-    if chosen:
-        table = session.tables.implementations
-        current = table.get_many(chosen)
-        swaps = [Swap(name, current.get(name), stages) for name, stages in chosen.items()]
-        table.swap(operation, [swap for swap in swaps if not swap.expected or swap.expected.value != swap.value])
+    session.tables.implementations.swap(operation, changed_choices(session, owner, mechanisms))
 
 
 def size_of(mechanism: Mechanism) -> int:

@@ -9,11 +9,13 @@ from ..findings import Finding
 from ..package.compile import Package
 from ..package.file_tree import refusal
 from ..package.mechanism import Mechanism
+from ..package.surroundings import INSIDE_CAMPAIGN
 from ..state.records import CampaignState, Evaluation
 from ..state.session import Session
 from .changes import Change, Field
 from .decision import ACTIONS, Decision, changed_campaign_fields, decide, decide_campaign
 from .duplicates import possible_duplicates
+from .implementations import changed_choices, replacing
 from .pins import Pins
 from .reconciliation import CampaignEntry, NewMechanism, Reconciliation
 from .sealing import Evaluations, leaks
@@ -40,6 +42,7 @@ class Review:
             self.campaign = tables.campaigns.get(self.campaign_slug) if self.campaign_slug else None
             stored = tables.mechanisms.get_many(package.mechanisms)
             self.new_mechanisms = [each for name, each in package.mechanisms.items() if name not in stored]
+            self._replacing = replacing(changed_choices(session, self.new_owner, package.mechanisms.values()))
             self.errors = [*pins.errors, *self._missing_campaign(), *self._unpermitted_images()]
 
             campaign, caller = self.campaign_state, self.caller
@@ -48,6 +51,7 @@ class Review:
             for problem in problems:
                 ref = current.get(problem.slug)
                 self.steps.append(Step(problem, ref, decide(problem, ref.value if ref else None, campaign, caller)))
+            self.errors += self._torn_from_campaign()
             if not pins.errors:
                 self._check_sealing()
             slug = self.campaign_slug
@@ -65,18 +69,26 @@ class Review:
     @cached_property
     def reconciliation(self) -> Reconciliation:
         found = Counter([step.decision.action for step in self.steps])
+        new = self._replacing.union(each.id for each in self.new_mechanisms)
         return Reconciliation(
             campaign=self._campaign_entry(),
             problems=[step.entry() for step in self.steps],
             counts={action: found[action] for action in ACTIONS},
             warnings=self.warnings,
-            new_mechanisms=[NewMechanism(each.id, each.kind, each.source, each.title) for each in self.new_mechanisms],
+            new_mechanisms=[
+                NewMechanism(name, each.kind, each.source, each.title)
+                for name, each in self.package.mechanisms.items()
+                if name in new
+            ],
         )
 
     @property
     def notes(self) -> list[Finding]:
         message = "This note explained the last revision, and would be published again. Rewrite or remove it."
-        return self.package.notes + [
+        notes = self.package.notes
+        if self._torn_from_campaign():
+            notes = [note for note in notes if note.code != INSIDE_CAMPAIGN]
+        return notes + [
             Finding(step.problem.file, "/revision_note", "stale_revision_note", message)
             for step in self.steps
             if step.problem.revision_note and step.current and step.decision.action == "revise"
@@ -100,6 +112,15 @@ class Review:
             return []
         message = f"The store has no Campaign {self.named_campaign!r}. Publish its folder first."
         return [Finding(self.package.problems[0].file, "/campaign", "not_found", message)]
+
+    def _torn_from_campaign(self) -> list[Finding]:
+        """A revision is never taken back, and a Problem never joins a Campaign later."""
+        if left := self.package.left_behind:
+            [step] = self.steps
+            action = step.decision.action
+            if action == "create" or (action == "revise" and left.mechanisms and self.campaign):
+                return [left.finding("rule_violation")]
+        return []
 
     def _unpermitted_images(self) -> list[Finding]:
         if "custom_verifier" in self.caller.abilities:
