@@ -13,11 +13,12 @@ import typer
 
 from ..cas.database import io_error
 from ..cas.errors import TfpCasError
+from ..reconcile.findings import quoted
 from ..reconcile.reports import Failure, Report
 from ..reconcile.state.caller import LOCAL_USER
-from .invocation import Invocation
+from .invocation import Invocation, usage_error
 from .output import EXIT_CODES, EXIT_INTERRUPTED, failure_document
-from .terminal import Toned, tell
+from .terminal import Toned, say_store, tell
 
 Package = Annotated[Path, typer.Argument(metavar="DIR", help="A Problem package or a Campaign folder.")]
 Slug = Annotated[str, typer.Argument(metavar="SLUG")]
@@ -82,6 +83,8 @@ def _run(invocation: Invocation, action: Callable[[], R | None], render: Callabl
                     tell(f"Created a store at {invocation.store_name}")
     except TfpCasError as error:
         return _fail(invocation, error)
+    except UnicodeEncodeError as error:
+        return _fail(invocation, usage_error(f"{quoted(error.object)} is not UTF-8 text. Type it again as UTF-8."))
     except KeyboardInterrupt:
         _fail(invocation, TfpCasError("io_error", "Interrupted. A publication is never left half done."))
         return EXIT_INTERRUPTED
@@ -109,7 +112,11 @@ def _fail(invocation: Invocation, error: TfpCasError) -> int:
         render_findings(error.errors, [])
         if error.reconciliation:
             render_conflicts(error.reconciliation)
-    return _announce(invocation, Failure(error.code, error.message))
+    code = _announce(invocation, Failure(error.code, error.message))
+    # Having found another store than the one meant is a common cause of these.
+    if not invocation.json and error.code not in ("usage", "invalid_package"):
+        say_store(invocation.store_name, aside=True)
+    return code
 
 
 def _announce(invocation: Invocation, failure: Failure) -> int:

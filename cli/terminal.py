@@ -58,6 +58,12 @@ def tell(*parts: str | Toned) -> None:
     say(*parts, stream=sys.stderr)
 
 
+def say_store(store: str | None, *, aside: bool = False) -> None:
+    """A report's last line. It goes `aside`, to stderr, where stdout is a list or a value that scripts read."""
+    if store:
+        say(Toned(f"Store: {store}", "faint"), stream=sys.stderr if aside else None)
+
+
 def say_text(text: str, indent: str = "") -> None:
     for line in text.rstrip("\n").split("\n"):
         say(indent + line if line else "")

@@ -11,7 +11,7 @@ def parse_time(text: str) -> datetime:
         moment = msgspec.convert(text, datetime)
         if moment.tzinfo:
             return moment.astimezone(UTC)
-    except (msgspec.ValidationError, OverflowError):
+    except (msgspec.ValidationError, OverflowError, UnicodeEncodeError):
         pass
     raise ValueError(f"{text[:40]!r} is not a time with a zone. Write it like 2030-06-01T00:00:00Z.")
 

@@ -5,7 +5,7 @@ import typer
 from ...reconcile.history.listing import ListedProblem, ListReport
 from ..command import command, new_app
 from ..invocation import Invocation
-from ..terminal import say, tell
+from ..terminal import say, say_store, tell
 
 app = new_app()
 
@@ -19,6 +19,7 @@ def _render(report: ListReport) -> None:
         _render_problem(problem)
     if report.next:
         tell(f"There are more. Go on with --after {report.next}")
+    say_store(report.store, aside=True)
 
 
 @command(app, _render)

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from ...reconcile.history.showing import PublishedSealing, ShowReport
+from ...reconcile.task import Benchmark
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import Toned, readable_size, say, say_fields, say_text
@@ -24,7 +25,7 @@ def _render(report: ShowReport) -> None:
         "published": f"{revision.created_at} by {report.created_by}",
         "adopted": "from a hosted receipt, so its content is the author's word" if report.adopted else None,
         "note": revision.changelog_md,
-        "benchmark": benchmark and f"{benchmark.direction} {benchmark.metric_name}",
+        "benchmark": benchmark and _benchmark(benchmark),
         "contract": revision.verifier_contract_id,
         "skills": ", ".join(each.skill_version_id for each in revision.skill_refs) or None,
         "sealing": revision.sealing and _sealing(revision.sealing, report.sealed_keys),
@@ -35,6 +36,12 @@ def _render(report: ShowReport) -> None:
     say_fields(fields | {"statement": report.statement_hash, "store": report.store})
     say()
     say_text(revision.statement_md)
+
+
+def _benchmark(benchmark: Benchmark) -> str:
+    unit = f" ({benchmark.unit})" if benchmark.unit else ""
+    baseline = "" if benchmark.baseline is None else f", baseline {benchmark.baseline}"
+    return f"{benchmark.direction} {benchmark.metric_name}{unit}{baseline}"
 
 
 def _sealing(sealing: PublishedSealing, keys: list[str]) -> str:

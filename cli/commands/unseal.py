@@ -17,6 +17,7 @@ def _render(report: UnsealReport) -> None:
             "sealed until": report.sealed_until,
             "files": ", ".join(report.hashes),
             "revisions": ", ".join(report.revisions),
+            "store": report.store,
         }
     )
     if report.unsealed_at:

@@ -1,7 +1,7 @@
 from ...reconcile.publish.uploads import UploadsReport
 from ..command import command, new_app
 from ..invocation import Invocation
-from ..terminal import say
+from ..terminal import say, say_store
 
 app = new_app()
 
@@ -11,6 +11,7 @@ def _render(report: UploadsReport) -> None:
         say(f"{each.upload_id}  {each.status:<9}  {each.created_at}  {each.owner}  {each.plan_hash or ''}")
     if not report.uploads:
         say("No uploads.")
+    say_store(report.store, aside=True)
 
 
 @command(app, _render)

@@ -3,7 +3,7 @@
 from ...reconcile.findings import counted
 from ...reconcile.publish.receipt import DraftReport, Receipt, ShardResult
 from ...reconcile.review.decision import ACTIONS
-from ..terminal import Toned, say, tell
+from ..terminal import Toned, say, say_store, tell
 from .conformance import render_conformance
 from .findings import render_findings
 from .reconciliation import MARKS, SHOWN_OF_AN_ACTION, counts_line, render_rest, render_warnings
@@ -23,7 +23,7 @@ def render_receipt(receipt: Receipt) -> None:
     if isinstance(receipt, DraftReport):
         render_conformance(receipt.conformance, receipt.images)
     say(Toned(f"Published: {counts_line(receipt.counts)}", "strong"))
-    say(Toned(f"Store: {receipt.store}", "faint"))
+    say_store(receipt.store)
 
 
 def tell_shard(shard: ShardResult, planned: int) -> None:

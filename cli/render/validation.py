@@ -1,7 +1,7 @@
 """What validating an upload found."""
 
 from ...reconcile.publish.uploads import ValidationReport
-from ..terminal import Toned, say
+from ..terminal import say, say_store
 from .conformance import render_conformance
 from .findings import render_findings
 from .reconciliation import render_reconciliation
@@ -17,5 +17,4 @@ def render_validation(report: ValidationReport) -> None:
         say(f"  tfp-cas apply {report.upload_id} --plan-hash {report.plan_hash}")
     elif report.upload_id:
         say(f"Upload {report.upload_id} is saved, but cannot be published as things stand.")
-    if report.store:
-        say(Toned(f"Store: {report.store}", "faint"))
+    say_store(report.store)

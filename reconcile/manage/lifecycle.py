@@ -20,7 +20,10 @@ _SWAPS_AT_ONCE = 2000
 
 
 class LifecycleReport(Report):
-    """The work as it now stands. `visibility` is the effective one."""
+    """The work as it now stands. `visibility` is the effective one.
+
+    `limited_by` names the Campaign that keeps a Problem less visible than its own setting.
+    """
 
     kind: Literal["problem", "campaign"]
     slug: str
@@ -30,6 +33,7 @@ class LifecycleReport(Report):
     listed_in_explore: bool
     changed: bool
     archived_problems: int = 0
+    limited_by: str | None = None
 
 
 def set_archived(session: Session, slug: str, *, archived: bool, campaign: bool) -> LifecycleReport:
@@ -76,7 +80,8 @@ def _set_problem(session: Session, operation: Operation, slug: str, state: Probl
         session.tables.problems.set(operation, slug, found.ref, state)
     visibility = state.effective_visibility(found.campaign)
     listed = is_in_explore(visibility, state.status)
-    return LifecycleReport("problem", slug, state.id, state.status, visibility, listed, changed)
+    limited_by = state.campaign if state.visibility not in (None, visibility) else None
+    return LifecycleReport("problem", slug, state.id, state.status, visibility, listed, changed, limited_by=limited_by)
 
 
 def _set_campaign(session: Session, operation: Operation, slug: str, state: CampaignState) -> LifecycleReport:

@@ -36,7 +36,7 @@ def scaffold(folder: Path, *, campaign: bool) -> InitReport:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("xb") as stream:
             stream.write(text.encode())
-    return InitReport(str(folder), list(files))
+    return InitReport(str(folder).encode(errors="backslashreplace").decode(), list(files))
 
 
 def _problem(slug: str, folder: str) -> dict[str, str]:

@@ -27,12 +27,14 @@ def find_problem(session: Session, slug: str) -> FoundProblem:
             found = FoundProblem(ref, tables.campaigns.value(ref.value.campaign) if ref.value.campaign else None)
             if session.caller().sees(ref.value.owner, found.visibility):
                 return found
-    raise TfpCasError("not_found", f"There is no Problem {quoted(slug)}. `tfp-cas ls` lists them.")
+    cure = "`tfp-cas ls` lists them."
+    if _visible_campaign(session, slug):
+        cure = "That is a Campaign, which ls, archive, restore, visibility and export take with --campaign."
+    raise TfpCasError("not_found", f"There is no Problem {quoted(slug)}. {cure}")
 
 
 def find_campaign(session: Session, slug: str) -> Ref[CampaignState]:
-    ref = session.tables.campaigns.get(slug) if slug.isascii() else None
-    if ref and session.caller().sees(ref.value.owner, ref.value.visibility):
+    if ref := _visible_campaign(session, slug):
         return ref
     raise TfpCasError("not_found", f"There is no Campaign {quoted(slug)}. `tfp-cas status` lists them.")
 
@@ -57,3 +59,8 @@ def revisions_of(session: Session, ref: Ref[ProblemState]) -> Iterator[Ref[Probl
         if earlier.value.revision.number != number:
             number = earlier.value.revision.number
             yield earlier
+
+
+def _visible_campaign(session: Session, slug: str) -> Ref[CampaignState] | None:
+    ref = session.tables.campaigns.get(slug) if slug.isascii() else None
+    return ref if ref and session.caller().sees(ref.value.owner, ref.value.visibility) else None

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support.packages import address, campaign, problem, write
+from support.packages import address, campaign, problem, sealed_problem, write
 from support.running import TFP_CAS, run
 from tfp_cas.cli.progress import ProgressBar
 
@@ -143,3 +143,38 @@ def test_help_and_show_load_nothing_heavy(registry):
         loaded = {line.rpartition("|")[2].strip() for line in imports.stderr.splitlines()}
         assert "typer" in loaded
         assert loaded.isdisjoint({"rich", "jsonschema", "yaml", "jinja2", "mcp"})
+
+
+@pytest.mark.parametrize(
+    "arguments", ["ls", "uploads", "archive exam", "visibility exam unlisted", "unseal exam", "show absent"]
+)
+def test_people_are_told_which_store_answered(arguments, registry, store):
+    registry.draft(sealed_problem())
+    result = run(*arguments.split(), code=None)
+    assert str(store) in result.out + result.err
+
+
+def test_a_problem_that_its_campaign_holds_back_says_so(registry):
+    registry.draft(campaign(problem()))
+    assert "stays private while its Campaign is" in run("visibility", "sum", "listed").out
+    assert "--campaign" in run("visibility", "maths", "listed", code=1).err
+    assert "--campaign" not in run("visibility", "maths", "listed", "--as", "ada", code=1).err
+    assert registry.visibility("sum", "unlisted").limited_by == "maths"
+    registry.visibility("maths", "listed", campaign=True)
+    assert registry.visibility("sum", "unlisted").limited_by is None
+
+
+def test_an_argument_that_is_not_utf8_is_wrong_usage_unless_it_is_a_path(registry):
+    registry.draft(sealed_problem())
+    latin = os.fsdecode(b"caf\xe9")
+    release = ["unseal", "exam", "--confirm", registry.unseal("exam").scope_hash, "--reason"]
+    for arguments in (["ls", "--after"], ["status", "--now"], release):
+        assert "caf" in run(*arguments, latin, "--json", code=2).json["error"]["message"]
+    assert registry.unseal("exam").unsealed_at is None
+    assert run("init", latin, "--json").json["dir"] == "caf\\udce9"
+
+
+def test_show_gives_a_benchmarks_unit_and_baseline(registry):
+    benchmark = {"metric_name": "length", "direction": "minimize", "unit": "lines", "baseline": 0}
+    registry.draft(problem(structure="BENCHMARK", benchmark=benchmark))
+    assert "minimize length (lines), baseline 0.0" in run("show", "sum").out
