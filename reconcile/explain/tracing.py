@@ -44,7 +44,7 @@ class Tracer:
         old = editor.before.mechanism(before, self._old) if before else None
         new = editor.after.mechanism(after, self._new) if after else None
         if editor.after.pins(new) if after else editor.before.pins(old):
-            return [self._pin(place, before, after)]
+            return [self._pin(place, before, after), *self._between_kin(old, new)]
         if old and new:
             return self._between(old, new)
         whole = new if after else old
@@ -55,19 +55,29 @@ class Tracer:
         return self._editor.of_values(self._problem_file, before, after, iter([change]))
 
     def _between(self, old: Mechanism, new: Mechanism) -> list[Edit]:
+        if self._editor.after.pins(new):
+            # The package has no such files, so they are named under the id.
+            new = replace(new, source=new.id if new.kind == "skill" else f"{new.id}/{new.source}")
         key = (old.id, new.id, new.source)
         if key not in self._known:
             edits = [*self._files(old, new), *(() if new.kind == "skill" else self._document(old, new))]
             self._known[key] = [replace(each, through=(*each.through, _CARRIERS[new.kind])) for each in edits]
         return self._known[key]
 
+    def _between_kin(self, old: Mechanism | None, new: Mechanism | None) -> list[Edit]:
+        """Nothing if either's content is unknown, or they are not versions of one thing."""
+        if not old or not new or old.kind != new.kind or (new.kind == "skill" and new.title != old.title):
+            return []
+        return self._between(old, new)
+
     def _files(self, old: Mechanism, new: Mechanism) -> Iterator[Edit]:
         is_skill = new.kind == "skill"
+        fixtures = f"{new.id}/fixtures" if self._editor.after.pins(new) else "fixtures"
         # A fixture that comes or goes shows in the Contract itself.
         for path in sorted(old.files.keys() | new.files.keys() if is_skill else old.files.keys() & new.files.keys()):
             before, after = old.files.get(path), new.files.get(path)
             if not before or not after or before.address != after.address:
-                file = (after and after.location) or f"{new.source if is_skill else 'fixtures'}/{path}"
+                file = (after and after.location) or f"{new.source if is_skill else fixtures}/{path}"
                 yield self._editor.of_file(file, *(Content(each) if each else None for each in (before, after)))
 
     def _document(self, old: Mechanism, new: Mechanism) -> Iterator[Edit]:
@@ -87,17 +97,13 @@ class Tracer:
             if isinstance(before, str | int) and isinstance(after, str | int):
                 if place.endswith(_STATES_A_FIXTURE) and (before, after) in restated:
                     continue
-                if place.endswith(_NAMES_A_MECHANISM) and (inner := self._inner(str(before), str(after))):
+                if place.endswith(_NAMES_A_MECHANISM):
+                    named = editor.after.mechanism(str(after), self._new)
+                    inner = self._between_kin(editor.before.mechanism(str(before), self._old), named)
                     yield from inner
-                    continue
+                    # The id was merely carried along, unless the author typed it into this file.
+                    if inner and (editor.after.pins(new) or not editor.after.pins(named)):
+                        continue
             own.append((place, before, after))
         if own:
             yield editor.of_values(new.source, old.document.address, new.document.address, iter(own))
-
-    def _inner(self, before: str, after: str) -> list[Edit]:
-        """Nothing if the document now names something else, and was not merely carried along by an edit."""
-        editor = self._editor
-        old, new = editor.before.mechanism(before, self._old), editor.after.mechanism(after, self._new)
-        if not old or not new or old.kind != new.kind or editor.after.pins(new):
-            return []
-        return self._between(old, new) if new.kind != "skill" or new.title == old.title else []

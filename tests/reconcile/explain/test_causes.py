@@ -93,8 +93,35 @@ def test_a_new_pin_is_an_edit_to_problem_json(registry):
     old, new = (registry.draft(problem("maker", files=contract(title=each))).verifier_contract_ids[0] for each in "AB")
     registry.draft(many(2, verifier_contract=old))
     report = registry.diff(many(2, verifier_contract=new))
-    assert summary(report) == [("verifier_contract", "problems/*/problem.json", "changed", 2)]
+    assert summary(report) == [
+        ("verifier_contract", "problems/*/problem.json", "changed", 2),
+        ("verifier_contract", f"{new}/verifier-contract.json", "changed", 2),
+    ]
     assert changed_lines(report.causes[0]) == [f'- /verifier_contract "{old}"', f'+ /verifier_contract "{new}"']
+    assert changed_lines(report.causes[1]) == ['- /title "A"', '+ /title "B"']
+
+
+@pytest.mark.parametrize(
+    ("pinning", "file", "through"),
+    [
+        (lambda ids: many(2, verifier_contract=ids.verifier_contract_ids[0]), "problems/*/problem.json", 3),
+        (lambda ids: many(2, skills=ids.skill_version_ids), "problems/*/problem.json", 1),
+        (
+            lambda ids: many(2, contract(stage(review_protocol_id=ids.review_protocol_ids[0]))),
+            "verifier-contract.json",
+            3,
+        ),
+    ],
+    ids=["Contract", "Skill", "protocol"],
+)
+def test_a_new_pin_is_traced_to_the_line_that_differs(registry, pinning, file, through):
+    old, new = (registry.draft(problem("maker", files=reviewed(body))) for body in ("One.\n", "Two.\n"))
+    registry.draft(pinning(old))
+    causes = {cause.file: cause for cause in registry.diff(pinning(new)).causes}
+    inside = f"{new.skill_version_ids[0]}/SKILL.md"
+    assert causes.keys() == {file, inside}
+    assert changed_lines(causes[inside]) == ["- One.", "+ Two."]
+    assert causes[inside].through == ["Skill", "protocol", "Contract"][:through]
 
 
 def test_an_edited_fixture_is_the_cause_and_its_new_hash_is_not(registry):
