@@ -32,7 +32,10 @@ def adopt(session: Session, files: Source, source: ReceiptSource, expect: str | 
         if mechanisms.faults:
             raise unfit_receipt(source, "rule_violation", mechanisms.faults)
         published = publish(review, operation, HostedIds(receipt.hosted_campaign_id, problems))
-        aliases = [Swap(name, None, Alias(target, session.user)) for name, target in mechanisms.aliases.items()]
+        # The hosted revisions pin these ids.
+        aliases = [
+            Swap(name, None, Alias(target, session.user, used=True)) for name, target in mechanisms.aliases.items()
+        ]
         session.tables.aliases.swap(operation, aliases)
     for field, ids in mechanisms.unmatched.items():
         message = f"The receipt does not say what {ids[0]} stands for. Before you pin it, run `tfp-cas alias ID PATH`."

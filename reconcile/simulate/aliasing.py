@@ -18,7 +18,6 @@ from ..review.pins import Pins
 from ..review.sealing import leaks
 from ..state.records import Alias, MechanismKind
 from ..state.session import Session
-from ..task import decode_task
 from .locating import locate
 
 
@@ -68,20 +67,12 @@ def _require_free(session: Session, name: str, current: Ref[Alias] | None) -> No
     if current is None:
         return
     target, creator = current.value.target, current.value.created_by
-    if _is_in_use(session, name, target or name):
+    if current.value.used or any(name in ref.value.uses for ref in session.tables.mechanisms.scan()):
         now = f"stands for {target}" if target else "is opaque"
         cure = f"`tfp-cas where-used {name}` lists its uses. To change it, start a new store."
         raise TfpCasError("conflict", f"{name} {now} and is in use, so it cannot be repointed. {cure}")
     if not session.caller().manages(creator):
         raise TfpCasError("forbidden", f"Only {creator}, who made it, or an administrator may repoint {name}.")
-
-
-def _is_in_use(session: Session, name: str, target: str) -> bool:
-    """A revision records only the target. However it got there, repointing would turn a noop into a revision."""
-    tasks = (decode_task(ref.value.revision.task) for ref in session.tables.problems.versions_after(0))
-    return any(name in ref.value.uses for ref in session.tables.mechanisms.scan()) or any(
-        target == task.verifier_contract or target in task.skills for task in tasks
-    )
 
 
 def _register(session: Session, operation: Operation, package: Package) -> bool:

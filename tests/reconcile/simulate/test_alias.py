@@ -80,6 +80,27 @@ def test_an_alias_can_be_repointed_until_any_revision_uses_it(registry, folder, 
     assert not registry.alias(CONTRACT, **meaning).changed
 
 
+def test_only_a_publication_through_the_alias_uses_it(registry, folder, other):
+    registry.draft(problem(files=reviewed()))
+    registry.alias(CONTRACT, folder)
+    registry.draft(problem("later", files=reviewed()))
+    pinning = problem(files=skill(), verifier_contract=CONTRACT)
+    registry.diff(pinning)
+    assert registry.alias(CONTRACT, other).changed
+    registry.alias(CONTRACT, folder)
+    assert registry.draft(pinning).counts["noop"] == 1
+    with refused("conflict"):
+        registry.alias(CONTRACT, other)
+
+
+def test_an_upload_does_not_apply_through_an_alias_that_was_repointed(registry, folder, other):
+    registry.alias(CONTRACT, folder)
+    saved = registry.upload(problem(verifier_contract=CONTRACT))
+    registry.alias(CONTRACT, other)
+    with refused("stale_server_state"):
+        registry.apply(saved.upload_id, saved.plan_hash)
+
+
 def test_a_mechanism_that_names_an_alias_uses_it(registry, folder, tmp_path):
     naming = write(tmp_path / "naming", protocol(SKILL))
     with refused("invalid_package"):
