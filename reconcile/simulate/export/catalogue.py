@@ -1,9 +1,11 @@
 """The store's mechanisms, as far as an export needs to know them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ....cas.errors import damaged
+from ...package.mechanism import ID_PREFIXES
 from ...state.records import MechanismState
 from ...state.session import Session
 
@@ -23,6 +25,15 @@ class Catalogue:
     def held(self, names: Iterable[str]) -> tuple[str, ...]:
         """Those whose content the store has under that id. The others are hosted ids, and can only be pinned."""
         return tuple(name for name in names if self.find(name))
+
+    @cached_property
+    def implementations(self) -> dict[tuple[str, str], list[str]]:
+        """All that were ever published, by Contract and stage."""
+        found, prefix = defaultdict(list), ID_PREFIXES["verifier_implementation"]
+        for ref in self.session.tables.mechanisms.scan(after=prefix):
+            if ref.value.kind == "verifier_implementation":
+                found[ref.value.uses[0], ref.value.title].append(ref.name)
+        return found
 
     def document(self, name: str) -> bytes:
         return self.session.store.objects.read(self[name].content_hash)

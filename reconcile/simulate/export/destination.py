@@ -24,18 +24,26 @@ class Stored(Struct, frozen=True, gc=False):
     in_sealed_slot: bool = False
 
 
-Files = dict[str, bytes | Stored]
+class Link(Struct, frozen=True, gc=False):
+    """A link's file, and the hash that it states."""
+
+    document: bytes
+    address: str
+
+
+Content = bytes | Stored | Link
+Files = dict[str, Content]
 
 
 class Destination:
     def __init__(self, session: Session, staging: Path, *, include_sealed: bool) -> None:
         self.files = self.sealed_files = 0
         self._session, self._staging, self._include_sealed = session, os.path.join(staging, ""), include_sealed
-        self._pending: list[tuple[str, str, bytes | Stored]] = []
-        # Where each package first holds each released object.
-        self._released: dict[tuple[str, str], tuple[str, Stored]] = {}
+        self._pending: list[tuple[str, str, Content]] = []
+        # Where each package first holds or links to each released object, and whether that is a sealed slot.
+        self._released: dict[tuple[str, str], tuple[str, bool]] = {}
 
-    def add(self, package: str, folder: str, files: Mapping[str, bytes | Stored]) -> None:
+    def add(self, package: str, folder: str, files: Mapping[str, Content]) -> None:
         """`package` and `folder` are empty, or end with a slash."""
         for path, content in files.items():
             self._pending.append((package, package + folder + path, content))
@@ -44,9 +52,11 @@ class Destination:
 
     def flush(self) -> None:
         pending, self._pending = self._pending, []
-        stored = [(package, path, each) for package, path, each in pending if isinstance(each, Stored)]
-        sealed = self._permitted_seals(stored)
-        small = self._session.store.objects.read_small({each.address for _, _, each in stored})
+        hashed = [(package, path, each) for package, path, each in pending if not isinstance(each, bytes)]
+        sealed = self._permitted_seals(hashed)
+        small = self._session.store.objects.read_small(
+            {each.address for _, _, each in hashed if isinstance(each, Stored)}
+        )
         try:
             for folder in sorted({path.rpartition("/")[0] for _, path, _ in pending}):
                 os.makedirs(self._staging + folder, exist_ok=True)
@@ -60,28 +70,29 @@ class Destination:
         self.files += len(pending)
         self.sealed_files += len(sealed)
 
-    def _write(self, path: str, content: bytes | Stored, mode: int) -> None:
+    def _write(self, path: str, content: Content, mode: int) -> None:
         with open(self._staging + path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            if isinstance(content, bytes):
-                file.write(content)
-            else:
+            if isinstance(content, Stored):
                 with self._session.store.objects.open(content.address) as stream:
                     shutil.copyfileobj(stream, file)
+            else:
+                file.write(content.document if isinstance(content, Link) else content)
 
-    def _permitted_seals(self, stored: list[tuple[str, str, Stored]]) -> set[str]:
+    def _permitted_seals(self, hashed: list[tuple[str, str, Stored | Link]]) -> set[str]:
         """The paths of the files that are under seal. Raises unless the caller may have them."""
         session, sealed = self._session, set()
-        evaluations, clock = evaluations_of(session, {each.address for _, _, each in stored}), session.clock()
-        for package, path, content in stored:
+        evaluations, clock = evaluations_of(session, {each.address for _, _, each in hashed}), session.clock()
+        for package, path, content in hashed:
             if (evaluation := evaluations.get(content.address)) is None:
                 continue
-            if not unsealed_at(evaluation, clock):
+            if isinstance(content, Stored) and not unsealed_at(evaluation, clock):
                 require_sealed_access(session, path, {evaluation.owner}, include_sealed=self._include_sealed)
                 sealed.add(path)
                 continue
-            other, first = self._released.setdefault((package, content.address), (path, content))
-            if first.in_sealed_slot != content.in_sealed_slot:
-                cause = f"{other} and {path} hold the same bytes, and one of them binds a sealed slot"
+            in_sealed_slot = isinstance(content, Stored) and content.in_sealed_slot
+            other, first = self._released.setdefault((package, content.address), (path, in_sealed_slot))
+            if first != in_sealed_slot:
+                cause = f"{other} and {path} stand for the same bytes, and one of them binds a sealed slot"
                 raise TfpCasError("conflict", f"{cause}, which no package may do. Export each with --problem.")
         return sealed
 

@@ -17,6 +17,7 @@ from .folder_names import is_device_name
 
 # One more file in these would change a Skill, a binding or the list of Problems.
 _READ_WHOLE = ("skills/", "reference/", "problems/")
+_NAMED = 3
 
 
 class MechanismFiles:
@@ -72,6 +73,14 @@ class MechanismFiles:
             custom = " Drafting a custom image needs custom_verifier." if any(each.custom for each in found) else ""
             message = f"{owner} only pinned {contract}, so its checkers are the ones that {user} published.{custom}"
             self._note("borrowed_implementation", message)
+        for stage, chosen in stages.items():
+            if others := [each for each in self.catalogue.implementations[contract, stage] if each != chosen]:
+                names = ", ".join(others[:_NAMED]) + (f" and {len(others) - _NAMED:,} more" if others[_NAMED:] else "")
+                message = (
+                    f"The stage {stage} of {contract} has had several checkers, and a revision records none. "
+                    f"Every Problem of {owner} here has {chosen}, the one in force. Left out: {names}."
+                )
+                self._note("other_implementation", message)
         return found
 
     def _script_path(self, script: Program, beside: Files) -> str:

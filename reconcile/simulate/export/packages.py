@@ -6,7 +6,7 @@ from ....cas.refs import Ref
 from ...package.fixtures import LINK_SUFFIX
 from ...state.records import ProblemState
 from ...task import decode_task
-from .destination import Files, Stored
+from .destination import Files, Link, Stored
 from .documents import link_json, problem_json
 from .mechanism_files import MechanismFiles
 from .sharing import Shared
@@ -41,7 +41,7 @@ class PackageLayout:
         files: Files = {"problem.json": problem_json(ref, task, extra), "statement.md": Stored(task.statement)}
         for binding in task.bindings:
             if binding.url:
-                files[f"reference/{binding.key}{LINK_SUFFIX}"] = link_json(binding)
+                files[f"reference/{binding.key}{LINK_SUFFIX}"] = Link(link_json(binding), binding.content_hash)
             else:
                 is_sealed = binding.key in revision.sealed_keys
                 files[f"reference/{binding.filename}"] = Stored(binding.content_hash, is_sealed)

@@ -10,6 +10,7 @@ from support.packages import (
     address,
     campaign,
     contract,
+    link,
     problem,
     protocol,
     reviewed,
@@ -135,13 +136,23 @@ def test_each_owner_gets_the_checker_that_they_last_published(registry, user, tm
     ada.draft(problem("a", files=checked_by("./c.py", limits={"vcpu": 2}) | {"c.py": "new"}))
     bo.draft(problem("b", verifier_contract=pinned))
     report = registry.export(tmp_path / "out")
-    assert [note.code for note in report.notes] == ["borrowed_implementation"]
+    assert {note.code for note in report.notes} == {"borrowed_implementation", "other_implementation"}
     folder = tmp_path / "out/standalone"
     assert read(folder / "mine/verifier-contract.json")["stages"][0]["implementation"] == IMAGE
     for owner, slug in ((ada, "a"), (bo, "b")):
         assert read(folder / slug / "verifier-contract.json")["stages"][0]["limits"] == {"vcpu": 2}
         assert (folder / slug / "c.py").read_text() == "new"
         assert is_unchanged(owner, folder / slug)
+
+
+def test_two_checkers_for_one_contract_export_as_one_with_a_note(registry, tmp_path):
+    a, b = (problem(slug, files=checked_by("./c.py") | {"c.py": slug}) for slug in "ab")
+    [first] = registry.draft(campaign(a)).verifier_implementation_ids
+    assert registry.export(tmp_path / "one").notes == []
+    [last] = registry.draft(campaign(b)).verifier_implementation_ids
+    [note] = registry.export(tmp_path / "two").notes
+    assert (note.code, (tmp_path / "two/c.py").read_text()) == ("other_implementation", "b")
+    assert f"has {last}" in note.message and f"Left out: {first}." in note.message
 
 
 def test_a_pinned_contract_that_an_administrator_published_has_checkers(registry, user, out):
@@ -177,14 +188,18 @@ def test_sealed_files_need_the_option_and_a_manager_and_stay_private(registry, u
         assert (labels.read_bytes(), stat.S_IMODE(labels.stat().st_mode)) == (SECRET, 0o600)
 
 
-def test_released_bytes_need_no_option_but_cannot_be_both_sealed_and_open(registry, out):
+@pytest.mark.parametrize("reuse", [{"reference/source.csv": SECRET}, {"reference/source.link.json": link(SECRET)}])
+def test_released_bytes_need_no_option_but_cannot_be_both_sealed_and_open(registry, out, reuse):
     registry.draft(campaign(sealed_problem()))
     registry.unseal("exam", confirm=registry.unseal("exam").scope_hash, reason="It is over.")
     assert registry.export(out / "first").sealed_files == 0
-    registry.draft(campaign(problem(files=reviewed() | {"reference/source.csv": SECRET})))
+    registry.draft(campaign(problem(files=reviewed() | reuse)))
     with refused("conflict") as caught:
         registry.export(out / "second")
     assert "--problem" in caught.value.message
+    for slug in ("exam", "sum"):
+        registry.export(out / slug, problem=slug)
+        assert is_unchanged(registry, out / slug)
 
 
 def test_only_visible_work_is_exported(registry, user, out):
