@@ -28,7 +28,11 @@ def _render(report: LogReport) -> None:
 
 
 def _render_operation(operation: LoggedOperation) -> None:
-    phrases = [_phrase(name, value) for name, value in operation.details.items() if value and name != "plan_hash"]
+    shown = {name: value for name, value in operation.details.items() if value and name != "plan_hash"}
+    # Its cursor's value is mostly hashes.
+    if operation.command == "ingest" and "cursor" in shown:
+        shown["cursor"] = shown["cursor"]["name"]
+    phrases = [_phrase(name, value) for name, value in shown.items()]
     details = "; ".join(each if len(each) <= _DETAIL_LENGTH else f"{each[:_DETAIL_LENGTH]}…" for each in phrases)
     heading = f"{operation.id}  {operation.at}  {operation.user}  "
     say(heading, Toned(operation.command, "strong"), f"  {details}".rstrip())

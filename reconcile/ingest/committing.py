@@ -70,6 +70,7 @@ class Committer:
             rejects = [record.as_reject() for record in passed if record.fault]
             operation.details = {"campaign": report.campaign, "counts": counts, "rejected": len(rejects)}
             if passed:
+                operation.details["last_line"] = passed[-1].place.line
                 position = replace(position, place=passed[-1].place, rejected=position.rejected + len(rejects))
                 if not report.dry_run:
                     self._rejects.add(operation, position, rejects)

@@ -26,6 +26,8 @@ from .template import CampaignTemplate
 # A batch closes early at this many bytes read and rendered, which bounds memory whatever the records' size.
 BATCH_MAX_BYTES = 32 << 20
 _PROGRESS_SECONDS = 0.1
+# Where shells put `<(command)`.
+_DESCRIPTORS = ("/dev/fd/", "/proc/self/fd/")
 
 
 def ingest(
@@ -83,8 +85,9 @@ def _check_options(file: str, batch: int, cursor: str | None, on_repeat: str) ->
         raise TfpCasError("usage", f"A batch cannot hold {batch} records. Give --batch 1 or more.")
     if on_repeat not in get_args(OnRepeat):
         raise TfpCasError("usage", f"--on-repeat takes reject or last, not {quoted(on_repeat)}.")
-    if file == STDIN and cursor is None:
-        raise TfpCasError("usage", "stdin has no path to name the cursor after. Add --cursor NAME.")
+    if cursor is None and (file in (STDIN, "/dev/stdin") or file.startswith(_DESCRIPTORS)):
+        name = "stdin" if file == STDIN else file
+        raise TfpCasError("usage", f"{name} has no lasting path to name the cursor after. Add --cursor NAME.")
 
 
 def _default_cursor(slug: str, file: str, folder: Path) -> str:

@@ -52,6 +52,23 @@ def test_the_default_cursor_follows_the_two_paths(registry, monkeypatch):
     assert registry.ingest("../data.jsonl", ".").resumed_after == 1
 
 
+def test_the_default_cursor_is_the_same_from_any_working_folder(store, tmp_path, monkeypatch):
+    corpus(record(1)), template()
+    Path("deep/er").mkdir(parents=True)
+    Path("deep/link").symlink_to(tmp_path)
+    for folder, way in ((".", ""), ("deep/er", "../../"), ("deep", "link/"), ("campaign", f"{tmp_path}/")):
+        monkeypatch.chdir(tmp_path / folder)
+        report = run("ingest", f"{way}data.jsonl", "--campaign", f"{way}campaign/", "--json").json
+        assert (report["cursor"], report["records"]) == ("maths:../data.jsonl", int(folder == "."))
+    assert "1 create; last line 1; cursor maths:../data.jsonl\n" in run("log").out
+
+
+@pytest.mark.parametrize("file", ["-", "/dev/stdin", "/dev/fd/63", "/proc/self/fd/11"])
+def test_a_stream_needs_a_named_cursor(registry, file):
+    with refused("usage"):
+        registry.ingest(file, template())
+
+
 EDITS = {
     "record": ("data.jsonl", lines(record(1, "Solve I."), record(2)), {"revise": 1, "noop": 1}),
     "shorter": ("data.jsonl", lines(record(1)), {"noop": 1}),
