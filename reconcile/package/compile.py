@@ -21,7 +21,7 @@ from .reader import Reader
 from .root import Root, compile_root, problem_folders
 from .sealed_copies import sealed_copies
 from .strays import STRAY, note_strays
-from .surroundings import INSIDE_CAMPAIGN, left_behind
+from .surroundings import left_behind
 
 # One note says these for the whole package.
 _SAID_ONCE = ("clutter", "line_ends")
@@ -51,14 +51,8 @@ class Package:
         sealing = [each for each in self.problems if each.sealed and not each.pins_contract]
         self.errors = _once([*reader.errors, *errors, *self.sealed_copies(sealing, self.problems)])
 
-        self.left_behind = None
         if outcomes and not root.is_campaign and isinstance(tree, FolderTree):
-            self.left_behind = left_behind(tree, outcomes[0].problem)
-        if self.left_behind and self.left_behind.mechanisms and self.errors:
-            # It is their likely cause, and a refusal quotes only its first error.
-            self.errors.insert(0, self.left_behind.finding("rule_violation"))
-        elif self.left_behind:
-            self.notes.insert(0, self.left_behind.finding(INSIDE_CAMPAIGN))
+            self.notes[:0] = left_behind(tree, outcomes[0].problem)
 
     @cached_property
     def plan_hash(self) -> str:

@@ -3,27 +3,12 @@
 import os
 from pathlib import Path
 
-from msgspec import Struct
-
 from ..findings import Finding
 from .contract import CONTRACT_FILE
 from .folder_tree import FolderTree
 from .problem import CompiledProblem
 from .reader import Reader
 from .root import CAMPAIGN_FILE
-
-INSIDE_CAMPAIGN = "inside_campaign"
-
-
-class LeftBehind(Struct):
-    campaign: bool
-    mechanisms: list[str]
-
-    def finding(self, code: str) -> Finding:
-        lost = " and ".join(["its place in the Campaign"] * self.campaign + self.mechanisms)
-        cause = f"This folder is part of a Campaign folder. By itself it lacks {lost}."
-        cure = "Name the Campaign's folder, two levels up. To publish it alone, copy it elsewhere."
-        return Finding("problem.json", "", code, f"{cause} {cure}")
 
 
 def campaign_above(folder: Path) -> Path | None:
@@ -32,16 +17,19 @@ def campaign_above(folder: Path) -> Path | None:
     return parent.parent if parent.name == "problems" and os.path.isfile(parent.parent / CAMPAIGN_FILE) else None
 
 
-def left_behind(tree: FolderTree, problem: CompiledProblem | None) -> LeftBehind | None:
-    """`problem` is None if it has errors."""
+def left_behind(tree: FolderTree, problem: CompiledProblem | None) -> list[Finding]:
+    """A note, if there is anything to say. `problem` is None if it has errors."""
     home = campaign_above(tree.folder)
     if home is None:
-        return None
+        return []
     lacking = _inheritable(FolderTree(home)) - _inheritable(tree)
     if problem and problem.pins_contract:
         lacking.discard(CONTRACT_FILE)
-    left = LeftBehind(not (problem and problem.campaign), [f"the root's {name}" for name in sorted(lacking)])
-    return left if left.campaign or left.mechanisms else None
+    lost = [] if problem and problem.campaign else ["its place in the Campaign"]
+    lost += [f"the root's {name}" for name in sorted(lacking)]
+    cause = f"This folder is part of a Campaign folder. By itself it lacks {' and '.join(lost)}."
+    cure = "Name the Campaign's folder, two levels up, unless you mean to publish it alone."
+    return [Finding("problem.json", "", "inside_campaign", f"{cause} {cure}")] if lost else []
 
 
 def _inheritable(tree: FolderTree) -> set[str]:

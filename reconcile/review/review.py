@@ -9,7 +9,6 @@ from ..findings import Finding
 from ..package.compile import Package
 from ..package.file_tree import refusal
 from ..package.mechanism import Mechanism
-from ..package.surroundings import INSIDE_CAMPAIGN
 from ..state.records import CampaignState, Evaluation
 from ..state.session import Session
 from .changes import Change, Field
@@ -51,7 +50,6 @@ class Review:
             for problem in problems:
                 ref = current.get(problem.slug)
                 self.steps.append(Step(problem, ref, decide(problem, ref.value if ref else None, campaign, caller)))
-            self.errors += self._torn_from_campaign()
             if not pins.errors:
                 self._check_sealing()
             slug = self.campaign_slug
@@ -85,10 +83,7 @@ class Review:
     @property
     def notes(self) -> list[Finding]:
         message = "This note explained the last revision, and would be published again. Rewrite or remove it."
-        notes = self.package.notes
-        if self._torn_from_campaign():
-            notes = [note for note in notes if note.code != INSIDE_CAMPAIGN]
-        return notes + [
+        return self.package.notes + [
             Finding(step.problem.file, "/revision_note", "stale_revision_note", message)
             for step in self.steps
             if step.problem.revision_note and step.current and step.decision.action == "revise"
@@ -112,15 +107,6 @@ class Review:
             return []
         message = f"The store has no Campaign {self.named_campaign!r}. Publish its folder first."
         return [Finding(self.package.problems[0].file, "/campaign", "not_found", message)]
-
-    def _torn_from_campaign(self) -> list[Finding]:
-        """A revision is never taken back, and a Problem never joins a Campaign later."""
-        if left := self.package.left_behind:
-            [step] = self.steps
-            action = step.decision.action
-            if action == "create" or (action == "revise" and left.mechanisms and self.campaign):
-                return [left.finding("rule_violation")]
-        return []
 
     def _unpermitted_images(self) -> list[Finding]:
         if "custom_verifier" in self.caller.abilities:

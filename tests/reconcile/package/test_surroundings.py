@@ -1,11 +1,8 @@
 """A Problem's folder that sits inside a Campaign folder, given by itself."""
 
-import shutil
-
 import pytest
 
 from support.packages import campaign, contract, problem, reviewed, skill, write
-from support.running import refused
 from tfp_cas.reconcile import Registry
 
 
@@ -30,29 +27,13 @@ def test_lint_says_what_is_left_behind_and_gives_the_same_plan(tmp_path, inner, 
     assert report.plan_hash == Registry(None).lint(inner).plan_hash
 
 
-def test_it_is_never_revised_to_lose_what_it_inherits(registry, tmp_path):
+def test_diff_shows_the_revision_that_it_would_cause_beside_the_note(registry, tmp_path):
     folder = child(tmp_path, problem(), reviewed())
     registry.draft(folder.parents[1])
-    with refused("invalid_package") as caught:
-        registry.draft(folder)
-    assert "part of a Campaign folder" in caught.value.message
-    for report in (registry.diff(folder), registry.upload(folder)):
-        assert (report.errors, report.notes) == (caught.value.errors, [])
-    assert registry.show("sum").revision.revision_number == 1
-    assert registry.draft(shutil.copytree(folder, tmp_path / "alone")).counts["revise"] == 1
+    report = registry.diff(folder)
+    assert (report.reconciliation.counts["revise"], report.notes[0].code) == (1, "inside_campaign")
 
 
-def test_it_is_never_created_outside_its_campaign_but_may_be_revised_within_it(registry, tmp_path):
-    folder = child(tmp_path, problem(), {})
-    with refused("invalid_package"):
-        registry.draft(folder)
-    registry.draft(folder.parents[1])
-    (folder / "statement.md").write_text("Add.")
-    assert registry.draft(folder).counts["revise"] == 1
-    assert registry.show("sum").problem.campaign == "maths"
-
-
-def test_the_cause_comes_before_the_errors_that_follow_from_it(tmp_path):
-    errors = Registry(None).lint(child(tmp_path, problem(files={"reference/source.txt": "1"}), reviewed())).errors
-    assert [error.code for error in errors] == ["rule_violation", "binding_error"]
-    assert "Name the Campaign's folder" in errors[0].message
+def test_the_note_comes_with_the_errors_that_it_explains(tmp_path):
+    report = Registry(None).lint(child(tmp_path, problem(files={"reference/source.txt": "1"}), reviewed()))
+    assert [each.code for each in report.errors + report.notes] == ["binding_error", "inside_campaign"]
