@@ -24,8 +24,8 @@ def rehearse(
     """`problems` are the package's, with what they seal settled. `focus` is a slug to explain in full."""
 
     def explain(archive: bytes, lenders: list[str], slug: str | None) -> DiffReport:
-        upload_id = connection.upload(archive)
-        return connection.call("diff_authoring_upload", DiffReport, upload_id=upload_id, problem=slug, lenders=lenders)
+        arguments = {"upload_id": connection.upload(archive), "problem": slug, "limit": None, "lenders": lenders}
+        return connection.call("diff_authoring_upload", DiffReport, **arguments)
 
     parts, single = [], None
     for shard, lenders in with_lenders(package, shards):

@@ -5,12 +5,13 @@ from typing import Annotated
 from msgspec import Meta
 
 from ...reconcile.reports import Report
+from .abridging import USUAL_LIMIT, Limit, abridged_diff, abridged_draft
 from .store_tools import Cursor, Name
 from .tool import Call, Tools
 
 PackagePath = Annotated[
     str,
-    Meta(pattern=r"^[^\x00]+$", max_length=4096, description="A Problem package, a Campaign folder or a ZIP of one."),
+    Meta(pattern=r"^[^\x00]+$", max_length=4096, description="The absolute path of a package's folder or ZIP."),
 ]
 
 tools = Tools()
@@ -25,10 +26,10 @@ def lint_package(call: Call, path: PackagePath, include_plan: bool = False) -> R
 
 
 @tools.add("reads", compiles=True)
-def diff_package(call: Call, path: PackagePath, problem: Name | None = None) -> Report:
+def diff_package(call: Call, path: PackagePath, problem: Name | None = None, limit: Limit = USUAL_LIMIT) -> Report:
     """Explain what draft_package would change and why, down to the file and line. Publishes nothing.
     With a slug as `problem`, explain that one in full."""
-    return call.registry.diff(path, problem=problem)
+    return abridged_diff(call.registry.diff(path, problem=problem), limit)
 
 
 @tools.add("adds", compiles=True)
@@ -40,7 +41,9 @@ def upload_package(call: Call, path: PackagePath, include_plan: bool = False) ->
 
 
 @tools.add("changes", compiles=True)
-def draft_package(call: Call, path: PackagePath, expect: Name | None = None, cursor: Cursor | None = None) -> Report:
+def draft_package(
+    call: Call, path: PackagePath, expect: Name | None = None, cursor: Cursor | None = None, limit: Limit = USUAL_LIMIT
+) -> Report:
     """Validate and publish, whole or not at all. Revisions are permanent; new work is private.
     Pass the plan_hash from diff_package as `expect`, to publish only what you looked at."""
-    return call.registry.draft(path, expect=expect, cursor=cursor.move if cursor else None)
+    return abridged_draft(call.registry.draft(path, expect=expect, cursor=cursor.move if cursor else None), limit)

@@ -10,6 +10,7 @@ from ...reconcile.history.log import LogReport
 from ...reconcile.manage.lifecycle import VisibilitySetting
 from ...reconcile.reports import Report
 from ...reconcile.shards.claims import Claim
+from .abridging import USUAL_LIMIT, Limit, abridged_diff
 from .tool import Call, Tools
 
 Name = Annotated[str, Meta(max_length=1000)]
@@ -47,12 +48,12 @@ def publish_authoring_upload(call: Call, upload_id: Name, plan_hash: Name, curso
 
 @tools.add("reads", compiles=True)
 def diff_authoring_upload(
-    call: Call, upload_id: Name, problem: Name | None = None, lenders: tuple[Name, ...] = ()
+    call: Call, upload_id: Name, problem: Name | None = None, limit: Limit = USUAL_LIMIT, lenders: tuple[Name, ...] = ()
 ) -> Report:
     """Explain why each Problem of an upload would change, down to the file and line. Publishes nothing.
     With a slug as `problem`, explain that one in full. `lenders` is for `tfp-cas diff --remote`: the slugs of
     Problems that are in the upload only because others pin their mechanisms."""
-    return call.registry.diff_upload(upload_id, problem=problem, lenders=lenders)
+    return abridged_diff(call.registry.diff_upload(upload_id, problem=problem, lenders=lenders), limit)
 
 
 @tools.add("changes")

@@ -30,7 +30,7 @@ async function overHttp(url, token, zip) {
 async function overStdio(path, command, ...args) {
   await client.connect(new StdioClientTransport({ command, args }));
   await call("lint_package", { path });
-  await call("draft_package", { path, expect: (await call("diff_package", { path })).plan_hash });
+  await call("draft_package", { path, limit: 2, expect: (await call("diff_package", { path })).plan_hash });
   const { upload_id, plan_hash } = await call("upload_package", { path });
   await call("publish_authoring_upload", { upload_id, plan_hash });
 }

@@ -63,6 +63,7 @@ def test_the_typescript_sdk_over_http(drive, ada, tmp_path):
 
 def test_the_typescript_sdk_over_stdio(drive, tmp_path, store):
     seen = drive("stdio", write(tmp_path / "maths", numbered(3)), *TFP_CAS, "serve", "--stdio", "--store", store)
+    assert (len(seen["draft_package"]["problems"]), seen["draft_package"]["problems_total"]) == (2, 3)
     assert seen["lint_package"]["plan_hash"] == seen["draft_package"]["plan_hash"]
     assert seen["draft_package"]["counts"]["create"] == seen["publish_authoring_upload"]["counts"]["noop"] == 3
 

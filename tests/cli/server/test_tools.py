@@ -7,7 +7,7 @@ from support.checking import scripted
 from support.containers import only_programs
 from support.packages import SECRET, address, campaign, problem, sealed_problem, write
 from support.running import run
-from support.serving import request, serving, zip_of
+from support.serving import numbered, request, serving, zip_of
 from tfp_cas.reconcile import Registry
 
 
@@ -34,6 +34,16 @@ def test_two_uploads_cannot_both_make_one_revision(ada):
     assert other["plan"] is None and ada.publish(other)["problems"][0]["revision_number"] == 2
     assert ada.call("get_problem", slug="raced", revision_number=1)["revision"]["statement_md"] == "One."
     assert [each["revision_number"] for each in ada.call("get_history", slug="raced", limit=1)["revisions"]] == [2]
+
+
+def test_a_large_diff_lists_its_most_telling_problems(server, ada):
+    other = server.client("dee", "author")
+    other.publish(other.validate(problem("many-0140")))
+    upload_id = ada.upload(numbered(150, "many"))
+    found = ada.call("diff_authoring_upload", upload_id=upload_id)
+    listed, counts = found["reconciliation"]["problems"], found["reconciliation"]["counts"]
+    assert (len(listed), found["hidden"], counts["create"], listed[-1]["action"]) == (100, 50, 149, "conflict")
+    assert len(ada.call("diff_authoring_upload", upload_id=upload_id, limit=None)["reconciliation"]["problems"]) == 150
 
 
 def test_another_users_private_work_does_not_exist(server, ada, bob):
