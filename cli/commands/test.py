@@ -6,7 +6,7 @@ from ...reconcile.findings import counted
 from ..command import Package, command, new_app
 from ..invocation import Invocation
 from ..render.outcome import render_grounds
-from ..terminal import Toned, say
+from ..terminal import Toned, say, say_store
 
 app = new_app()
 
@@ -30,6 +30,7 @@ def _render(report: FixturesReport) -> None:
         say("There are no fixtures to run.")
     elif report.ok:
         say(Toned(f"{counted(len(report.conformance), 'fixture')} passed.", "added"))
+    say_store(report.store)
 
 
 @command(app, _render)

@@ -7,7 +7,7 @@ from ...reconcile.serving.tokens import TokenReport, TokensReport
 from ...reconcile.state.records import Ability
 from ..command import command, new_app
 from ..invocation import Invocation
-from ..terminal import say, tell
+from ..terminal import say, say_store, tell
 
 app = new_app()
 
@@ -25,26 +25,31 @@ def _render_user(user: User) -> None:
 
 def _render_change(report: UserReport) -> None:
     _render_user(report.user)
+    say_store(report.store)
 
 
 def _render_all(report: UsersReport) -> None:
     for user in report.users:
         _render_user(user)
+    say_store(report.store, aside=True)
 
 
 def _render_token(report: TokenReport) -> None:
     # Alone on stdout, so that a shell can capture it.
     say(report.token)
     tell(f"Token {report.id}, for {report.user} ({_standing(report.abilities)}). It is not shown again.")
+    say_store(report.store, aside=True)
 
 
 def _render_tokens(report: TokensReport) -> None:
     for each in report.tokens:
         say(f"{each.id}  {each.created_at}  {each.user}: {_standing(each.abilities)}")
+    say_store(report.store, aside=True)
 
 
 def _render_revoked(report: TokensReport) -> None:
     say(f"Revoked {report.tokens[0].user}'s token {report.tokens[0].id}.")
+    say_store(report.store)
 
 
 @command(app, _render_change)

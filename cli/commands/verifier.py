@@ -9,7 +9,7 @@ from ...reconcile.checkers.status import ImageStatusReport
 from ...reconcile.findings import quoted
 from ..command import command, new_app
 from ..invocation import Invocation, usage_error
-from ..terminal import Toned, say, say_fields
+from ..terminal import Toned, say, say_fields, say_store
 
 app = new_app()
 
@@ -39,6 +39,7 @@ def _render_status(report: ImageStatusReport) -> None:
         say(f"{each.conformance:7}  {each.verifier_implementation_id}  {each.contract_id}  {each.stage_key}")
     if report.state in ("registered", "unbound"):
         say(Toned("It waits for `tfp-cas serve --run-checkers`.", "faint"))
+    say_store(report.store)
 
 
 def _limits(text: str | None) -> dict[str, float]:

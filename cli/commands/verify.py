@@ -1,3 +1,4 @@
+import os
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ from ..command import Package, command, new_app
 from ..invocation import Invocation, usage_error
 from ..render.findings import render_findings
 from ..render.outcome import render_grounds
-from ..terminal import Tone, Toned, say
+from ..terminal import Tone, Toned, say, say_store
 
 app = new_app()
 
@@ -26,6 +27,7 @@ def _render(report: VerifyReport) -> None:
     render_findings(report.errors, report.notes)
     if report.result == "verified":
         say(Toned(f"{report.slug}: {summary_of(report.result, report.score)}", "added"))
+    say_store(report.store)
 
 
 @command(app, _render)
@@ -44,5 +46,6 @@ def verify(
         role, _, file = given.partition("=")
         if not file or role in artifacts:
             raise usage_error(f"{quoted(given)} does not give a role its one file. Write --artifact ROLE=FILE.")
-        artifacts[role] = file
+        # Not every shell expands a ~ that follows an =.
+        artifacts[role] = os.path.expanduser(file)
     return cli.registry_at(cli.find_store(folder)).verify(folder, artifacts, summary=summary, problem=problem)

@@ -10,8 +10,8 @@ from ..package.compile import Package, compile_package
 from ..package.file_tree import Source, normal_name, refusal
 from ..package.plan import PlannedProblem
 from ..package.problem import CompiledProblem
-from ..package.root import CAMPAIGN_FILE
 from ..package.sources import open_tree
+from ..package.surroundings import campaign_above
 from ..state.session import Session
 from .checker import Checker, checkers_of
 
@@ -23,8 +23,8 @@ def compile_subject(session: Session, source: Source) -> tuple[Package, Compiled
     folder = None
     if not isinstance(source, Mapping):
         path = Path(os.path.abspath(source))
-        if path.is_dir() and path.parent.name == "problems" and (path.parents[1] / CAMPAIGN_FILE).is_file():
-            source, folder = path.parents[1], f"problems/{normal_name(path.name)[0]}/"
+        if path.is_dir() and (home := campaign_above(path)):
+            source, folder = home, f"problems/{normal_name(path.name)[0]}/"
     tree = open_tree(source, to_store=True)
     package = compile_package(tree, cache_folder=session.cache_folder, progress=session.progress)
     if package.errors:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from mimetypes import guess_extension
 from pathlib import Path
 
 from ...cas.blob import hash_stream
@@ -26,7 +27,8 @@ def submission_faults(asked: SubmissionRequirements, artifacts: Artifacts, summa
             message = f"The Contract asks for no role {quoted(role)}. {suggestion(role, roles)}"
         elif wanted.media_types and media_type not in wanted.media_types:
             allowed = ", ".join(wanted.media_types)
-            message = f"By its extension this is {media_type}, and {role!r} takes {allowed}. Rename or convert it."
+            cure = f"Rename or convert it{_example_name(path, wanted.media_types)}."
+            message = f"By its extension this is {media_type}, and {role!r} takes {allowed}. {cure}"
         elif wanted.max_bytes is not None and size > wanted.max_bytes:
             message = f"This has {size:,} bytes, past the max_bytes of {wanted.max_bytes:,} for {role!r}. Shorten it."
         else:
@@ -42,6 +44,12 @@ def submission_faults(asked: SubmissionRequirements, artifacts: Artifacts, summa
 
 def read_artifacts(artifacts: Artifacts) -> dict[str, Input]:
     return {role: _input(Path(file)) for role, file in artifacts.items()}
+
+
+def _example_name(path: Path, media_types: list[str]) -> str:
+    # The host's table only suggests: ours decides.
+    names = (f"{path.stem}{guess_extension(each) or ''}" for each in media_types)
+    return next((f", as in {normal_name(name)[0]}" for name in names if media_type_of(name) in media_types), "")
 
 
 def _input(path: Path) -> Input:

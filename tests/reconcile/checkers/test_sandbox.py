@@ -23,7 +23,7 @@ def test_a_script_reads_its_inputs_and_has_the_standard_library(storeless):
     body = """
         import csv, decimal, hashlib, multiprocessing, sqlite3, subprocess, tempfile, zlib
         files = {str(each.parent): each.read_text() for each in pathlib.Path("/input").rglob("*.txt")}
-        with multiprocessing.Pool(2) as pool:
+        with multiprocessing.get_context("fork").Pool(2) as pool:
             finish(files=files, sizes=pool.map(len, ["a", "bb"]))
         os.replace("/output/result.json", "/output/partial")
         os.replace("/output/partial", "/output/result.json")

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -163,3 +164,9 @@ def test_a_pinned_contract_is_run_from_the_store(registry, right, wrong):
 def test_a_problem_with_no_contract_is_not_verified(storeless):
     with refused("not_found"):
         storeless.verify(problem(), {})
+
+
+def test_a_solver_s_file_in_the_home_folder_is_told_what_name_to_take(tmp_path):
+    write(tmp_path, {"solver.out": "1 0"})
+    arguments = "verify", REPOSITORY / "examples" / "sat", "--artifact", "assignment=~/solver.out"
+    assert "as in solver.txt" in run(*arguments, env=os.environ | {"HOME": str(tmp_path)}, code=1).err
