@@ -6,7 +6,7 @@ import typer
 from ...reconcile.simulate.aliasing import AliasReport
 from ..command import command, new_app
 from ..invocation import Invocation
-from ..terminal import Toned, say
+from ..terminal import Toned, say, say_store
 
 app = new_app()
 
@@ -14,7 +14,7 @@ app = new_app()
 def _render(report: AliasReport) -> None:
     meaning = f"stands for {report.target} ({report.title})" if report.target else "is opaque: its content is unknown"
     say(Toned(report.id, "strong"), f" {meaning}.", "" if report.changed else " Nothing changed.")
-    say(Toned(f"Store: {report.store}", "faint"))
+    say_store(report.store)
 
 
 @command(app, _render)

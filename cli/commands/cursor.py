@@ -8,7 +8,7 @@ from ...reconcile.manage.cursor_editing import CursorReport, CursorsReport
 from ..command import command, new_app
 from ..cursor_options import parse_cursor_value
 from ..invocation import Invocation
-from ..terminal import say
+from ..terminal import say, say_store
 
 app = new_app()
 
@@ -18,15 +18,18 @@ Name = Annotated[str, typer.Argument(metavar="NAME")]
 def _render_value(report: CursorReport) -> None:
     # In ASCII, so that a script can hand it back to --from whatever it holds.
     say(json.dumps(report.value))
+    say_store(report.store, aside=True)
 
 
 def _render_removal(report: CursorReport) -> None:
     say(f"Removed the cursor {report.name}")
+    say_store(report.store)
 
 
 def _render_all(report: CursorsReport) -> None:
     for cursor in report.cursors:
         say(f"{cursor.name}  {json.dumps(cursor.value)}")
+    say_store(report.store, aside=True)
 
 
 @command(app, _render_value)

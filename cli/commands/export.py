@@ -8,7 +8,7 @@ from ...reconcile.simulate.export.exporting import ExportReport
 from ..command import IncludeSealed, command, new_app
 from ..invocation import Invocation
 from ..render.findings import render_findings
-from ..terminal import Toned, say
+from ..terminal import Toned, say, say_store
 
 app = new_app()
 
@@ -31,7 +31,7 @@ def _render(report: ExportReport) -> None:
     say(Toned(f"Exported {totals}, as of operation {report.operation}.", "strong"))
     if report.next:
         say(f"There are more. Go on with --since {report.next}")
-    say(Toned(f"Store: {report.store}", "faint"))
+    say_store(report.store)
 
 
 @command(app, _render)

@@ -6,7 +6,7 @@ from ...reconcile.history.log import LoggedOperation, LogReport
 from ..command import command, new_app
 from ..diff.causes import render_causes
 from ..invocation import Invocation
-from ..terminal import Toned, say, say_text
+from ..terminal import Toned, say, say_store, say_text
 
 app = new_app()
 
@@ -23,8 +23,7 @@ def _render(report: LogReport) -> None:
         if each.changes:
             say(f"  changed: {', '.join(change.field for change in each.changes)}")
         render_causes(each.causes, counting=False, indent="  ")
-    if report.store:
-        say(Toned(f"Store: {report.store}", "faint"))
+    say_store(report.store)
 
 
 def _render_operation(operation: LoggedOperation) -> None:

@@ -6,7 +6,7 @@ from ...reconcile.findings import counted
 from ...reconcile.history.where_used import UsingRevision, WhereUsedReport
 from ..command import command, new_app
 from ..invocation import Invocation
-from ..terminal import Toned, say
+from ..terminal import Toned, say, say_store
 
 app = new_app()
 
@@ -21,7 +21,7 @@ def _render(report: WhereUsedReport) -> None:
     for hosted, target in report.aliases.items():
         say(f"{hosted}  alias  {target or 'opaque'}")
     say(Toned(f"Used by {counted(report.revisions_total, 'revision')}, {report.current_total:,} current.", "strong"))
-    say(Toned(f"Store: {report.store}", "faint"))
+    say_store(report.store)
 
 
 @command(app, _render)

@@ -37,6 +37,7 @@ def render_causes(
     if rest := causes[len(shown) :]:
         for line in the_rest(rest):
             say(indent, Toned(line, "strong"))
+        say(Toned(f"{indent}   {' --only revise,update shows them.' if counting else hint}", "faint"))
         say()
 
 

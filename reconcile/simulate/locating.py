@@ -13,6 +13,7 @@ from ..package.mechanism import Mechanism
 from ..package.reader import Reader
 from ..package.root import CAMPAIGN_FILE, Root
 from ..package.skills import compile_skill
+from ..package.surroundings import campaign_above
 from ..state.records import MechanismKind
 
 _FILES: dict[MechanismKind, str] = {
@@ -27,8 +28,7 @@ def locate(path: Path, kind: MechanismKind) -> tuple[Mechanism, Package]:
     file = _file_of(path, kind)
     source = file.parent if kind == "skill" else file
     home = source.parents[1] if kind == "skill" and source.parent.name == "skills" else source.parent
-    if home.parent.name == "problems" and (home.parents[1] / CAMPAIGN_FILE).is_file():
-        home = home.parents[1]
+    home = campaign_above(home) or home
     tree, relative = FolderTree(home), normalize("NFC", source.relative_to(home).as_posix())
     authored = _compile(tree, relative, kind)
     mechanism = next((each for each in authored if each.kind == kind and each.source == relative), None)

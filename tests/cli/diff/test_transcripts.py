@@ -157,6 +157,7 @@ def test_different_edits_to_many_files_are_summed_up(registry, tmp_path):
     write(tmp_path / "m", campaign(*(problem(f"p{n}", f"Add {n}.\n") for n in range(99))))
     text = run("diff", "m").out
     assert "... and 94 more edits to problems/*/statement.md (statement_md), each revising 1 Problem" in text
+    assert "--only revise,update shows them." in text
     assert text.count("\n") <= 60
     assert run("diff", "m", "--only", "revise").out.count("statement.md changed") == 99
 

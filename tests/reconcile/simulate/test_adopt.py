@@ -50,6 +50,8 @@ def test_the_only_mechanism_of_its_kind_gets_its_hosted_id(registry):
     registry.adopt(FILES, receipt())
     pinning = problem("a", verifier_contract="vct_hosted00001", skills=["skv_hosted00001"])
     assert registry.diff(pinning).reconciliation.counts["noop"] == 1
+    with refused("conflict"):
+        registry.alias("vct_hosted00001", opaque=True)
 
 
 def test_one_of_several_ids_is_never_guessed(registry):
