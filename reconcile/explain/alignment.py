@@ -47,7 +47,7 @@ def _between(old: Items, new: Items, left: range, right: range, rounds: int) -> 
     elif rounds and len(left) * len(right) > 1 and (anchors := _anchors(olds, news)):
         i = j = 0
         for i_end, j_end in (*anchors, (len(left), len(right))):
-            if i < i_end or j < j_end:
+            if olds[i:i_end] != news[j:j_end]:
                 yield from _between(old, new, left[i:i_end], right[j:j_end], rounds - 1)
             i, j = i_end + 1, j_end + 1
     elif len(left) == len(right):

@@ -8,6 +8,8 @@ from .report import Span
 
 # Chinese and Japanese have no spaces between words, so each of their characters stands alone.
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)+|(?:[^\W\u3040-\u9fff]|[\u0300-\u036f])+|\s+|.", re.DOTALL)
+# Runs between spaces are fewer and quicker to find, so they are compared first.
+_RUN = re.compile("[^ ]+ *| +")
 _WORDWISE_MAX_LENGTH = 20_000
 _WHOLE_LENGTH = 120
 _AROUND = 40
@@ -22,12 +24,16 @@ def changed_words(old: str, new: str, room: int) -> list[Gap]:
     room = min(room, _WORDWISE_MAX_LENGTH)
     if len(left) + len(right) > room:
         return [(left, right)]
-    # Only the words around the difference are split into tokens.
+    # Only the words around the difference are split up.
     start = old[: left.start].rstrip().rfind(" ") + 1
     kept = len("".join(old[left.stop :].lstrip().partition(" ")[1:]))
     if len(old) + len(new) - 2 * (start + kept) <= room:
         left, right = range(start, len(old) - kept), range(start, len(new) - kept)
-    olds, news = _TOKEN.findall(old, left.start, left.stop), _TOKEN.findall(new, right.start, right.stop)
+    return [gap for run in _gaps(_RUN, old, new, left, right) for gap in _gaps(_TOKEN, old, new, *run)]
+
+
+def _gaps(piece: re.Pattern[str], old: str, new: str, left: range, right: range) -> list[Gap]:
+    olds, news = piece.findall(old, left.start, left.stop), piece.findall(new, right.start, right.stop)
     old_starts = list(accumulate(map(len, olds), initial=left.start))
     new_starts = list(accumulate(map(len, news), initial=right.start))
     return [
