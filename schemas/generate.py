@@ -6,10 +6,12 @@ from types import NoneType
 from typing import Any, get_args, get_type_hints
 
 from ..cli.catalogue import all_commands
+from ..reconcile.checkers.sandbox.supervision import ResultFile
 from ..reconcile.findings import Finding
 from ..reconcile.package.file_schemas import FILE_TYPES, file_schema, pretty_json, schema_of
 from ..reconcile.reports import Report
 from ..reconcile.review.reconciliation import Reconciliation
+from ..reconcile.simulate.hosted_receipt import HostedReceipt
 
 FOLDER = Path(__file__).parent
 
@@ -23,7 +25,11 @@ class FailureDocument(Report):
 
 def schemas() -> dict[str, str]:
     """Each file's text, by its name."""
-    documents = {name: file_schema(name) for name in FILE_TYPES} | {"failure.output": schema_of(FailureDocument)}
+    documents = {name: file_schema(name) for name in FILE_TYPES} | {
+        "failure.output": schema_of(FailureDocument),
+        "checker-result": schema_of(ResultFile),
+        "receipt": schema_of(HostedReceipt),
+    }
     for name, command in all_commands():
         documents[f"{name.replace(' ', '-')}.output"] = schema_of(_report_type(command.callback))
     return {f"{name}.schema.json": pretty_json(document) for name, document in documents.items()}
