@@ -16,13 +16,14 @@ from ..review.duplicates import possible_duplicates
 from ..review.preparation import Prepared
 from ..review.review import Review
 from ..state.session import Session
-from .carrying import carried_over
 from .diffing import ExplainedReview, refused
 from .narrowing import View
 from .report import DiffReport
 
 
 class LiveDiff:
+    """An edit outside the Problems' folders calls for a new one of these."""
+
     def __init__(self, folder: Path, view: View) -> None:
         self._tree, self._view = FolderTree(folder), view
         self._root = compile_root(self._tree)
@@ -33,12 +34,6 @@ class LiveDiff:
     @property
     def is_campaign(self) -> bool:
         return self._root.is_campaign
-
-    def reread_root(self) -> None:
-        """After an edit beside problems/, and before the next report."""
-        self._tree, self._explained = FolderTree(self._tree.folder), None
-        old, self._root = self._root, compile_root(self._tree)
-        self._outcomes = carried_over(self._outcomes, old, self._root)
 
     def report(self, session: Session, touched: Collection[str]) -> DiffReport:
         """`touched` are the Problem folders that may have changed. A changed store comes as a new `session`."""

@@ -25,8 +25,6 @@ _BURST_MILLISECONDS = 1000
 _TICK_MILLISECONDS = 100
 # The kernel drops events when its queue is full, and watchfiles does not say so.
 _MOST_EVENTS_BELIEVED = 2000
-# What may have been touched, beside a Problem's folder.
-_ROOT, _ANYTHING = "", "*"
 
 
 def watch(session: Session, folder: Path, view: View, awaited_store: Path | None) -> Iterator[DiffReport]:
@@ -68,7 +66,7 @@ class _Watch:
 
     def _until_the_folder_is_replaced(self) -> Iterator[DiffReport]:
         # The first tick comes once the watch is in place, so no edit falls between the first read and the watch.
-        next_time = {_ANYTHING}
+        next_time = {""}
         for events in watchfiles.watch(
             self._folder,
             watch_filter=None,
@@ -80,8 +78,8 @@ class _Watch:
         ):
             if any(Path(path) == self._folder and change != watchfiles.Change.modified for change, path in events):
                 return
-            is_believed = len(events) <= _MOST_EVENTS_BELIEVED
-            touched = next_time | (self._touched(path for _, path in events) if is_believed else {_ANYTHING})
+            touched = self._touched(path for _, path in events) if len(events) <= _MOST_EVENTS_BELIEVED else {""}
+            touched |= next_time
             # A new folder is watched only from a moment after it is made, so it is read once more.
             added = (path for change, path in events if change == watchfiles.Change.added)
             next_time = self._touched(filter(os.path.isdir, added))
@@ -91,15 +89,13 @@ class _Watch:
             except (TfpCasError, OSError) as error:
                 self._live, failure = None, io_error(error, self._folder) if isinstance(error, OSError) else error
                 if failure.code == "store_busy":
-                    next_time.add(_ANYTHING)
+                    next_time.add("")
                 yield self._failed(failure)
 
     def _report(self, touched: set[str]) -> DiffReport:
-        if self._live is None or _ANYTHING in touched or not self._live.is_campaign:
+        if self._live is None or "" in touched or not self._live.is_campaign:
             self._live = LiveDiff(self._folder, self._view)
-        elif _ROOT in touched:
-            self._live.reread_root()
-        report = self._live.report(self._session, touched - {_ROOT, _ANYTHING})
+        report = self._live.report(self._session, touched - {""})
         report.store = self._session.store_name
         return report
 
@@ -110,16 +106,13 @@ class _Watch:
         return report
 
     def _touched(self, paths: Iterable[str]) -> set[str]:
-        """The parts of the package that these paths are in."""
+        """The Problem folders that these paths are in, and "" for any other part of the package."""
         touched, store = set(), self._store if self._store and self._folder in self._store.parents else None
         for path in map(Path, paths):
             names = path.relative_to(self._folder).parts
             if not names or any(name[0] == "." for name in names) or (store and path.is_relative_to(store)):
                 continue
-            if names[0] != "problems":
-                touched.add(_ROOT)
-            else:
-                touched.add(f"problems/{normal_name(names[1])[0]}/" if names[1:] else _ANYTHING)
+            touched.add(f"problems/{normal_name(names[1])[0]}/" if names[0] == "problems" and names[1:] else "")
         return touched
 
     def _follow_store(self) -> bool:

@@ -5,19 +5,7 @@ import shutil
 
 import pytest
 
-from support.packages import (
-    SECRET,
-    campaign,
-    contract,
-    link,
-    problem,
-    protocol,
-    reviewed,
-    sealed_problem,
-    skill,
-    stage,
-    write,
-)
+from support.packages import SECRET, campaign, contract, problem, reviewed, sealed_problem, skill, write
 from tfp_cas.reconcile import Registry
 from tfp_cas.reconcile.explain import live
 from tfp_cas.reconcile.explain.narrowing import View
@@ -89,56 +77,3 @@ def test_an_edit_compiles_and_reviews_only_its_problem(registry, tmp_path, monke
     assert kept.report(registry.session, {"problems/c/"}).reconciliation.counts["revise"] == 1
     assert (compiled, reviewed_counts) == (["problems/c/"], [1])
     assert {entry.action for entry in first.reconciliation.problems} == {"noop"}
-
-
-def root(rng):
-    scripted = contract(stage("run", "sandbox", implementation="./c.py"), slots=["source"])
-    mechanisms = rng.choice(
-        [
-            reviewed(rng.choice(["One.\n", "Two.\n"])),
-            reviewed() | skill("second"),
-            protocol() | skill() | contract(slots=["source"]),
-            scripted | {"c.py": rng.choice(["1", "2"])},
-            contract(slots=["source"], title="Other"),
-            contract(slots=[{"key": "source", "max_bytes": 1}]),
-            reviewed() | {"verifier-contract.json": "{"},
-            {},
-        ]
-    )
-    return campaign(slug=rng.choice(["maths"] * 5 + ["other"]), title=rng.choice("AB"), files=mechanisms)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_it_equals_a_fresh_diff_after_every_root_edit(registry, tmp_path, seed):
-    rng = random.Random(seed)
-    problems = [
-        problem("bare", priority_weight=1e-7),
-        problem("best", structure="BENCHMARK", benchmark={"metric_name": "é", "direction": "maximize"}),
-        problem("own", files=skill(body="Own.\n")),
-        *[problem("stored", files={"reference/source.txt": "one"})] * (seed > 0),
-        *[problem("linked", files={"reference/source.link.json": link()})] * (seed > 1),
-    ]
-    folder = write(tmp_path / "maths", campaign(*problems, files=reviewed()))
-    write(folder / "problems/pinning", problem("pinning", skills=registry.draft(folder).skill_version_ids))
-    kept = live.LiveDiff(folder, View())
-    kept.report(registry.session, set())
-    for _ in range(40):
-        shutil.rmtree(folder / "skills", ignore_errors=True)
-        for file in folder.glob("*.*"):
-            file.unlink()
-        write(folder, root(rng))
-        kept.reread_root()
-        report = kept.report(registry.session, set())
-        report.store = registry.session.store_name
-        assert report == registry.diff(folder)
-
-
-def test_a_root_skill_edit_compiles_no_plain_problem(registry, tmp_path, monkeypatch):
-    folder = write(tmp_path / "maths", campaign(*map(problem, SLUGS), files=reviewed()))
-    registry.draft(folder)
-    kept = live.LiveDiff(folder, View())
-    kept.report(registry.session, set())
-    monkeypatch.setattr(live, "compile_folders", lambda tree, root, folders: folders and pytest.fail(str(folders)))
-    write(folder, skill(body="New.\n"))
-    kept.reread_root()
-    assert kept.report(registry.session, set()).reconciliation.counts["revise"] == len(SLUGS)
