@@ -26,7 +26,7 @@ def remote_draft(
         package = checked_package(cli.registry_at(None).session, folder, expect)
         cli.end_progress()
         destination = RemoteDestination(connection)
-        Caller(destination.identity.user, frozenset(destination.identity.abilities)).require_author()
+        Caller(destination.identity.user, frozenset(destination.identity.abilities), has_token=True).require_author()
         report = send_in_shards(destination, package, sharding, cursor)
     report.store = connection.url
     return report

@@ -11,6 +11,8 @@ from .records import Ability, Visibility
 
 LOCAL_USER = "local"
 LOCAL_ABILITIES: list[Ability] = ["author", "custom_verifier", "trusted"]
+# A token carries the others.
+CHECKED_LIVE: frozenset[Ability] = frozenset(("trusted", "admin"))
 
 
 class Caller(Struct, frozen=True):
@@ -18,6 +20,7 @@ class Caller(Struct, frozen=True):
     abilities: frozenset[Ability]
     # `local` on disk holds the store's files, so hiding work from them would protect nothing.
     is_operator: bool = False
+    has_token: bool = False
 
     @property
     def is_admin(self) -> bool:
@@ -35,6 +38,8 @@ class Caller(Struct, frozen=True):
 
     def lacks(self, ability: Ability, deed: str) -> TfpCasError:
         cure = f"The store's operator can run `tfp-cas user grant {self.name} {ability}`."
+        if self.has_token and ability not in CHECKED_LIVE:
+            cure += f" A token has only what was granted before it, so then run `tfp-cas user token {self.name}`."
         return TfpCasError("forbidden", f"{self.name} may not {deed} without the {ability} ability. {cure}")
 
 

@@ -9,14 +9,12 @@ from pathlib import Path
 from ...cas.operations import Operation
 from ...cas.store import Store, is_store
 from ..clock import Clock
-from .caller import LOCAL_ABILITIES, LOCAL_USER, Caller, checked_user_name
+from .caller import CHECKED_LIVE, LOCAL_ABILITIES, LOCAL_USER, Caller, checked_user_name
 from .records import Ability
 from .tables import Tables
 
 # Takes what is being done, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
-
-_CHECKED_LIVE: frozenset[Ability] = frozenset(("trusted", "admin"))
 
 
 class Session:
@@ -72,7 +70,7 @@ class Session:
         abilities = frozenset(self.abilities_of(self.user))
         if self.token_abilities is None:
             return Caller(self.user, abilities, is_operator=self.user == LOCAL_USER)
-        return Caller(self.user, abilities & _CHECKED_LIVE.union(self.token_abilities))
+        return Caller(self.user, abilities & CHECKED_LIVE.union(self.token_abilities), has_token=True)
 
     def create_store(self) -> None:
         if self.folder and Store.create(self.folder):

@@ -105,7 +105,7 @@ def test_a_lint_error_or_another_plan_sends_nothing(remote, proxy, tmp_path):
 def test_who_may_not_publish_is_told_at_once(server, tmp_path):
     folder = write(tmp_path / "sum", problem())
     contributor = server.client("cy").token
-    for token, said in (("", "TFP_CAS_TOKEN"), ("wrong", "wrong or revoked"), (contributor, "author ability")):
+    for token, said in (("", "TFP_CAS_TOKEN"), ("wrong", "wrong or revoked"), (contributor, "user token cy")):
         error = run("draft", folder, "--remote", server.url, "--json", env=with_token(token), code=1).json["error"]
         assert error["code"] == "forbidden" and said in error["message"]
     # As it is pasted, or read from a file.
