@@ -16,6 +16,7 @@ from regress import Regex, RegressError
 
 # For checking a schema. In a document, `format` is only an annotation.
 PATTERN_SYNTAX = jsonschema.FormatChecker(formats=())
+_DESCENT, _MOST_REMEMBERED = {"schema", "_resolver"}, 1024
 
 
 @lru_cache(maxsize=1024)
@@ -44,8 +45,27 @@ def _multiple_of(validator: Any, divisor: float, instance: Any, _: Any) -> Itera
         yield jsonschema.ValidationError(f"{instance!r} is not a multiple of {divisor}")
 
 
+def _remembering(evolve: Any) -> Any:
+    """The library makes a validator for each value that it visits, though the same arguments give an equal one."""
+    made: dict[tuple[int, int, int], tuple[Any, ...]] = {}
+
+    def remembered(validator: Any, **changes: Any) -> Any:
+        if changes.keys() != _DESCENT:
+            return evolve(validator, **changes)
+        key = id(validator), id(changes["schema"]), id(changes["_resolver"])
+        if key not in made:
+            if len(made) == _MOST_REMEMBERED:
+                made.clear()
+            # Holding the arguments keeps their ids from being used again.
+            made[key] = evolve(validator, **changes), validator, changes
+        return made[key][0]
+
+    return remembered
+
+
 for _module in ("_keywords", "_legacy_keywords", "_utils"):
     vars(import_module(f"jsonschema.{_module}"))["re"] = SimpleNamespace(search=_search)
 vars(import_module("jsonschema._keywords"))["find_additional_properties"] = _additional_properties
 for _draft in ("4", "6", "7", "201909", "202012"):
-    getattr(jsonschema, f"Draft{_draft}Validator").VALIDATORS["multipleOf"] = _multiple_of
+    _class = getattr(jsonschema, f"Draft{_draft}Validator")
+    _class.VALIDATORS["multipleOf"], _class.evolve = _multiple_of, _remembering(_class.evolve)

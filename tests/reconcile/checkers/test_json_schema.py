@@ -10,7 +10,18 @@ from tfp_cas.reconcile.package.implementations import BUILTIN_LIMITS
 
 DRAFT_2020 = "https://json-schema.org/draft/2020-12/schema"
 LETTERS = {"patternProperties": {r"^\p{L}+$": True}}
+
+
+def list_of(kind):
+    return {"$id": f"urn:{kind}", "$ref": "urn:list", "$defs": {"item": {"$dynamicAnchor": "item", "type": kind}}}
+
+
+# One subschema, which means something else on each path to it.
+ANY_LIST = {"$id": "urn:list", "items": {"$dynamicRef": "#item"}, "$defs": {"item": {"$dynamicAnchor": "item"}}}
+TWO_LISTS = {"prefixItems": [list_of("string"), list_of("integer")], "$defs": {"list": ANY_LIST}}
 CASES = {
+    "a dynamic $ref, met": (TWO_LISTS, [["a"] * 1500, [1] * 1500], "verified"),
+    "a dynamic $ref, not met": (TWO_LISTS, [["a"] * 1500, [1] * 1500 + ["a"]], "refuted"),
     "dollar is the very end": ({"pattern": "^a$"}, r'"a\n"', "refuted"),
     "a digit is ASCII": ({"pattern": r"^\d$"}, '"\u0663"', "refuted"),
     "a word character is ASCII": ({"pattern": r"^\w$"}, '"\u00e9"', "refuted"),
