@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ...cas.errors import TfpCasError
 from ...reconcile.package.compile import Package
-from ...reconcile.package.problem import CompiledProblem
+from ...reconcile.package.compiled import CompiledProblem
 from ...reconcile.serving.tokens import IdentityReport
 from ...reconcile.shards.claims import Claim, Confirmation
 from ...reconcile.shards.lent_pins import pins_ahead

@@ -5,7 +5,7 @@ from functools import partial
 
 from ...reconcile.explain.report import DiffReport
 from ...reconcile.package.compile import Package
-from ...reconcile.package.problem import CompiledProblem
+from ...reconcile.package.compiled import CompiledProblem
 from ...reconcile.shards.lent_pins import with_lenders
 from ...reconcile.shards.merged_diff import merged_diff
 from ...reconcile.shards.shard import Shard

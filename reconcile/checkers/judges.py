@@ -4,8 +4,8 @@ import msgspec
 
 from ...cas.errors import TfpCasError
 from ..package.compile import Package
+from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile
-from ..package.problem import CompiledProblem
 from ..state.session import Session
 from ..task import decode_task
 from .checker import Checker, checkers_of, stored_checker, stored_contract

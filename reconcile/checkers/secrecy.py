@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..package.problem import CompiledProblem
+from ..package.compiled import CompiledProblem
 from ..state.seals import under_seal
 from ..state.session import Session
 from .inputs import Run

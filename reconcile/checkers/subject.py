@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 
 from ..package.compile import Package, compile_package
+from ..package.compiled import CompiledProblem
 from ..package.file_tree import Source, normal_name, refusal
 from ..package.plan import PlannedProblem
-from ..package.problem import CompiledProblem
 from ..package.sources import open_tree
 from ..package.surroundings import campaign_above
 from ..state.session import Session

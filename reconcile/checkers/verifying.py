@@ -8,10 +8,10 @@ from msgspec import Struct
 from ...cas.errors import TfpCasError
 from ..findings import Finding, counted, quoted, suggestion
 from ..package.compile import Package
+from ..package.compiled import CompiledProblem
 from ..package.contract_document import Stage
 from ..package.file_tree import Source, refusal
 from ..package.implementations import BUILTINS
-from ..package.problem import CompiledProblem
 from ..reports import Report
 from ..review.pins import Pins
 from ..state.session import Session

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET
 
-from ..package.problem import CompiledProblem
+from ..package.compiled import CompiledProblem
 from ..package.root import CAMPAIGN_FILE
 from ..review.changes import TASK_FIELDS, Change, Field
 from ..task import Binding

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
 from ..package.compile import Package, compile_package
+from ..package.compiled import CompiledProblem
 from ..package.file_tree import Source, refusal
-from ..package.problem import CompiledProblem
 from ..package.sources import open_tree
 from ..review.changes import Change
 from ..review.decision import ACTIONS, Action, changed_campaign_fields, decide

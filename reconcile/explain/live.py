@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from ..checkers.conformance import Conformance, check_conformance
 from ..package.compile import Package, compile_folders
+from ..package.compiled import Outcome
 from ..package.folder_tree import FolderTree
-from ..package.problem import Outcome
 from ..package.reader import Reader
 from ..package.root import compile_root, problem_folders
 from ..review.duplicates import possible_duplicates

@@ -8,8 +8,8 @@ from msgspec import Struct
 from ...cas.blob import Blob, address_of, blob_of
 from ...cas.large_objects import changed_while_read
 from ..package.compile import Package
+from ..package.compiled import CompiledProblem
 from ..package.mechanism import Mechanism
-from ..package.problem import CompiledProblem
 from ..state.records import ProblemState
 from ..state.session import Session
 from ..task import Binding

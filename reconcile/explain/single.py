@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..package.problem import CompiledProblem
+from ..package.compiled import CompiledProblem
 from ..review.changes import METADATA_FIELDS, TASK_FIELDS, Change, metadata_changes, task_changes
 from ..review.reconciliation import NewMechanism
 from ..task import Task, decode_task

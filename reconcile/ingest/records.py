@@ -9,8 +9,8 @@ from msgspec import Struct
 from ...cas.errors import TfpCasError
 from ..checkers.conformance import check_conformance
 from ..findings import Finding
+from ..package.compiled import CompiledProblem, Outcome
 from ..package.documents import ProblemFile
-from ..package.problem import CompiledProblem, Outcome
 from ..review.decision import Action
 from ..review.review import Review
 from ..state.session import Session

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ...cas.operations import Operation
 from ...cas.refs import Ref, Swap
 from ...cas.store import Store
-from ..package.problem import CompiledProblem
+from ..package.compiled import CompiledProblem
 
 _KIND = "seen"
 

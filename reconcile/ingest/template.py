@@ -12,11 +12,12 @@ from jinja2 import TemplateSyntaxError
 from ...cas.blob import Blob, blob_of
 from ...cas.errors import TfpCasError
 from ..package.compile import Package
+from ..package.compiled import Outcome
 from ..package.contract import CONTRACT_FILE
 from ..package.file_tree import FILE, FOLDER, FileTree, Listing, MappingTree, TooLarge, refusal
 from ..package.folder_tree import FolderTree
 from ..package.limits import DOCUMENT_MAX_BYTES
-from ..package.problem import Outcome, compile_problem
+from ..package.problem import compile_problem
 from ..package.reader import Reader
 from ..package.root import CAMPAIGN_FILE, compile_root
 from .rendering import FileTemplate, RenderError, names_for

@@ -14,9 +14,10 @@ from blake3 import blake3
 from msgspec import Raw, Struct
 
 from ...cas.durable import replacing
+from .compiled import Outcome
 from .folder_tree import FolderTree
 from .parallel import spread
-from .problem import Outcome, compile_problem
+from .problem import compile_problem
 from .root import Root
 
 # An edit in the same tick of the file system's clock as the read would leave the same stamp.

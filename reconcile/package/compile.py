@@ -11,12 +11,13 @@ from ...cas.blob import PREFIX, Blob
 from ..findings import Finding
 from ..state.session import Progress
 from .cache import CompileCache
+from .compiled import CompiledProblem, Outcome
 from .file_tree import FileTree
 from .folder_tree import FolderTree
 from .mechanism import Mechanism
 from .parallel import spread
 from .plan import Plan, plan_pieces
-from .problem import CompiledProblem, Outcome, compile_problems
+from .problem import compile_problems
 from .reader import Reader
 from .root import Root, compile_root, problem_folders
 from .sealed_copies import sealed_copies

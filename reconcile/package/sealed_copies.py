@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from ...cas.blob import Blob
 from ..findings import Finding
+from .compiled import CompiledProblem
 from .file_tree import FILE, FOLDER, FileTree, TooLarge
 from .mechanism import Mechanism
-from .problem import CompiledProblem
 from .reader import Reader
 
 

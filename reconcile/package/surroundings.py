@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from ..findings import Finding
+from .compiled import CompiledProblem
 from .contract import CONTRACT_FILE
 from .folder_tree import FolderTree
-from .problem import CompiledProblem
 from .reader import Reader
 from .root import CAMPAIGN_FILE
 

@@ -13,10 +13,10 @@ from ..review.duplicates import task_tag
 from ..review.review import Review
 from ..review.sealing import link_tag
 from ..review.step import Step
-from ..state.records import CampaignState, ProblemState, Revision, is_in_explore
-from ..task import decode_task
-from .mechanisms import choose_implementations, register_mechanisms, size_of
-from .receipt import PublishedCampaign, PublishedProblem, Receipt
+from ..state.records import CampaignState, ProblemState, Revision
+from .accounting import published_bytes, receipt_of
+from .mechanisms import choose_implementations, register_mechanisms
+from .receipt import Receipt
 
 
 class HostedProblem(Struct):
@@ -48,8 +48,8 @@ def publish(review: Review, operation: Operation, hosted: HostedIds | None = Non
     _write_evaluations(review, operation)
     states = _write_problems(review, operation, hosted)
     session.store.counters.add("revisions", len(revising))
-    session.store.counters.add("published_bytes", _published_bytes(review, revising))
-    receipt = _receipt(review, operation, campaign, states)
+    session.store.counters.add("published_bytes", published_bytes(review, revising))
+    receipt = receipt_of(review, operation, campaign, states)
     operation.details.update(campaign=review.campaign_slug, counts=receipt.counts, plan_hash=receipt.plan_hash)
     return receipt
 
@@ -153,57 +153,3 @@ def _revision(
         revision.sealed_keys, revision.evaluation_id = tuple(problem.sealed), step.evaluation_id
         tags.append(step.evaluation_id.removeprefix("sev_"))
     return revision
-
-
-def _published_bytes(review: Review, revising: Sequence[Step]) -> int:
-    """What these revisions would take if each kept its own copy of its files, its Skills and its Contract."""
-    sizes = {name: size_of(each) for name, each in review.package.mechanisms.items()}
-    root = review.package.root.mechanisms
-    inherited = sum(sizes.get(name or "", 0) for name in (*root.skill_ids, root.contract_id))
-    total = 0
-    for step in revising:
-        problem = step.problem
-        total += problem.statement.size
-        for blob in (*problem.references, *problem.sealed.values()):
-            total += blob.size
-        if problem.mechanisms or problem.pins:
-            task = decode_task(problem.task)
-            total += sum(sizes.get(name or "", 0) for name in (*task.skills, task.verifier_contract))
-        else:
-            total += inherited
-    return total
-
-
-def _receipt(
-    review: Review, operation: Operation, campaign: CampaignState | None, states: list[ProblemState]
-) -> Receipt:
-    reconciliation, published_campaign, problems = review.reconciliation, None, []
-    if campaign and (entry := reconciliation.campaign):
-        listed = is_in_explore(campaign.visibility, campaign.status)
-        published_campaign = PublishedCampaign(entry.slug, entry.action, campaign.id, campaign.visibility, listed)
-    for step, state in zip(review.steps, states, strict=True):
-        revision, visibility = state.revision, state.effective_visibility(campaign)
-        listed = is_in_explore(visibility, state.status)
-        problems.append(
-            PublishedProblem(
-                step.problem.slug, step.decision.action, state.id, revision.id, revision.number, visibility, listed
-            )
-        )
-
-    def ids_of(kind: str) -> list[str]:
-        return sorted(name for name, each in review.package.mechanisms.items() if each.kind == kind)
-
-    return Receipt(
-        campaign_id=published_campaign.campaign_id if published_campaign else None,
-        campaign=published_campaign,
-        problems=problems,
-        counts=reconciliation.counts,
-        skill_version_ids=ids_of("skill"),
-        review_protocol_ids=ids_of("review_protocol"),
-        verifier_contract_ids=ids_of("verifier_contract"),
-        verifier_implementation_ids=ids_of("verifier_implementation"),
-        warnings=reconciliation.warnings,
-        notes=review.notes,
-        plan_hash=review.package.plan_hash,
-        published_at=operation.at,
-    )

@@ -5,8 +5,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..package.compiled import CompiledProblem
 from ..package.plan import PlannedCampaign
-from ..package.problem import CompiledProblem
 from ..state.caller import Caller
 from ..state.records import CampaignState, ProblemState
 

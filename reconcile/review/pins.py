@@ -6,9 +6,9 @@ from msgspec.structs import replace
 from ..findings import Finding
 from ..package.bindings import Bound, Slots
 from ..package.compile import Package
+from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile
 from ..package.plan import PlannedProblem
-from ..package.problem import CompiledProblem
 from ..state.session import Session
 from ..task import Task, decode_task, encode_task, fingerprint_of
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 
 from ...cas.blob import PREFIX
+from ..package.compiled import CompiledProblem
 from ..package.mechanism import Mechanism
-from ..package.problem import CompiledProblem
 from ..state.records import Evaluation
 from ..state.seals import evaluations_of, under_seal
 from ..state.session import Session

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ...cas.refs import Ref
-from ..package.problem import CompiledProblem
+from ..package.compiled import CompiledProblem
 from ..state.records import ProblemState
 from ..task import decode_task
 from .changes import metadata_changes, task_changes

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 
-from ..package.problem import CompiledProblem
+from ..package.compiled import CompiledProblem
 from ..review.decision import Decision
 from ..review.reconciliation import PossibleDuplicate, ProblemEntry
 from ..review.sealing import Evaluations

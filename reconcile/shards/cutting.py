@@ -7,7 +7,7 @@ from msgspec import Struct
 from ...cas.blob import Blob
 from ...cas.errors import TfpCasError
 from ..package.compile import Package
-from ..package.problem import CompiledProblem
+from ..package.compiled import CompiledProblem
 
 # The server's limit, less room for a ZIP's own headers.
 _ZIPPED_MAX_BYTES = 60 << 20

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from ..findings import Finding
 from ..package.compile import Package
+from ..package.compiled import CompiledProblem
 from ..package.mechanism import Mechanism, Pin
-from ..package.problem import CompiledProblem
 from .shard import Shard
 
 

@@ -9,8 +9,8 @@ from ...cas.errors import TfpCasError
 from ..explain.merging import merge_causes
 from ..explain.report import Cause, DiffReport
 from ..package.compile import Package
+from ..package.compiled import CompiledProblem
 from ..package.file_tree import refusal
-from ..package.problem import CompiledProblem
 from ..review.decision import ACTIONS
 from ..review.reconciliation import NewMechanism, ProblemEntry, Reconciliation
 from .across_shards import duplicates, sealing_conflicts

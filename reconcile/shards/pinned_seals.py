@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from ..package.bindings import Slots
 from ..package.compile import Package
+from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile
 from ..package.file_tree import refusal
-from ..package.problem import CompiledProblem
 from ..reports import Report
 from ..state.session import Session
 from ..task import decode_task

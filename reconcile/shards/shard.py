@@ -7,7 +7,7 @@ from blake3 import blake3
 
 from ...cas.blob import Blob
 from ..package.compile import Package
-from ..package.problem import CompiledProblem, Outcome
+from ..package.compiled import CompiledProblem, Outcome
 from .cutting import Ceilings, cut
 from .zipped_sizes import MeasuredSizes
 

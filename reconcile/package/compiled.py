@@ -1,0 +1,60 @@
+"""What compiling a Problem gives. These records cross between processes, and are cached."""
+
+from msgspec import Struct
+
+from ...cas.blob import Blob
+from ..findings import Finding
+from ..task import Structure
+from .mechanism import Mechanism, Pin
+
+
+class CompiledProblem(Struct, array_like=True, gc=False):
+    # With a final slash, or "" for a lone Problem.
+    folder: str
+    slug: str
+    structure: Structure
+    title: str
+    summary: str
+    priority_weight: float
+    campaign: str | None
+    revision_note: str | None
+    # The encoded Task and the encoded entry of the plan. A noop never needs either decoded.
+    task: bytes
+    fingerprint: str
+    plan: bytes
+    statement: Blob
+    # Stored reference files: those that anyone may read, and by key those that are sealed.
+    references: list[Blob]
+    sealed: dict[str, Blob]
+    # The hashes that its links state.
+    links: list[str]
+    # The other files that were read: with the above, enough to compile it again.
+    sources: list[Blob]
+    # Those that it authors itself.
+    mechanisms: list[Mechanism]
+    pins: list[Pin]
+
+    @property
+    def file(self) -> str:
+        return f"{self.folder}problem.json"
+
+    @property
+    def pins_contract(self) -> bool:
+        return any(each.path == "/verifier_contract" for each in self.pins)
+
+    @property
+    def files(self) -> dict[str, Blob]:
+        # The statement as saved, if it differs from the normalised one, is among the sources and comes later.
+        return {
+            blob.location: blob for blob in (self.statement, *self.references, *self.sealed.values(), *self.sources)
+        }
+
+
+class Outcome(Struct, array_like=True, gc=False):
+    """What compiling one folder gave. `problem` is None if it has errors, or is empty."""
+
+    folder: str
+    slug: str | None
+    problem: CompiledProblem | None
+    errors: list[Finding]
+    notes: list[Finding]
