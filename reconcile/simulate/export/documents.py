@@ -1,6 +1,7 @@
 """Stored records, as the JSON files that an author would write."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -70,13 +71,16 @@ def contract_json(canonical: bytes, local_protocol: str | None, checkers: Mappin
     return _encode(_as_authored(msgspec.convert(document, ContractFile), document), document["title"])
 
 
+# msgspec evaluates the annotations again on every call.
+_fields_of = cache(msgspec.structs.fields)
+
+
 def _as_authored(typed: Any, plain: Any) -> Any:
     """`plain` in the field order of `typed`, without defaults, and with its unknown fields last."""
     if isinstance(typed, Struct):
-        fields = msgspec.structs.fields(typed)
         known = {
             field.name: _as_authored(getattr(typed, field.name), plain[field.name])
-            for field in fields
+            for field in _fields_of(type(typed))
             if field.name in plain
             if plain[field.name] != (field.default if field.default_factory is NODEFAULT else _made_default(field))
         }
