@@ -26,8 +26,13 @@ results: dict[str, Any] = {}
 Step = tuple[str, list[str], Callable[[Registry], object], tuple[str, dict[str, object]] | None]
 
 
+def warm_the_page_cache() -> None:
+    subprocess.run([TFP_CAS, "lint", package], capture_output=True, check=True)
+
+
 def steps() -> Iterator[Step]:
     at = {"path": package}
+    warm_the_page_cache()
     yield "lint", ["lint", package], lambda r: r.lint(package), ("lint_package", at)
     yield "draft, all new", ["draft", package], lambda r: r.draft(package), ("draft_package", at)
     yield "diff, uncached", ["diff", package], lambda r: r.diff(package), ("diff_package", at)
@@ -47,6 +52,7 @@ def steps() -> Iterator[Step]:
 
     skill = Path(package, "skills/work/SKILL.md")
     skill.write_text(f"{skill.read_text()}Edited at {time.time()}.\n")
+    warm_the_page_cache()
     yield "diff, root edit", ["diff", package], lambda r: r.diff(package), ("diff_package", at)
     yield "upload, root edit", ["upload", package], lambda r: r.upload(package), ("upload_package", at)
     upload, plan = (results["upload, root edit"][key] for key in ("upload_id", "plan_hash"))

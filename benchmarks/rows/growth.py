@@ -38,7 +38,6 @@ def commands(bench: Bench) -> Iterator[list[str]]:
         for way in WAYS:
             for leftover in ("store", "exported", "forked"):
                 bench.settled(leftover)
-            _warm(package)
             tour = bench.run(bench.python, PROGRAMS / "tour.py", way, package, records, template)
             tours[way, size] = json.loads(tour.output)
     for name in tours["cli", 1]:
@@ -55,7 +54,7 @@ def shapes(bench: Bench) -> Iterator[list[str]]:
         return timed("export", bench.settled("exported"), "--include-sealed")
 
     def life_of(package: Path) -> list[float]:
-        _warm(package)
+        bench.run(bench.tfp_cas, "lint", package)
         first = bench.draft(package).seconds
         return [first, timed("diff", package), exported(), timed("fsck")]
 
@@ -66,12 +65,6 @@ def shapes(bench: Bench) -> Iterator[list[str]]:
     for name, (shape, count) in _SHAPES.items():
         yield _compared(name, count, *(life_of(inputs.written(bench, shape, size)) for size in (count, count * 10)))
     yield _compared("revisions of one slug", 100, revised(100), revised(1000))
-
-
-def _warm(package: Path) -> None:
-    for file in package.rglob("*"):
-        if file.is_file():
-            file.read_bytes()
 
 
 def _compared(name: str, count: int, small: list[float], large: list[float]) -> list[str]:
