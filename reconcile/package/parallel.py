@@ -1,6 +1,7 @@
 """Spread slow work over the cores, with the same result as on one."""
 
 import os
+import select
 import signal
 import struct
 import sys
@@ -19,6 +20,8 @@ _SLICES_A_WORKER = 4
 _MOST_WORKERS = 8
 # Their numbers must all fit in the smallest pipe.
 _MOST_SLICES = 2000
+# Room for a worker to run a slice ahead of its reader.
+_PIPE_BYTES = 1 << 20
 _NUMBER = struct.Struct("H")
 _FRAME = struct.Struct("QQ")
 
@@ -77,8 +80,6 @@ def _share(
     work: Callable[[int], Any], count: int, workers: int, list_type: Any, meanwhile: Callable[[], None]
 ) -> Iterator[tuple[int, Any]]:
     """Each process takes the next number from one pipe, so none is idle while work is left."""
-    from tempfile import TemporaryFile
-
     queue, filling = os.pipe()
     os.write(filling, b"".join(map(_NUMBER.pack, range(count))))
     os.close(filling)
@@ -90,57 +91,54 @@ def _share(
 
     with ExitStack() as stack:
         stack.callback(os.close, queue)
-        others = []
-        # With no room for a worker's results, this process does the work.
-        with suppress(OSError):
-            for _ in range(workers):
-                output = stack.enter_context(TemporaryFile()).fileno()
-                others.append(stack.enter_context(closing(_Worker(output, take, list_type))))
+        others = [stack.enter_context(closing(_Worker(take, list_type))) for _ in range(workers)]
         meanwhile()
         for own in take():
             yield own
             for worker in others:
-                yield from worker.finished()
+                yield from worker.results(wait=False)
         for worker in others:
-            worker.wait()
-            yield from worker.finished()
+            yield from worker.results(wait=True)
 
 
 class _Worker:
-    def __init__(self, output: int, take: Callable[[], Iterator[tuple[int, Any]]], list_type: Any) -> None:
+    def __init__(self, take: Callable[[], Iterator[tuple[int, Any]]], list_type: Any) -> None:
+        import fcntl
+
         self._decode = msgspec.msgpack.Decoder(list_type).decode
-        self._output, self._offset = output, 0
+        reading, writing = os.pipe()
+        self._results = open(reading, "rb")  # noqa: SIM115
+        self._ready = select.poll()
+        self._ready.register(reading)
         self._pid: int | None = None
+        with suppress(OSError):
+            fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         with suppress(OSError):
             self._pid = os.fork()
         if self._pid == 0:
-            self._run(take)
+            self._run(take, writing)
+        os.close(writing)
 
-    def finished(self) -> Iterator[tuple[int, Any]]:
-        written = os.fstat(self._output).st_size
-        while (start := self._offset + _FRAME.size) <= written:
-            number, size = _FRAME.unpack(os.pread(self._output, _FRAME.size, self._offset))
-            if start + size > written:
-                return
-            self._offset = start + size
-            yield number, self._decode(os.pread(self._output, size, start))
-
-    def wait(self) -> None:
-        if self._pid is not None:
-            # A program that ignores SIGCHLD has its children reaped for it.
-            with suppress(ChildProcessError):
-                os.waitpid(self._pid, 0)
-            self._pid = None
+    def results(self, *, wait: bool) -> Iterator[tuple[int, Any]]:
+        """Those that are ready or, with `wait`, all the rest. A worker that dies simply has no more."""
+        while (wait or self._ready.poll(0)) and len(header := self._results.read(_FRAME.size)) == _FRAME.size:
+            number, size = _FRAME.unpack(header)
+            if len(encoded := self._results.read(size)) == size:
+                yield number, self._decode(encoded)
 
     def close(self) -> None:
+        self._results.close()
         if self._pid is not None:
-            with suppress(ProcessLookupError):
+            # A program that ignores SIGCHLD has its children reaped for it.
+            with suppress(ProcessLookupError, ChildProcessError):
                 os.kill(self._pid, signal.SIGKILL)
-        self.wait()
+                os.waitpid(self._pid, 0)
 
-    def _run(self, take: Callable[[], Iterator[tuple[int, Any]]]) -> NoReturn:
+    def _run(self, take: Callable[[], Iterator[tuple[int, Any]]], writing: int) -> NoReturn:
         try:
-            with open(self._output, "wb") as output:
+            # So that a write fails, and does not wait for ever, if the parent dies.
+            self._results.close()
+            with open(writing, "wb") as output:
                 for number, result in take():
                     encoded = msgspec.msgpack.encode(result)
                     output.writelines((_FRAME.pack(number, len(encoded)), encoded))
