@@ -16,8 +16,8 @@ _SLICE_WIDTH = 16**KEY_DIGITS // _SLICES
 _IDS_PER_SLICE = 1024
 
 
-def key_of(hex_digits: str) -> int:
-    return int(hex_digits[:KEY_DIGITS], 16)
+def key_of(hex_digits: str, start: int = 0) -> int:
+    return int(hex_digits[start : start + KEY_DIGITS], 16)
 
 
 class KeyIndex:

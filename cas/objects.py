@@ -41,9 +41,9 @@ class Objects:
 
     def find(self, addresses: Collection[str]) -> dict[str, StoredObject]:
         with self._database.reading():
-            ids = self.index.find({key_of(address[_DIGITS:]) for address in addresses})
+            ids = self.index.find({key_of(address, _DIGITS) for address in addresses})
             candidates = self._select("id IN (SELECT value FROM json_each(?))", json_array(ids)) if ids else []
-        wanted = set(addresses)
+        wanted = set(addresses) if candidates else ()
         return {stored.address: stored for stored in candidates if stored.address in wanted}
 
     def scan(self) -> Iterator[StoredObject]:
@@ -156,7 +156,7 @@ class Objects:
                 for number, blob in enumerate(blobs, first)
             ),
         )
-        self.index.add([(key_of(blob.address[_DIGITS:]), number) for number, blob in enumerate(blobs, first)])
+        self.index.add([(key_of(blob.address, _DIGITS), number) for number, blob in enumerate(blobs, first)])
         self._counters.add("objects", len(blobs))
         self._counters.add("object_bytes", sum(blob.size for blob in blobs))
 

@@ -41,15 +41,15 @@ def spread(
     `meanwhile` is other work that this process must do. It is done once the workers have begun.
     """
     results: list[Result] = []
-    size, slow_slices = 1, 0
-    # One slow slice may be no more than an import.
-    while len(results) < len(items) and slow_slices < 2:
+    size = 1
+    while len(results) < len(items):
         started = time.perf_counter()
         results += work(items[len(results) : len(results) + size])
-        if time.perf_counter() - started > _SLICE_SECONDS:
-            slow_slices += 1
-        else:
+        if time.perf_counter() - started < _SLICE_SECONDS:
             size *= 2
+        # The very first may be slow for no more than an import.
+        elif len(results) > 1:
+            break
     size = max(size, len(items) // _MOST_SLICES + 1)
     slices = [items[start : start + size] for start in range(len(results), len(items), size)]
     done: dict[int, list[Result]] = {}
