@@ -51,7 +51,7 @@ def faster(work: str, ours: float, peer: str, theirs: float, target: float | Non
     return Figure(work, f"{duration(ours)}; {peer} {duration(theirs)}", theirs / ours, "x as fast", target, True)
 
 
-def within(work: str, ours: float, peer: str, theirs: float, target: float) -> Figure:
+def within(work: str, ours: float, peer: str, theirs: float, target: float | None = None) -> Figure:
     return Figure(work, f"{duration(ours)}; {peer} {duration(theirs)}", ours / theirs, "x the time", target)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bench import Bench, Figure, faster, memory, within
+from bench import PROGRAMS, Bench, Figure, faster, memory, within
 from inputs import standard
 
 
@@ -31,9 +31,13 @@ def first_draft(bench: Bench) -> Iterator[Figure]:
 
 def large_blobs(bench: Bench) -> Iterator[Figure]:
     package, work = standard(bench, 32, blob_kib=16 << 10), "`draft`, 32 blobs of 16 MiB"
-    ours, packs, restic = bench.in_turns(
-        lambda: bench.draft(package), lambda: bench.disk_objectstore(package), lambda: bench.restic(package)
+    ours, packs, restic, copy = bench.in_turns(
+        lambda: bench.draft(package),
+        lambda: bench.disk_objectstore(package),
+        lambda: bench.restic(package),
+        lambda: bench.run(bench.python, PROGRAMS / "copy_files.py", package, bench.settled("copy")),
     )
     yield faster(work, ours.seconds, "disk-objectstore", packs.seconds, 2.5)
     yield faster(work, ours.seconds, "restic", restic.seconds)
+    yield within(work, ours.seconds, "a bare copy and sync", copy.seconds)
     yield memory(work, ours.megabytes, 150)
