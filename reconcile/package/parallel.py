@@ -5,7 +5,6 @@ import select
 import signal
 import struct
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -70,10 +69,11 @@ def spread(
 
 
 def _cores() -> int:
-    # Elsewhere, or beside other threads, a forked child cannot safely go on running Python.
-    if sys.platform != "linux" or threading.active_count() > 1:
-        return 1
-    return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
+    # Elsewhere, or beside other threads (a C library's too), a forked child cannot safely go on running Python.
+    with suppress(OSError):
+        if sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1:
+            return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
+    return 1
 
 
 def _share(
