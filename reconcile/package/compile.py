@@ -9,12 +9,13 @@ import msgspec
 
 from ...cas.blob import PREFIX, Blob
 from ..findings import Finding
+from ..state.records import MechanismKind
 from ..state.session import Progress
 from .cache import CompileCache
 from .compiled import CompiledProblem, Outcome
 from .file_tree import FileTree
 from .folder_tree import FolderTree
-from .mechanism import Mechanism
+from .mechanism import Mechanism, Pin
 from .parallel import spread
 from .plan import Plan, plan_pieces
 from .problem import compile_problems
@@ -73,6 +74,14 @@ class Package:
         for problem in self.problems:
             files.update(problem.files)
         return files
+
+    @property
+    def pins(self) -> list[Pin]:
+        of_mechanisms = [pin for each in self.mechanisms.values() for pin in each.pins]
+        return of_mechanisms + [pin for problem in self.problems for pin in problem.pins]
+
+    def mechanism_ids(self, kind: MechanismKind) -> list[str]:
+        return sorted(name for name, each in self.mechanisms.items() if each.kind == kind)
 
     def sealed_copies(self, sealing: Sequence[CompiledProblem], problems: Sequence[CompiledProblem]) -> list[Finding]:
         strays = (note.file for note in self.notes if note.code == STRAY)

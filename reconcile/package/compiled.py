@@ -1,6 +1,10 @@
 """What compiling a Problem gives. These records cross between processes, and are cached."""
 
+from collections.abc import Container
+from typing import Self
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...cas.blob import Blob
 from ..findings import Finding
@@ -48,6 +52,12 @@ class CompiledProblem(Struct, array_like=True, gc=False):
         return {
             blob.location: blob for blob in (self.statement, *self.references, *self.sealed.values(), *self.sources)
         }
+
+    def sealing_only(self, keys: Container[str]) -> Self:
+        """Once its pinned Contract is known to seal just these slots, its other files are open."""
+        sealed = {key: blob for key, blob in self.sealed.items() if key in keys}
+        opened = [blob for key, blob in self.sealed.items() if key not in sealed]
+        return replace(self, sealed=sealed, references=self.references + opened)
 
 
 class Outcome(Struct, array_like=True, gc=False):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from ...cas.operations import Operation
 from ..review.review import Review
 from ..review.step import Step
-from ..state.records import CampaignState, ProblemState, is_in_explore
+from ..state.records import CampaignState, ProblemState
 from ..task import decode_task
 from .mechanisms import size_of
-from .receipt import PublishedCampaign, PublishedProblem, Receipt
+from .receipt import Receipt, published_campaign, published_problem
 
 
 def published_bytes(review: Review, revising: Sequence[Step]) -> int:
@@ -33,33 +33,23 @@ def published_bytes(review: Review, revising: Sequence[Step]) -> int:
 def receipt_of(
     review: Review, operation: Operation, campaign: CampaignState | None, states: list[ProblemState]
 ) -> Receipt:
-    reconciliation, published_campaign, problems = review.reconciliation, None, []
-    if campaign and (entry := reconciliation.campaign):
-        listed = is_in_explore(campaign.visibility, campaign.status)
-        published_campaign = PublishedCampaign(entry.slug, entry.action, campaign.id, campaign.visibility, listed)
-    for step, state in zip(review.steps, states, strict=True):
-        revision, visibility = state.revision, state.effective_visibility(campaign)
-        listed = is_in_explore(visibility, state.status)
-        problems.append(
-            PublishedProblem(
-                step.problem.slug, step.decision.action, state.id, revision.id, revision.number, visibility, listed
-            )
-        )
-
-    def ids_of(kind: str) -> list[str]:
-        return sorted(name for name, each in review.package.mechanisms.items() if each.kind == kind)
-
+    reconciliation, package = review.reconciliation, review.package
+    entry = reconciliation.campaign
+    published = published_campaign(entry.slug, entry.action, campaign) if campaign and entry else None
     return Receipt(
-        campaign_id=published_campaign.campaign_id if published_campaign else None,
-        campaign=published_campaign,
-        problems=problems,
+        campaign_id=published.campaign_id if published else None,
+        campaign=published,
+        problems=[
+            published_problem(step.problem.slug, step.decision.action, state, campaign)
+            for step, state in zip(review.steps, states, strict=True)
+        ],
         counts=reconciliation.counts,
-        skill_version_ids=ids_of("skill"),
-        review_protocol_ids=ids_of("review_protocol"),
-        verifier_contract_ids=ids_of("verifier_contract"),
-        verifier_implementation_ids=ids_of("verifier_implementation"),
+        skill_version_ids=package.mechanism_ids("skill"),
+        review_protocol_ids=package.mechanism_ids("review_protocol"),
+        verifier_contract_ids=package.mechanism_ids("verifier_contract"),
+        verifier_implementation_ids=package.mechanism_ids("verifier_implementation"),
         warnings=reconciliation.warnings,
         notes=review.notes,
-        plan_hash=review.package.plan_hash,
+        plan_hash=package.plan_hash,
         published_at=operation.at,
     )

@@ -9,7 +9,7 @@ from ..findings import Finding
 from ..reports import Report
 from ..review.decision import Action, CampaignAction
 from ..review.reconciliation import PossibleDuplicate
-from ..state.records import Visibility
+from ..state.records import CampaignState, ProblemState, Visibility, is_in_explore
 
 
 class PublishedProblem(Struct, gc=False):
@@ -28,6 +28,18 @@ class PublishedCampaign(Struct):
     campaign_id: str
     visibility: Visibility
     listed_in_explore: bool
+
+
+def published_problem(
+    slug: str, action: Action, state: ProblemState, campaign: CampaignState | None
+) -> PublishedProblem:
+    revision, visibility = state.revision, state.effective_visibility(campaign)
+    listed = is_in_explore(visibility, state.status)
+    return PublishedProblem(slug, action, state.id, revision.id, revision.number, visibility, listed)
+
+
+def published_campaign(slug: str, action: CampaignAction, state: CampaignState) -> PublishedCampaign:
+    return PublishedCampaign(slug, action, state.id, state.visibility, is_in_explore(state.visibility, state.status))
 
 
 class Receipt(Report):

@@ -1,5 +1,7 @@
 """The decision table. It is pure: the same package and state always give the same action."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -23,6 +25,12 @@ class Decision(Struct, frozen=True):
     resolution: str | None = None
     # The standing without which this would be a conflict.
     rests_on: Authority | None = None
+
+
+def count_actions(actions: Iterable[Action]) -> dict[Action, int]:
+    """Always has all five."""
+    found = Counter(actions)
+    return {action: found[action] for action in ACTIONS}
 
 
 def conflict(reason: str, resolution: str) -> Decision:

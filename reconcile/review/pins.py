@@ -17,8 +17,7 @@ class Pins:
     def __init__(self, session: Session, package: Package) -> None:
         self._session, self._package = session, package
         self._slots: dict[str | None, Slots | None] = {}
-        pins = [pin for each in package.mechanisms.values() for pin in each.pins]
-        pins += [pin for problem in package.problems for pin in problem.pins]
+        pins = package.pins
         ids = {pin.id for pin in pins}
         self.aliases = session.tables.aliases.get_many(ids)
         # An alias of content that the store lacks stands for itself.
@@ -59,9 +58,7 @@ class Pins:
                 self.errors.append(Finding(problem.file, "/sealing", "rule_violation", message))
             return problem
         self.errors += slots.faults(problem.folder, _bound(problem, task), task.sealing is not None)
-        sealed = {key: blob for key, blob in problem.sealed.items() if key in slots.sealed_keys}
-        opened = [blob for key, blob in problem.sealed.items() if key not in sealed]
-        return replace(problem, sealed=sealed, references=problem.references + opened)
+        return problem.sealing_only(slots.sealed_keys)
 
     def _read_slots(self, contract_id: str | None) -> Slots | None:
         if authored := self._package.mechanisms.get(contract_id or ""):

@@ -1,6 +1,5 @@
 """Put a package beside the store's state, and decide everything that a publication would do."""
 
-from collections import Counter
 from functools import cached_property
 from typing import cast
 
@@ -12,7 +11,7 @@ from ..package.mechanism import Mechanism
 from ..state.records import CampaignState, Evaluation
 from ..state.session import Session
 from .changes import Change, Field
-from .decision import ACTIONS, Decision, changed_campaign_fields, decide, decide_campaign
+from .decision import Decision, changed_campaign_fields, count_actions, decide, decide_campaign
 from .duplicates import possible_duplicates
 from .implementations import changed_choices, replacing
 from .pins import Pins
@@ -66,12 +65,11 @@ class Review:
 
     @cached_property
     def reconciliation(self) -> Reconciliation:
-        found = Counter([step.decision.action for step in self.steps])
         new = self._replacing.union(each.id for each in self.new_mechanisms)
         return Reconciliation(
             campaign=self._campaign_entry(),
             problems=[step.entry() for step in self.steps],
-            counts={action: found[action] for action in ACTIONS},
+            counts=count_actions([step.decision.action for step in self.steps]),
             warnings=self.warnings,
             new_mechanisms=[
                 NewMechanism(name, each.kind, each.source, each.title)

@@ -11,10 +11,9 @@ from msgspec import Struct
 
 from ..package.compile import Package
 from ..package.plan import PlannedCampaign
-from ..publish.receipt import PublishedCampaign, PublishedProblem, Receipt
+from ..publish.receipt import PublishedCampaign, PublishedProblem, Receipt, published_campaign, published_problem
 from ..reports import Report
 from ..review.decision import decide_campaign
-from ..state.records import is_in_explore
 from ..state.session import Session
 
 
@@ -58,17 +57,11 @@ def confirm(session: Session, claim: Claim) -> Confirmation:
             or session.store.objects.known_damaged()
         ):
             return Confirmation()
-    confirmation = Confirmation(held=True)
-    if slug and campaign:
-        listed = is_in_explore(campaign.visibility, campaign.status)
-        confirmation.campaign = PublishedCampaign(slug, "reuse", campaign.id, campaign.visibility, listed)
-    for name, state in zip(claim.slugs, states, strict=True):
-        revision, visibility = state.revision, state.effective_visibility(campaign)
-        listed = is_in_explore(visibility, state.status)
-        confirmation.problems.append(
-            PublishedProblem(name, "noop", state.id, revision.id, revision.number, visibility, listed)
-        )
-    return confirmation
+    return Confirmation(
+        held=True,
+        campaign=published_campaign(slug, "reuse", campaign) if slug and campaign else None,
+        problems=[published_problem(name, "noop", found[name].value, campaign) for name in claim.slugs],
+    )
 
 
 def _has_mechanisms(session: Session, ids: list[str], owner: str) -> bool:

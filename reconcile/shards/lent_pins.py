@@ -1,13 +1,12 @@
 """A Problem may pin what another authors. Across shards, that works only if the author is published first."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from ..findings import Finding
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
-from ..package.mechanism import Mechanism, Pin
 from .shard import Shard
 
 
@@ -16,12 +15,12 @@ def with_lenders(whole: Package, shards: Sequence[Shard]) -> Iterator[tuple[Shar
     authors: dict[str, CompiledProblem] = {}
     for shard in shards:
         package, lenders = shard.package, {}
-        wanted = _pins(package.mechanisms.values(), package.problems)
+        wanted = package.pins
         while wanted:
             name = wanted.pop().id
             if name not in package.mechanisms and (author := authors.get(name)) and author.slug not in lenders:
                 lenders[author.slug] = author
-                wanted += _pins(author.mechanisms, ())
+                wanted += [pin for each in author.mechanisms for pin in each.pins]
         yield Shard(shard.number, whole, [*lenders.values(), *package.problems]) if lenders else shard, [*lenders]
         authors.update((each.id, problem) for problem in package.problems for each in problem.mechanisms)
 
@@ -32,15 +31,14 @@ def pins_ahead(whole: Package, shards: Sequence[Shard]) -> bool:
     for shard in shards:
         package = shard.package
         unsent.difference_update(package.mechanisms)
-        if unsent and any(pin.id in unsent for pin in _pins(package.mechanisms.values(), package.problems)):
+        if unsent and any(pin.id in unsent for pin in package.pins):
             return True
     return False
 
 
 def naming_later_authors(whole: Package, errors: list[Finding]) -> list[Finding]:
     """Where a shard misses a pin that the package itself authors, say so."""
-    pins = _pins(whole.mechanisms.values(), whole.problems)
-    authored = {(pin.file, pin.path): whole.mechanisms[pin.id] for pin in pins if pin.id in whole.mechanisms}
+    authored = {(pin.file, pin.path): whole.mechanisms[pin.id] for pin in whole.pins if pin.id in whole.mechanisms}
     message = "{0.id} is authored in {0.source}, which a later shard carries. Publish that Problem first."
     return [
         replace(error, message=message.format(found))
@@ -48,7 +46,3 @@ def naming_later_authors(whole: Package, errors: list[Finding]) -> list[Finding]
         else error
         for error in errors
     ]
-
-
-def _pins(mechanisms: Iterable[Mechanism], problems: Iterable[CompiledProblem]) -> list[Pin]:
-    return [pin for each in mechanisms for pin in each.pins] + [pin for each in problems for pin in each.pins]

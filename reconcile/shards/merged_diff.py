@@ -11,7 +11,7 @@ from ..explain.report import Cause, DiffReport
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.file_tree import refusal
-from ..review.decision import ACTIONS
+from ..review.decision import count_actions
 from ..review.reconciliation import NewMechanism, ProblemEntry, Reconciliation
 from .across_shards import duplicates, sealing_conflicts
 from .forecast import forecast
@@ -61,11 +61,10 @@ def _merged_reconciliation(problems: Sequence[CompiledProblem], parts: Sequence[
     for part in parts:
         for each in part.new_mechanisms:
             new_mechanisms.setdefault(each.id, each)
-    found = Counter([entry.action for entry in entries.values()])
     return Reconciliation(
         campaign=parts[0].campaign,
         problems=list(entries.values()),
-        counts={action: found[action] for action in ACTIONS},
+        counts=count_actions(entry.action for entry in entries.values()),
         warnings=list(duplicates(decided(), {each.slug: each.of for part in parts for each in part.warnings})),
         new_mechanisms=list(new_mechanisms.values()),
     )

@@ -6,7 +6,6 @@ Lint finds such copies unless the sealing Problem pins its Contract: then only t
 from collections.abc import Callable, Mapping
 
 import msgspec
-from msgspec.structs import replace
 
 from ..package.bindings import Slots
 from ..package.compile import Package
@@ -50,10 +49,7 @@ def with_seals_settled(package: Package, look_up: Callable[[list[str]], SealedSl
 
 def _narrowed(problem: CompiledProblem, keys: Mapping[str, list[str]]) -> CompiledProblem:
     # With no Contract to say which is which, every stored file stays sealed.
-    sealed_keys = keys.get(_contract_of(problem), problem.sealed.keys())
-    sealed = {key: blob for key, blob in problem.sealed.items() if key in sealed_keys}
-    opened = [blob for key, blob in problem.sealed.items() if key not in sealed]
-    return replace(problem, sealed=sealed, references=problem.references + opened)
+    return problem.sealing_only(keys.get(_contract_of(problem), problem.sealed.keys()))
 
 
 def _contract_of(problem: CompiledProblem) -> str:

@@ -14,7 +14,7 @@ from ..findings import Finding, counted
 from ..package.compile import Package
 from ..package.strays import STRAY
 from ..publish.receipt import DraftReport, PublishedCampaign, PublishedProblem, Receipt, ShardResult
-from ..review.decision import ACTIONS, Action
+from ..review.decision import Action, count_actions
 from .claims import Confirmation
 
 T = TypeVar("T")
@@ -61,18 +61,15 @@ class Tally:
     def report(self) -> DraftReport:
         package, deliveries = self._package, self._deliveries
 
-        def ids_of(kind: str) -> list[str]:
-            return sorted(name for name, each in package.mechanisms.items() if each.kind == kind)
-
         return DraftReport(
             campaign_id=self._campaign.campaign_id if self._campaign else None,
             campaign=self._campaign,
             problems=self._problems,
             counts=_counts(self._problems),
-            skill_version_ids=ids_of("skill"),
-            review_protocol_ids=ids_of("review_protocol"),
-            verifier_contract_ids=ids_of("verifier_contract"),
-            verifier_implementation_ids=ids_of("verifier_implementation"),
+            skill_version_ids=package.mechanism_ids("skill"),
+            review_protocol_ids=package.mechanism_ids("review_protocol"),
+            verifier_contract_ids=package.mechanism_ids("verifier_contract"),
+            verifier_implementation_ids=package.mechanism_ids("verifier_implementation"),
             warnings=[warning for each in deliveries for warning in each.receipt.warnings],
             notes=with_store_notes(package, [note for each in deliveries for note in each.receipt.notes]),
             plan_hash=package.plan_hash,
@@ -114,5 +111,4 @@ def without_repeats(of_each_shard: Iterable[list[T]]) -> list[T]:
 
 
 def _counts(problems: list[PublishedProblem]) -> dict[Action, int]:
-    found = Counter([problem.action for problem in problems])
-    return {action: found[action] for action in ACTIONS}
+    return count_actions(problem.action for problem in problems)
