@@ -41,6 +41,10 @@ class TfpCasError(Exception):
         return self.details.get("reconciliation")
 
 
+def usage_error(message: str) -> TfpCasError:
+    return TfpCasError("usage", message)
+
+
 def damaged(what: str) -> TfpCasError:
     return TfpCasError("corrupt_object", f"{what} is damaged. Run `tfp-cas fsck` to see what is affected.")
 

@@ -12,12 +12,12 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from ..cas.database import io_error
-from ..cas.errors import TfpCasError
-from ..reconcile.findings import quoted
-from ..reconcile.reports import Failure, Report
+from ..cas.errors import TfpCasError, usage_error
+from ..reconcile.model.findings import quoted
+from ..reconcile.model.reports import Failure, Report, failure_document
 from ..reconcile.state.caller import LOCAL_USER
-from .invocation import Invocation, usage_error
-from .output import EXIT_CODES, EXIT_INTERRUPTED, failure_document
+from .invocation import Invocation
+from .output import EXIT_CODES, EXIT_INTERRUPTED
 from .terminal import Toned, say_store, tell
 
 Package = Annotated[Path, typer.Argument(metavar="DIR", help="A Problem package or a Campaign folder.")]

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
+from ..cas.errors import usage_error
 from ..reconcile import CursorMove
-from ..reconcile.findings import quoted
-from .invocation import usage_error
+from ..reconcile.model.findings import quoted
 
 
 def parse_cursor_value(text: str) -> Any:

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from ..cas.errors import TfpCasError
 from ..cas.store import is_store
 from ..reconcile import Registry
 from .output import JsonOutput
@@ -63,7 +62,3 @@ class Invocation(ExitStack):
     def end_progress(self) -> None:
         if self.progress:
             self.progress.close()
-
-
-def usage_error(message: str) -> TfpCasError:
-    return TfpCasError("usage", message)

@@ -2,12 +2,11 @@
 
 import sys
 from collections.abc import Iterable
-from typing import Any
 
 import msgspec
 
 from ..cas.errors import ErrorCode, TfpCasError
-from ..reconcile.reports import Failure
+from ..reconcile.model.reports import failure_document
 
 EXIT_CHANGES = 3
 EXIT_INTERRUPTED = 130
@@ -50,10 +49,6 @@ class JsonOutput:
             rest.pop(self._streamed, None)
             write(b"]," + msgspec.json.encode(rest)[1:])
         write(b"\n")
-
-
-def failure_document(error: TfpCasError, store: str | None) -> dict[str, Any]:
-    return {"ok": False, "store": store, "error": Failure(error.code, error.message), **error.details}
 
 
 def write_usage_error(message: str) -> None:

@@ -1,7 +1,7 @@
 """Compile authoring packages, reconcile them with a store, and publish them."""
 
 from ..cas.errors import TfpCasError
-from .manage.cursors import CursorMove
-from .registry import Registry
+from .api.registry import Registry
+from .state.cursors import CursorMove
 
 __all__ = ["CursorMove", "Registry", "TfpCasError"]

@@ -6,12 +6,12 @@ from types import NoneType
 from typing import Any, get_args, get_type_hints
 
 from ..cli.catalogue import all_commands
-from ..reconcile.checkers.sandbox.supervision import ResultFile
-from ..reconcile.findings import Finding
+from ..reconcile.decide.reconciliation import Reconciliation
+from ..reconcile.hosted.hosted_receipt import HostedReceipt
+from ..reconcile.model.findings import Finding
+from ..reconcile.model.reports import Report
 from ..reconcile.package.file_schemas import FILE_TYPES, file_schema, pretty_json, schema_of
-from ..reconcile.reports import Report
-from ..reconcile.review.reconciliation import Reconciliation
-from ..reconcile.simulate.hosted_receipt import HostedReceipt
+from ..sandbox.supervision import ResultFile
 
 FOLDER = Path(__file__).parent
 

@@ -5,7 +5,9 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
+from support.containers import only_programs
 from tfp_cas.reconcile import Registry
+from tfp_cas.reconcile.package.implementations import BUILTIN_LIMITS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -45,3 +47,24 @@ def user(registry, store):
             return stack.enter_context(Registry.open(store, user=name, now=now))
 
         yield open_as
+
+
+@pytest.fixture
+def sandbox(monkeypatch, tmp_path):
+    return only_programs(monkeypatch, tmp_path / "programs", "bwrap")
+
+
+@pytest.fixture
+def no_programs(monkeypatch, tmp_path):
+    return only_programs(monkeypatch, tmp_path / "programs")
+
+
+@pytest.fixture
+def storeless():
+    with Registry(None) as opened:
+        yield opened
+
+
+@pytest.fixture
+def short_deadline(monkeypatch):
+    monkeypatch.setattr(BUILTIN_LIMITS, "timeout_seconds", 3)

@@ -16,7 +16,7 @@ from support.machine import REPOSITORY, program, shared
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
-    for name in ("cas", "reconcile", "cli", "schemas"):
+    for name in ("cas", "reconcile", "sandbox", "server", "cli", "schemas"):
         shutil.copytree(REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(REPOSITORY / name, folder)

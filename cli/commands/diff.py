@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
+from ...cas.errors import usage_error
 from ...reconcile.explain.report import DiffReport
 from ..command import command, new_app
 from ..diff.formats import Formats
-from ..invocation import DEFAULT_STORE, Invocation, usage_error
+from ..invocation import DEFAULT_STORE, Invocation
 from ..output import EXIT_CHANGES
 
 app = new_app()
@@ -69,6 +70,6 @@ def _report(cli: Invocation, first: str, second: str | None, view: dict[str, Any
 
 def _remote_report(folder: Path, url: str, view: dict[str, Any]) -> DiffReport:
     from ...reconcile.explain.narrowing import View
-    from ..remote.diffing import remote_diff
+    from ...reconcile.remote.diffing import remote_diff
 
     return remote_diff(folder, url, View(**view))

@@ -3,10 +3,11 @@ from typing import Annotated
 
 import typer
 
+from ...cas.errors import usage_error
 from ...reconcile.publish.receipt import DraftReport, ShardResult
 from ..command import Package, command, new_app
 from ..cursor_options import parse_cursor_move
-from ..invocation import Invocation, usage_error
+from ..invocation import Invocation
 from ..render.receipt import render_receipt, tell_shard
 
 app = new_app()
@@ -55,9 +56,9 @@ def draft(
             verify=verify,
             on_shard=on_shard,
         )
-    from ...reconcile.shards.cutting import ceilings_of
+    from ...reconcile.package.shard_cutting import ceilings_of
     from ...reconcile.shards.sending import Sharding
-    from ..remote.drafting import remote_draft
+    from ..remote_drafting import remote_draft
 
     sharding = Sharding(ceilings_of(shard_problems, shard_bytes), fresh, verify, on_shard)
     return remote_draft(cli, folder, remote, expect, move, sharding)

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.findings import counted
-from ...reconcile.simulate.export.exporting import ExportReport
+from ...reconcile.export.exporting import ExportReport
+from ...reconcile.model.findings import counted
 from ..command import IncludeSealed, command, new_app
 from ..invocation import Invocation
 from ..render.findings import render_findings

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.findings import counted
+from ...reconcile.model.findings import counted
 from ...reconcile.upkeep.forking import ForkReport
 from ..command import command, new_app
 from ..invocation import Invocation

@@ -1,4 +1,4 @@
-from ...reconcile.findings import counted
+from ...reconcile.model.findings import counted
 from ...reconcile.upkeep.verifying import FsckReport
 from ..command import command, new_app
 from ..invocation import Invocation

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.findings import counted
+from ...reconcile.model.findings import counted
 from ...reconcile.upkeep.collecting import GcReport
 from ..command import command, new_app
 from ..invocation import Invocation

@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from ...reconcile.api.generating import DEFAULT_BATCH
-from ...reconcile.findings import counted
 from ...reconcile.ingest.report import IngestReport, OnRepeat
+from ...reconcile.model.findings import counted
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..render.findings import render_findings

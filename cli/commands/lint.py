@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.findings import counted
+from ...reconcile.model.findings import counted
 from ...reconcile.package.linting import LintReport
 from ..command import Package, command, new_app
 from ..invocation import Invocation

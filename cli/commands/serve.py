@@ -3,9 +3,10 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.reports import Report
+from ...cas.errors import usage_error
+from ...reconcile.model.reports import Report
 from ..command import command, new_app
-from ..invocation import Invocation, usage_error
+from ..invocation import Invocation
 from ..terminal import say
 
 app = new_app()
@@ -45,8 +46,8 @@ def serve(
     """Over HTTP, each caller needs a token from `user token`. Over stdio, the caller is --as."""
     if stdio and (cli.json or (port, host, public_url, toolkit) != (None, None, None, None)):
         raise usage_error("--stdio speaks only MCP. Drop --json, --port, --host, --public-url and --toolkit.")
-    from ..server.checker_runner import start_checker_runner
-    from ..server.served_store import ServedStore
+    from ...server.checker_runner import start_checker_runner
+    from ...server.served_store import ServedStore
 
     def open_store() -> ServedStore:
         served = ServedStore(cli.registry())
@@ -55,12 +56,12 @@ def serve(
         return served
 
     if stdio:
-        from ..server.stdio import serve_stdio
+        from ...server.stdio import serve_stdio
 
         serve_stdio(open_store(), cli.user)
         return None
-    from ..server.listener import Listener
-    from ..server.site import Site, Toolkit
+    from ...server.listener import Listener
+    from ...server.site import Site, Toolkit
 
     host = host or _DEFAULT_HOST
     site = Site(host, public_url, Toolkit(toolkit) if toolkit else None)

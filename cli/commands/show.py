@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from ...reconcile.history.showing import PublishedSealing, ShowReport
-from ...reconcile.task import Benchmark
+from ...reconcile.model.task import Benchmark
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import Toned, readable_size, say, say_fields, say_text

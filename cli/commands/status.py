@@ -1,5 +1,5 @@
-from ...reconcile.findings import counted
 from ...reconcile.history.status import StatusReport
+from ...reconcile.model.findings import counted
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import readable_size, say, say_fields

@@ -1,8 +1,8 @@
 from itertools import groupby
 
-from ...reconcile.checkers.outcome import summary_of
-from ...reconcile.checkers.testing import FixturesReport
-from ...reconcile.findings import counted
+from ...reconcile.checkers.run_result import summary_of
+from ...reconcile.model.findings import counted
+from ...reconcile.verify.testing import FixturesReport
 from ..command import Package, command, new_app
 from ..invocation import Invocation
 from ..render.outcome import render_grounds

@@ -2,9 +2,9 @@ from typing import Annotated
 
 import typer
 
+from ...reconcile.manage.tokens import TokenReport, TokensReport
 from ...reconcile.manage.users import User, UserReport, UsersReport
-from ...reconcile.serving.tokens import TokenReport, TokensReport
-from ...reconcile.state.records import Ability
+from ...reconcile.model.records import Ability
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import say, say_store, tell

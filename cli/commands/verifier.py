@@ -4,11 +4,12 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.checkers.images.building import DEFAULT_REPOSITORY, BuildReport
-from ...reconcile.checkers.status import ImageStatusReport
-from ...reconcile.findings import quoted
+from ...cas.errors import usage_error
+from ...reconcile.model.findings import quoted
+from ...reconcile.verify.building import DEFAULT_REPOSITORY, BuildReport
+from ...reconcile.verify.status import ImageStatusReport
 from ..command import command, new_app
-from ..invocation import Invocation, usage_error
+from ..invocation import Invocation
 from ..terminal import Toned, say, say_fields, say_store
 
 app = new_app()

@@ -3,11 +3,12 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.checkers.outcome import summary_of
-from ...reconcile.checkers.verifying import VerifyReport
-from ...reconcile.findings import quoted
+from ...cas.errors import usage_error
+from ...reconcile.checkers.run_result import summary_of
+from ...reconcile.model.findings import quoted
+from ...reconcile.verify.verifying import VerifyReport
 from ..command import Package, command, new_app
-from ..invocation import Invocation, usage_error
+from ..invocation import Invocation
 from ..render.findings import render_findings
 from ..render.outcome import render_grounds
 from ..terminal import Tone, Toned, say, say_store

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 from ...reconcile.explain.report import DiffReport
-from ...reconcile.reports import Failure
+from ...reconcile.model.reports import Failure
 from ..output import JsonOutput
 from ..terminal import Toned, say
 

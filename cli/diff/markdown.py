@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...reconcile.decide.decision import ACTIONS
+from ...reconcile.decide.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
 from ...reconcile.explain.report import Cause, DiffReport
-from ...reconcile.review.decision import ACTIONS
-from ...reconcile.review.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
 from ..terminal import escaped
 from .causes import abridged
 from .selection import listed

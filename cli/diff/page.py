@@ -8,20 +8,10 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from ...reconcile.decide.reconciliation import CampaignEntry, ProblemEntry
 from ...reconcile.explain.report import Cause, DiffReport, Line
-from ...reconcile.review.reconciliation import CampaignEntry, ProblemEntry
 from ..terminal import escaped
-from .wording import (
-    appendices,
-    compared_with,
-    effect,
-    entry_name,
-    finding_lines,
-    in_one_line,
-    label,
-    notices,
-    remarks,
-)
+from .wording import appendices, compared_with, effect, entry_name, finding_lines, in_one_line, label, notices, remarks
 
 _LISTED_AT_MOST = 200
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...reconcile.review.decision import ACTIONS, Action
-from ...reconcile.review.reconciliation import ProblemEntry, Reconciliation
+from ...reconcile.decide.decision import ACTIONS, Action
+from ...reconcile.decide.reconciliation import ProblemEntry, Reconciliation
 
 
 def listed(reconciliation: Reconciliation, room: int | None) -> Iterator[tuple[Action, list[ProblemEntry], int]]:

@@ -2,9 +2,9 @@
 
 import msgspec
 
+from ...reconcile.decide.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
 from ...reconcile.explain.report import DiffReport, Explanation
-from ...reconcile.findings import counted
-from ...reconcile.review.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
+from ...reconcile.model.findings import counted
 from ..render.conformance import render_conformance
 from ..render.findings import render_findings
 from ..render.reconciliation import MARKS, counts_line, render_warnings

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from ...reconcile.decide.reconciliation import CampaignEntry, NewMechanism, ProblemEntry
 from ...reconcile.explain.report import Cause, DiffReport, Line
-from ...reconcile.findings import Finding, counted
-from ...reconcile.review.reconciliation import CampaignEntry, NewMechanism, ProblemEntry
+from ...reconcile.model.findings import Finding, counted
 
 _KINDS = {
     "skill": "Skill",

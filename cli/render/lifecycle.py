@@ -1,7 +1,7 @@
 """Where a Problem or a Campaign now stands."""
 
-from ...reconcile.findings import counted
 from ...reconcile.manage.lifecycle import LifecycleReport
+from ...reconcile.model.findings import counted
 from ..terminal import say, say_store
 
 

@@ -1,8 +1,8 @@
 """What a publication did."""
 
-from ...reconcile.findings import counted
+from ...reconcile.decide.decision import ACTIONS
+from ...reconcile.model.findings import counted
 from ...reconcile.publish.receipt import DraftReport, Receipt, ShardResult
-from ...reconcile.review.decision import ACTIONS
 from ..terminal import Toned, say, say_store, tell
 from .conformance import render_conformance
 from .findings import render_findings

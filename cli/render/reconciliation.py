@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from ...reconcile.review.decision import ACTIONS, Action
-from ...reconcile.review.reconciliation import CampaignEntry, PossibleDuplicate, ProblemEntry, Reconciliation
+from ...reconcile.decide.decision import ACTIONS, Action
+from ...reconcile.decide.reconciliation import CampaignEntry, PossibleDuplicate, ProblemEntry, Reconciliation
 from ..terminal import Toned, say
 
 SHOWN_OF_AN_ACTION = 10

@@ -8,11 +8,12 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from ...cas.database import io_error
 from ...cas.errors import TfpCasError
-from ..clock import parse_time
-from ..reports import Report
+from ..model.clock import parse_time
+from ..model.progress import Progress
+from ..model.records import Ability
+from ..model.reports import Report
 from ..state.caller import LOCAL_USER
-from ..state.records import Ability
-from ..state.session import Progress, Session
+from ..state.session import Session
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

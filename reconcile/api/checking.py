@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 from .base import RegistryBase
 
 if TYPE_CHECKING:
-    from ..checkers.images.building import BuildReport
-    from ..checkers.pending import PendingReport
-    from ..checkers.status import ImageStatusReport
     from ..checkers.submission import Artifacts
-    from ..checkers.testing import FixturesReport
-    from ..checkers.verifying import VerifyReport
     from ..package.file_tree import Source
+    from ..verify.building import BuildReport
+    from ..verify.pending import PendingReport
+    from ..verify.status import ImageStatusReport
+    from ..verify.testing import FixturesReport
+    from ..verify.verifying import VerifyReport
 
 
 class CheckerMethods(RegistryBase):
     def test(self, files: Source) -> FixturesReport:
         """Run every conformance fixture, an author's code in a sandbox. A failed one is reported, not raised."""
-        from ..checkers.testing import run_fixtures
+        from ..verify.testing import run_fixtures
 
         return self._run(run_fixtures, files)
 
@@ -28,13 +28,13 @@ class CheckerMethods(RegistryBase):
         self, files: Source, artifacts: Artifacts, *, summary: str | None = None, problem: str | None = None
     ) -> VerifyReport:
         """Run a Problem's stages on an answer, a file for each role. A wrong answer is reported, not raised."""
-        from ..checkers.verifying import verify
+        from ..verify.verifying import verify
 
         return self._run(verify, files, artifacts, summary, problem)
 
     def verifier_status(self, image: str) -> ImageStatusReport:
         """The state of an image, named by reference or digest, or of the script runtime."""
-        from ..checkers.status import image_status
+        from ..verify.status import image_status
 
         return self._run(image_status, image)
 
@@ -51,7 +51,7 @@ class CheckerMethods(RegistryBase):
         dry_run: bool = False,
     ) -> BuildReport:
         """Build and push a checker image, and write its digest into the Contract. Docker's progress goes to stderr."""
-        from ..checkers.images.building import BuildOptions, build
+        from ..verify.building import BuildOptions, build
 
         options = BuildOptions(
             repository, tag, builder, Path(contract) if contract else None, stage, limits or {}, dry_run
@@ -60,6 +60,6 @@ class CheckerMethods(RegistryBase):
 
     def run_pending_checkers(self, *, retry: bool = False) -> PendingReport:
         """Fetch queued images and run queued fixtures. `retry` repeats failed fetches, crashes and limits."""
-        from ..checkers.pending import run_pending
+        from ..verify.pending import run_pending
 
         return self._run(run_pending, retry)

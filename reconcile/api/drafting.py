@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from .base import RegistryBase
 
 if TYPE_CHECKING:
-    from ..manage.cursors import CursorMove
     from ..package.file_tree import Source
     from ..publish.receipt import DraftReport
     from ..shards.sending import OnShard
+    from ..state.cursors import CursorMove
 
 
 class DraftMethods(RegistryBase):
@@ -33,7 +33,7 @@ class DraftMethods(RegistryBase):
             from ..publish.drafting import draft
 
             return self._run(draft, files, expect, cursor)
-        from ..shards.cutting import ceilings_of
+        from ..package.shard_cutting import ceilings_of
         from ..shards.local import draft_in_shards
         from ..shards.sending import Sharding
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import UNSET
 
-from ..manage.cursors import read_cursor
+from ..state.cursors import read_cursor
 from .base import RegistryBase
 
 if TYPE_CHECKING:

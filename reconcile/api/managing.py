@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ..manage.lifecycle import LifecycleReport, VisibilitySetting
     from ..manage.unsealing import UnsealReport
     from ..manage.users import UserReport, UsersReport
-    from ..state.records import Ability
+    from ..model.records import Ability
 
 
 class ManagingMethods(RegistryBase):

@@ -8,57 +8,57 @@ from .base import RegistryBase
 if TYPE_CHECKING:
     from ...cas.blob import Blob
     from ..explain.diffing import DiffReport
-    from ..serving.tokens import Grant, IdentityReport, TokenReport, TokensReport
-    from ..shards.claims import Claim, Confirmation
+    from ..manage.tokens import Grant, IdentityReport, TokenReport, TokensReport
+    from ..shards.checkpoints import Confirmation, ShardCheckpoint
     from ..shards.pinned_seals import SealedSlotsReport
 
 
 class ServingMethods(RegistryBase):
     def issue_token(self, name: str) -> TokenReport:
         """Make a token that carries the abilities that the user has now. Only its hash is stored."""
-        from ..serving.tokens import issue_token
+        from ..manage.tokens import issue_token
 
         return self._run(issue_token, name)
 
     def tokens(self) -> TokensReport:
         """List the tokens that have not been revoked."""
-        from ..serving.tokens import list_tokens
+        from ..manage.tokens import list_tokens
 
         return self._run(list_tokens)
 
     def revoke_token(self, token_or_id: str) -> TokensReport:
         """Revoke one token."""
-        from ..serving.tokens import revoke_token
+        from ..manage.tokens import revoke_token
 
         return self._run(revoke_token, token_or_id)
 
     def authenticate(self, token: str) -> Grant | None:
         """Whom a token stands for, or None if it is unknown or revoked."""
-        from ..serving.tokens import authenticate
+        from ..manage.tokens import authenticate
 
         return self._run(authenticate, token)
 
     def identity(self) -> IdentityReport:
         """Which store this is, and what the caller may do in it."""
-        from ..serving.tokens import identity
+        from ..manage.tokens import identity
 
         return self._run(identity)
 
     def receive_archive(self, upload_id: str, archive: Blob, stream: IO[bytes]) -> None:
         """Save a ZIP as an upload that has yet to be validated."""
-        from ..serving.archives import receive_archive
+        from ..shards.archives import receive_archive
 
         self._run(receive_archive, upload_id, archive, stream)
 
     def diff_upload(self, upload_id: str, *, problem: str | None = None, lenders: Collection[str] = ()) -> DiffReport:
         """`diff`, of a saved upload. Of the Problems named in `lenders`, only the mechanisms count."""
-        from ..serving.archives import diff_upload
+        from ..shards.archives import diff_upload
 
         return self._run(diff_upload, upload_id, problem, lenders)
 
-    def confirm_shard(self, claim: Claim) -> Confirmation:
+    def confirm_shard(self, claim: ShardCheckpoint) -> Confirmation:
         """Whether the store still holds all that a shard published."""
-        from ..shards.claims import confirm
+        from ..shards.checkpoints import confirm
 
         return self._run(confirm, claim)
 

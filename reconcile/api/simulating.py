@@ -8,24 +8,24 @@ from typing import TYPE_CHECKING
 from .base import RegistryBase
 
 if TYPE_CHECKING:
+    from ..export.exporting import ExportReport
     from ..history.where_used import UsingRevision, WhereUsedReport
+    from ..hosted.aliasing import AliasReport
+    from ..hosted.hosted_receipt import ReceiptSource
     from ..package.file_tree import Source
     from ..publish.receipt import DraftReport
-    from ..simulate.aliasing import AliasReport
-    from ..simulate.export.exporting import ExportReport
-    from ..simulate.hosted_receipt import ReceiptSource
 
 
 class SimulationMethods(RegistryBase):
     def adopt(self, files: Source, receipt: ReceiptSource, *, expect: str | None = None) -> DraftReport:
         """Publish under the ids and revision numbers in a hosted draft's receipt: a JSON file, or its document."""
-        from ..simulate.adopting import adopt
+        from ..hosted.adopting import adopt
 
         return self._run(adopt, files, receipt, expect)
 
     def alias(self, hosted_id: str, path: str | os.PathLike[str] | None = None, *, opaque: bool = False) -> AliasReport:
         """Map a hosted id onto the mechanism in `path` or, with `opaque`, admit it without its content."""
-        from ..simulate.aliasing import alias
+        from ..hosted.aliasing import alias
 
         return self._run(alias, hosted_id, None if path is None else Path(path), opaque=opaque)
 
@@ -40,7 +40,7 @@ class SimulationMethods(RegistryBase):
         include_sealed: bool = False,
     ) -> ExportReport:
         """Write current Problems to a new or empty folder. `since` is an operation's number, or a report's `next`."""
-        from ..simulate.export.exporting import export
+        from ..export.exporting import export
 
         return self._run(
             export,

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from .base import RegistryBase
 
 if TYPE_CHECKING:
-    from ..manage.cursors import CursorMove
     from ..package.file_tree import Source
     from ..publish.kept_packages import KeptPackages
     from ..publish.receipt import Receipt
     from ..publish.uploads import UploadsReport, ValidationReport
+    from ..state.cursors import CursorMove
 
 
 class UploadMethods(RegistryBase):

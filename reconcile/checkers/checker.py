@@ -9,10 +9,12 @@ from msgspec import Struct
 
 from ...cas.blob import Blob
 from ...cas.large_objects import Opener
+from ..model.records import MechanismState
 from ..package.compile import Package
+from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile, Fixture, Stage
 from ..package.implementations import BUILTINS, Implementation
-from ..state.records import MechanismState
+from ..package.plan import PlannedProblem
 from ..state.session import Session
 
 
@@ -75,3 +77,12 @@ def stored_checker(session: Session, implementation_id: str) -> Checker | None:
     return Checker(
         implementation_id, document, terms, state.source, files, script, lambda blob: objects.open(blob.address)
     )
+
+
+def planned(problem: CompiledProblem) -> PlannedProblem:
+    return msgspec.json.decode(problem.plan, type=PlannedProblem)
+
+
+def checkers_for(package: Package, problem: CompiledProblem) -> list[Checker]:
+    own = planned(problem).verifier_implementations
+    return [each for each in checkers_of(package) if package.mechanisms[each.id].document.address in own]

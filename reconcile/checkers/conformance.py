@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ..findings import Finding, pointer, quoted
+from ..model.findings import Finding, pointer, quoted
 from ..package.compile import Package
 from ..package.contract_document import Fixture
 from ..state.session import Session
 from .checker import Checker, checkers_of
-from .outcome import Outcome, Result, summary_of
 from .records import State, conformance_records, image_records, state_on_registering
+from .run_result import Result, RunResult, summary_of
 
 _SCORE_TOLERANCE = 1e-9
 
@@ -51,7 +51,7 @@ def check_conformance(session: Session, package: Package) -> Conformance:
     checkers = list(checkers_of(package))
     authored = [each for each in checkers if not each.is_builtin]
     found = Conformance(images=list(_image_states(session, authored)))
-    outcomes: dict[str, Mapping[str, Outcome]] = {}
+    outcomes: dict[str, Mapping[str, RunResult]] = {}
     if authored and session.has_store:
         records = conformance_records(session).get_many(each.id for each in authored)
         outcomes.update({name: ref.value.outcomes for name, ref in records.items()})
@@ -70,7 +70,7 @@ def check_conformance(session: Session, package: Package) -> Conformance:
     return found
 
 
-def meets(fixture: Fixture, outcome: Outcome) -> bool:
+def meets(fixture: Fixture, outcome: RunResult) -> bool:
     wanted, score = fixture.expected_score, outcome.score
     if wanted is not None and not (
         score is not None and isclose(score, wanted, rel_tol=_SCORE_TOLERANCE, abs_tol=_SCORE_TOLERANCE)
@@ -79,7 +79,7 @@ def meets(fixture: Fixture, outcome: Outcome) -> bool:
     return outcome.result == fixture.expected_result
 
 
-def fixture_result(checker: Checker, fixture: Fixture, outcome: Outcome | None) -> FixtureResult:
+def fixture_result(checker: Checker, fixture: Fixture, outcome: RunResult | None) -> FixtureResult:
     named = fixture.stage_key, checker.implementation.image_ref, fixture.key, fixture.expected_result
     result = FixtureResult(*named, "pending", None, checker.file, fixture.expected_score)
     if outcome:
@@ -90,7 +90,7 @@ def fixture_result(checker: Checker, fixture: Fixture, outcome: Outcome | None) 
     return result
 
 
-def _complaint(fixture: Fixture, outcome: Outcome) -> str:
+def _complaint(fixture: Fixture, outcome: RunResult) -> str:
     expected, actual = summary_of(fixture.expected_result, fixture.expected_score), outcome.summary
     cause = f" {outcome.reason}" if outcome.reason else ""
     return f"Fixture {quoted(fixture.key)} expects {expected}, and gets {actual}.{cause} `tfp-cas test` shows why."

@@ -10,7 +10,7 @@ from ...cas.operations import Operation
 from ...cas.refs import Refs, Swap
 from ..package.mechanism import Mechanism
 from ..state.session import Session
-from .outcome import Outcome
+from .run_result import RunResult
 
 State = Literal["registered", "provisioning", "available", "provisioning_failed", "unbound"]
 Standing = Literal["pending", "passed", "failed"]
@@ -33,7 +33,7 @@ class ConformanceRecord(Struct, omit_defaults=True):
     upload_id: str | None = None
     conformance: Standing = "pending"
     # By fixture, and with nothing that the checker wrote but its result and score.
-    outcomes: dict[str, Outcome] = {}
+    outcomes: dict[str, RunResult] = {}
 
 
 def image_records(session: Session) -> Refs[ImageRecord]:

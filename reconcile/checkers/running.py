@@ -15,10 +15,10 @@ from ..state.session import Session
 from .builtin.client import BuiltinProcess
 from .inputs import Copies, Run
 from .lanes import in_lanes
-from .outcome import Outcome, fault
+from .run_result import RunResult, fault
 
 if TYPE_CHECKING:
-    from .sandbox.runtimes import Runtimes
+    from .runtimes import Runtimes
 
 # What all of a call's builtin runs may take together, so that many slow ones cannot add up to a hang.
 BUDGET_SECONDS = 30
@@ -29,9 +29,9 @@ _HEAD_START_SECONDS, _MANY_RUNS = 1, 200
 
 def run_all(
     session: Session, runs: Sequence[Run], runtimes: "Runtimes | None" = None, *, check_evidence: bool = True
-) -> list[Outcome]:
+) -> list[RunResult]:
     """Only builtins can run without `runtimes`."""
-    outcomes: dict[int, Outcome] = {}
+    outcomes: dict[int, RunResult] = {}
     builtin = [number for number, run in enumerate(runs) if run.checker.is_builtin]
     authored = [number for number, run in enumerate(runs) if not run.checker.is_builtin]
 
@@ -64,7 +64,7 @@ def run_all(
     return [outcomes[number] for number in range(len(runs))]
 
 
-def _held_to_stage(outcome: Outcome, run: Run, process: BuiltinProcess | None) -> Outcome:
+def _held_to_stage(outcome: RunResult, run: Run, process: BuiltinProcess | None) -> RunResult:
     stage = run.checker.stage
     if stage.result_kind != "score":
         outcome.score = None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...cas.blob import hash_stream
 from ...cas.errors import TfpCasError
-from ..findings import Finding, quoted, suggestion
+from ..model.findings import Finding, quoted, suggestion
 from ..package.contract_document import SubmissionRequirements
 from ..package.file_tree import normal_name
 from ..package.media_types import media_type_of

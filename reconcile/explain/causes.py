@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 from msgspec import UNSET
 
+from ..decide.changes import TASK_FIELDS, Change, Field
+from ..model.task import Binding
 from ..package.compiled import CompiledProblem
 from ..package.root import CAMPAIGN_FILE
-from ..review.changes import TASK_FIELDS, Change, Field
-from ..task import Binding
 from .deltas import value_changes
 from .edits import Edit, Editor
 from .merging import joined

@@ -9,18 +9,18 @@ from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
+from ..decide.changes import Change
+from ..decide.decision import ACTIONS, Action, changed_campaign_fields, decide
+from ..decide.pins import Pins
+from ..decide.reconciliation import CampaignEntry, NewMechanism, ProblemEntry, Reconciliation
+from ..decide.step import Step
+from ..model.records import CampaignState, ProblemState, Revision
 from ..package.compile import Package, compile_package
 from ..package.compiled import CompiledProblem
 from ..package.file_tree import Source, refusal
 from ..package.sources import open_tree
-from ..review.changes import Change
-from ..review.decision import ACTIONS, Action, changed_campaign_fields, decide
-from ..review.pins import Pins
-from ..review.reconciliation import CampaignEntry, NewMechanism, ProblemEntry, Reconciliation
-from ..review.step import Step
 from ..state.caller import LOCAL_USER, Caller
 from ..state.lookup import find_revision
-from ..state.records import CampaignState, ProblemState, Revision
 from ..state.session import Session
 from .causes import FULL_LINES, USUAL_LINES, Explainer
 from .narrowing import View

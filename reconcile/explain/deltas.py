@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import UNSET
 
-from ..findings import pointer
+from ..model.findings import pointer
 from ..package.strict_json import BadJson, parse_json
 from .alignment import differences
 from .report import Delta, Line

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ..decide.comparison import Comparison
+from ..decide.preparation import Prepared, prepare
+from ..decide.reconciliation import ProblemEntry
+from ..decide.step import Step
 from ..package.file_tree import FileTree, Source
-from ..review.preparation import Prepared, prepare
-from ..review.reconciliation import ProblemEntry
-from ..review.review import Review
-from ..review.step import Step
-from ..shards.forecast import forecast
 from ..state.session import Session
 from .narrowing import EVERYTHING, View
 from .report import DiffReport
+from .shard_forecast import forecast
 
 if TYPE_CHECKING:
     from .causes import Explainer
@@ -38,22 +38,22 @@ class ExplainedReview:
     """Loads the code that explains only if there is something to explain."""
 
     def __init__(self, session: Session, prepared: Prepared, view: View) -> None:
-        self.review = review = Review(session, prepared.package)
+        self.comparison = comparison = Comparison(session, prepared.package)
         self._conformance, self._view = prepared.conformance, view
-        reconciliation = review.reconciliation
+        reconciliation = comparison.reconciliation
         if reconciliation.counts["revise"] or reconciliation.counts["update"] or view.problem:
-            self.explain(zip(review.steps, reconciliation.problems, strict=True))
+            self.explain(zip(comparison.steps, reconciliation.problems, strict=True))
 
     @cached_property
     def explainer(self) -> "Explainer":
         from .causes import FULL_LINES, USUAL_LINES, Explainer
         from .sides import Side
 
-        review = self.review
+        comparison = self.comparison
         most_lines = FULL_LINES if self._view.problem else USUAL_LINES
         return Explainer(
-            Side(review.session),
-            Side(review.session, review.package, (step.problem for step in review.steps)),
+            Side(comparison.session),
+            Side(comparison.session, comparison.package, (step.problem for step in comparison.steps)),
             most_lines,
         )
 
@@ -63,7 +63,7 @@ class ExplainedReview:
 
     def explain(self, entries: Iterable[tuple[Step, ProblemEntry]]) -> None:
         # With errors, a pinned Contract may seal a file that the package does not know to be sealed.
-        if self.review.errors:
+        if self.comparison.errors:
             return
         self.explainer.explain_many(
             [
@@ -74,16 +74,18 @@ class ExplainedReview:
         )
 
     def report(self) -> DiffReport:
-        review, reconciliation = self.review, self.review.reconciliation
-        report = DiffReport(review.errors, review.notes, review.package.plan_hash, reconciliation=reconciliation)
+        comparison, reconciliation = self.comparison, self.comparison.reconciliation
+        report = DiffReport(
+            comparison.errors, comparison.notes, comparison.package.plan_hash, reconciliation=reconciliation
+        )
         report.conformance, report.images = self._conformance.results, self._conformance.images
-        report.fail(review.refusal())
+        report.fail(comparison.refusal())
         if reconciliation.counts["revise"] or reconciliation.counts["update"]:
             report.causes = self.explainer.causes(self._view.problem)
         if reconciliation.campaign and reconciliation.campaign.changes:
             report.campaign_causes = self.explainer.campaign_causes(reconciliation.campaign.changes)
         if reconciliation.has_changes:
-            report.shards = forecast(review.package, reconciliation)
+            report.shards = forecast(comparison.package, reconciliation)
         if self._view.problem:
             self._focus(report, self._view.problem)
         return self._view.narrow(report)
@@ -91,11 +93,11 @@ class ExplainedReview:
     def _focus(self, report: DiffReport, slug: str) -> None:
         from .single import explanation
 
-        review, campaign = self.review, self.review.campaign_state
-        step = next((step for step in review.steps if step.problem.slug == slug), None)
+        comparison, campaign = self.comparison, self.comparison.campaign_state
+        step = next((step for step in comparison.steps if step.problem.slug == slug), None)
         if step and step.current:
             owners = [step.current.value.owner, *([campaign.owner] if campaign else [])]
-            if all(map(review.caller.manages, owners)):
+            if all(map(comparison.caller.manages, owners)):
                 report.problem = explanation(
-                    slug, step.current.value, step.problem, review.reconciliation.new_mechanisms
+                    slug, step.current.value, step.problem, comparison.reconciliation.new_mechanisms
                 )

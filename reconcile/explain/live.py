@@ -7,14 +7,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..checkers.conformance import Conformance, check_conformance
+from ..decide.comparison import Comparison
+from ..decide.duplicates import possible_duplicates
+from ..decide.preparation import Prepared
 from ..package.compile import Package, compile_folders
-from ..package.compiled import Outcome
+from ..package.compiled import CompileResult
 from ..package.folder_tree import FolderTree
 from ..package.reader import Reader
 from ..package.root import compile_root, problem_folders
-from ..review.duplicates import possible_duplicates
-from ..review.preparation import Prepared
-from ..review.review import Review
 from ..state.session import Session
 from .diffing import ExplainedReview, refused
 from .narrowing import View
@@ -27,7 +27,7 @@ class LiveDiff:
     def __init__(self, folder: Path, view: View) -> None:
         self._tree, self._view = FolderTree(folder), view
         self._root = compile_root(self._tree)
-        self._outcomes: dict[str, Outcome] = {}
+        self._outcomes: dict[str, CompileResult] = {}
         # Set while an edit to a plain Problem can be reviewed by itself.
         self._explained: ExplainedReview | None = None
 
@@ -38,11 +38,11 @@ class LiveDiff:
     def report(self, session: Session, touched: Collection[str]) -> DiffReport:
         """`touched` are the Problem folders that may have changed. A changed store comes as a new `session`."""
         explained, self._explained = self._explained, None
-        if explained and explained.review.session is session and all(each in self._outcomes for each in touched):
+        if explained and explained.comparison.session is session and all(each in self._outcomes for each in touched):
             outcomes = compile_folders(self._tree, self._root, sorted(touched))
             if all(_stands_alone(self._outcomes[each.folder], each) for each in outcomes):
                 self._outcomes.update((each.folder, each) for each in outcomes)
-                if edited := self._edited(explained.review, outcomes):
+                if edited := self._edited(explained.comparison, outcomes):
                     self._review_again(explained, edited)
                 return self._keeping(explained)
         return self._review_all(session, touched)
@@ -61,28 +61,30 @@ class LiveDiff:
             return refused(prepared)
         explained = ExplainedReview(session, prepared, self._view)
         # Sealing ties Problems to one another, and to the clock.
-        if explained.review.errors or any(problem.sealed for problem in package.problems):
+        if explained.comparison.errors or any(problem.sealed for problem in package.problems):
             return explained.report()
         return self._keeping(explained)
 
     def _keeping(self, explained: ExplainedReview) -> DiffReport:
-        review = explained.review
+        comparison = explained.comparison
         # In a store with seals, a conflict or a hidden file may end on a date, with no edit and no operation.
-        if review.session.tables.sealed.is_empty() or not (review.reconciliation.conflicts or explained.hides_seals):
+        if comparison.session.tables.sealed.is_empty() or not (
+            comparison.reconciliation.conflicts or explained.hides_seals
+        ):
             self._explained = explained
         return explained.report()
 
     @staticmethod
-    def _edited(review: Review, outcomes: list[Outcome]) -> dict[int, Outcome]:
+    def _edited(comparison: Comparison, outcomes: list[CompileResult]) -> dict[int, CompileResult]:
         """Those that differ from what was reviewed, by their place in slug order."""
-        problems = review.package.problems
+        problems = comparison.package.problems
         places = {bisect_left(problems, each.slug or "", key=lambda problem: problem.slug): each for each in outcomes}
         return {place: each for place, each in sorted(places.items()) if each.problem != problems[place]}
 
-    def _review_again(self, explained: ExplainedReview, edited: dict[int, Outcome]) -> None:
+    def _review_again(self, explained: ExplainedReview, edited: dict[int, CompileResult]) -> None:
         """A package is partial, so the edited Problems by themselves get the decisions that they get among the rest."""
-        whole = explained.review
-        part = Review(whole.session, Package(self._tree, self._root, list(edited.values())))
+        whole = explained.comparison
+        part = Comparison(whole.session, Package(self._tree, self._root, list(edited.values())))
         entries, counts = whole.reconciliation.problems.copy(), whole.reconciliation.counts.copy()
         for place, step, entry in zip(edited, part.steps, part.reconciliation.problems, strict=True):
             counts[entries[place].action] -= 1
@@ -95,7 +97,7 @@ class LiveDiff:
         vars(whole.package).pop("plan_hash", None)
 
 
-def _stands_alone(before: Outcome, after: Outcome) -> bool:
+def _stands_alone(before: CompileResult, after: CompileResult) -> bool:
     """Whether going from one to the other can change nothing about any other Problem, or about the package."""
     problems = before.problem, after.problem
     return (

@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
-from ..findings import quoted, suggestion
-from ..review.decision import ACTIONS
-from ..review.reconciliation import ProblemEntry
+from ..decide.decision import ACTIONS
+from ..decide.reconciliation import ProblemEntry
+from ..model.findings import quoted, suggestion
 from .report import DiffReport
 
 

@@ -5,11 +5,11 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from ..checkers.conformance import FixtureResult, ImageState
-from ..findings import Finding
-from ..reports import Report
-from ..review.changes import Field
-from ..review.reconciliation import Reconciliation
-from ..shards.forecast import ShardForecast
+from ..decide.changes import Field
+from ..decide.reconciliation import Reconciliation
+from ..model.findings import Finding
+from ..model.reports import Report
+from .shard_forecast import ShardForecast
 
 Span = tuple[int, int]
 Status = Literal["added", "removed", "changed"]

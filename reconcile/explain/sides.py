@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from ...cas.blob import Blob, address_of, blob_of
 from ...cas.large_objects import changed_while_read
+from ..model.records import ProblemState
+from ..model.task import Binding
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.mechanism import Mechanism
-from ..state.records import ProblemState
 from ..state.session import Session
-from ..task import Binding
 
 # A Problem as a package has it, or as the store does.
 Version = CompiledProblem | ProblemState

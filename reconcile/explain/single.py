@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..decide.changes import METADATA_FIELDS, TASK_FIELDS, Change, metadata_changes, task_changes
+from ..decide.reconciliation import NewMechanism
+from ..model.task import Task, decode_task
 from ..package.compiled import CompiledProblem
-from ..review.changes import METADATA_FIELDS, TASK_FIELDS, Change, metadata_changes, task_changes
-from ..review.reconciliation import NewMechanism
-from ..task import Task, decode_task
 from .report import ComparedField, Explanation
 from .sides import Version
 

@@ -5,7 +5,7 @@ from typing import IO
 from ...cas.blob import PREFIX, is_address
 from ...cas.errors import TfpCasError
 from ...cas.trees import read_tree
-from ..findings import quoted
+from ..model.findings import quoted
 from ..state.caller import LOCAL_USER
 from ..state.seals import evaluations_of, unsealed_at
 from ..state.session import Session

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
-from ..reports import Report
+from ..model.records import ProblemState, Visibility
+from ..model.reports import Report
 from ..state.lookup import find_campaign
-from ..state.records import ProblemState, Visibility
 from ..state.session import Session
 
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
+from ..decide.changes import Change, task_changes
 from ..explain.causes import Explainer
 from ..explain.report import Cause
 from ..explain.sides import Side
-from ..reports import Report
-from ..review.changes import Change, task_changes
+from ..model.reports import Report
+from ..model.task import decode_task
 from ..state.lookup import find_problem, revisions_of
 from ..state.session import Session
-from ..task import decode_task
 
 
 class LoggedRevision(Struct):

@@ -5,13 +5,13 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from ..reports import Report
+from ..model.records import ProblemState, ReleaseEvent, Visibility, is_in_explore
+from ..model.reports import Report
+from ..model.task import Benchmark, Binding, Sealing, Structure, decode_task
 from ..state.caller import user_id
 from ..state.lookup import find_revision
-from ..state.records import ProblemState, ReleaseEvent, Visibility, is_in_explore
 from ..state.seals import unsealed_at
 from ..state.session import Session
-from ..task import Benchmark, Binding, Sealing, Structure, decode_task
 
 
 class PublishedSealing(Sealing, kw_only=True):

@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from ...cas.store import FORMAT_VERSION
-from ..reports import Report
-from ..state.records import Ability, Visibility
+from ..model.records import Ability, Visibility
+from ..model.reports import Report
 from ..state.session import Session
 
 

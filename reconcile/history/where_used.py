@@ -8,14 +8,14 @@ from msgspec import Struct
 
 from ...cas.blob import PREFIX, is_address
 from ...cas.errors import TfpCasError
-from ..findings import quoted
+from ..model.findings import quoted
+from ..model.records import MechanismKind, MechanismState
+from ..model.reports import Report
+from ..model.task import Task, decode_task
 from ..package.documents import ID_TAIL
-from ..reports import Report
-from ..simulate.implementations import implementations_for
+from ..state.implementations import implementations_for
 from ..state.lookup import revisions_of
-from ..state.records import MechanismKind, MechanismState
 from ..state.session import Session
-from ..task import Task, decode_task
 from .listing import visible_problems
 
 

@@ -10,27 +10,27 @@ from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
-from ..manage.cursors import CursorMove, cursor_key, move_cursor, require_cursor
-from ..review.decision import ACTIONS
-from ..review.review import Review
+from ..decide.comparison import Comparison
+from ..decide.decision import ACTIONS
+from ..state.cursors import CursorMove, cursor_key, move_cursor, require_cursor
 from ..state.session import Session
+from .batch_publisher import BatchPublisher
 from .destination import Destination
 from .position import Position, needs_restart
 from .records import Record
 from .rejects import Rejects
 from .report import REJECTS_SHOWN, IngestReport
 from .seen import SeenSlugs
-from .settlement import Settlement
 from .template import CampaignTemplate
 
 
 def require_sound_root(session: Session, template: CampaignTemplate) -> None:
     """What would refuse every record alike stops the run, and rejects none."""
-    review = Review(session, template.package([]))
-    review.caller.require_author()
-    if refusal := review.refusal():
+    comparison = Comparison(session, template.package([]))
+    comparison.caller.require_author()
+    if refusal := comparison.refusal():
         raise refusal
-    if review.campaign_state and review.campaign_state.status == "archived":
+    if comparison.campaign_state and comparison.campaign_state.status == "archived":
         cure = f"Run `tfp-cas restore --campaign {template.slug}` first."
         raise TfpCasError("conflict", f"The Campaign {template.slug} is archived. {cure}")
 
@@ -111,13 +111,13 @@ class Committer:
     def _rejects(self) -> Rejects:
         return Rejects(self._ledger.store, cursor_key(self._ledger, self._report.cursor))
 
-    def _settle(self, operation: Operation, began: int, batch: Sequence[Record]) -> Settlement:
+    def _settle(self, operation: Operation, began: int, batch: Sequence[Record]) -> BatchPublisher:
         if not self._report.dry_run:
             require_cursor(self._ledger, self._report.cursor, self._cursor_value)
         require_sound_root(self._problems, self._template)
         records = [record for record in batch if not (record.fault or record.action)]
         seen = SeenSlugs([each.store for each in self._knowing], began, {record.problem.slug for record in records})
-        settlement = Settlement(
+        settlement = BatchPublisher(
             self._problems,
             self._template,
             seen,

@@ -9,10 +9,10 @@ from typing import Any, get_args
 
 from ...cas.errors import TfpCasError
 from ..checkers.conformance import check_conformance
-from ..findings import counted, quoted
-from ..manage.cursors import read_cursor
+from ..decide.decision import ACTIONS
+from ..model.findings import counted, quoted
 from ..package.file_tree import refusal
-from ..review.decision import ACTIONS
+from ..state.cursors import read_cursor
 from ..state.session import Session
 from .committing import Committer, require_sound_root
 from .destination import Destination, readable, rehearsal

@@ -8,11 +8,11 @@ from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 from ..checkers.conformance import check_conformance
-from ..findings import Finding
-from ..package.compiled import CompiledProblem, Outcome
+from ..decide.comparison import Comparison
+from ..decide.decision import Action
+from ..model.findings import Finding
+from ..package.compiled import CompiledProblem, CompileResult
 from ..package.documents import ProblemFile
-from ..review.decision import Action
-from ..review.review import Review
 from ..state.session import Session
 from .parsing import BadRecord, looks_like_table, parse_record
 from .position import Place
@@ -33,7 +33,7 @@ class Record(Struct, gc=False):
     text: bytes | None
     # Roughly what it takes in memory.
     size: int
-    outcome: Outcome | None = None
+    outcome: CompileResult | None = None
     # A code and a reason, once it is rejected.
     fault: tuple[str, str] | None = None
     action: Action | Literal["superseded"] | None = None
@@ -96,7 +96,7 @@ class RecordCompiler:
             tried.append(record)
             if record.outcome and not record.fault:
                 package = self._template.package([record.outcome])
-                if not (errors := package.errors or Review(self._session, package).errors):
+                if not (errors := package.errors or Comparison(self._session, package).errors):
                     return chain(tried, records)
                 record.reject_for(errors)
                 # So that a hundred large records are never held at once.
@@ -118,7 +118,7 @@ class RecordCompiler:
             message = f"{name} is not JSON Lines, which has one JSON object on each line. {shown}"
         raise TfpCasError("invalid_package", message)
 
-    def _failed_fixtures(self, outcome: Outcome) -> list[Finding]:
+    def _failed_fixtures(self, outcome: CompileResult) -> list[Finding]:
         """Of a Contract that the Problem brings itself. Most templates bring the same one every time."""
         if not (outcome.problem and outcome.problem.mechanisms):
             return []

@@ -13,7 +13,7 @@ from jinja2.filters import make_attrgetter
 from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
 from jinja2.utils import Namespace
 
-from ..findings import quoted
+from ..model.findings import quoted
 
 # Jinja's filters that call str() on whatever they are given, and others that would make something of a null.
 _TEXT_FILTERS = (

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from ..findings import Finding
-from ..reports import Report
-from ..review.decision import Action
+from ..decide.decision import Action
+from ..model.findings import Finding
+from ..model.reports import Report
 from .rejects import Reject
 
 OnRepeat = Literal["reject", "last"]

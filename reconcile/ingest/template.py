@@ -12,7 +12,7 @@ from jinja2 import TemplateSyntaxError
 from ...cas.blob import Blob, blob_of
 from ...cas.errors import TfpCasError
 from ..package.compile import Package
-from ..package.compiled import Outcome
+from ..package.compiled import CompileResult
 from ..package.contract import CONTRACT_FILE
 from ..package.file_tree import FILE, FOLDER, FileTree, Listing, MappingTree, TooLarge, refusal
 from ..package.folder_tree import FolderTree
@@ -72,7 +72,7 @@ class CampaignTemplate:
         slots = self.root.mechanisms.slots
         self.may_seal = bool(slots and slots.sealed_keys) or _may_bring_sealed_slots(reader.files)
 
-    def compile(self, record: dict[str, Any], number: int) -> tuple[Outcome, int]:
+    def compile(self, record: dict[str, Any], number: int) -> tuple[CompileResult, int]:
         """What the record compiles to, and how many bytes were rendered for it. Raises RenderError."""
         names, blobs, size = names_for(record, number), self._copied.copy(), 0
         for path, template in self._rendered.items():
@@ -89,7 +89,7 @@ class CampaignTemplate:
                 fault.message += " Each {{ }} here is a whole JSON value, and takes no quotes."
         return outcome, size
 
-    def package(self, outcomes: Sequence[Outcome]) -> Package:
+    def package(self, outcomes: Sequence[CompileResult]) -> Package:
         """The outcomes' slugs must differ."""
         return Package(self._tree({}), self.root, outcomes)
 

@@ -7,10 +7,10 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from ...cas.errors import TfpCasError
-from ..findings import quoted
-from ..reports import Report
+from ..model.findings import quoted
+from ..model.reports import Report
+from ..state.cursors import CursorMove, cursor_key, cursor_text, move_cursor, read_cursor
 from ..state.session import Session
-from .cursors import CursorMove, cursor_key, cursor_text, move_cursor, read_cursor
 
 
 class Cursor(Struct):

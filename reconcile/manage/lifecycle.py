@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ...cas.refs import Swap
-from ..findings import quoted, suggestion
-from ..reports import Report
+from ..model.findings import quoted, suggestion
+from ..model.records import CampaignState, ProblemState, Visibility, is_in_explore
+from ..model.reports import Report
 from ..state.lookup import find_campaign, find_problem
-from ..state.records import CampaignState, ProblemState, Visibility, is_in_explore
 from ..state.session import Session
 
 VisibilitySetting = Literal["private", "unlisted", "listed", "inherit"]

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 from ...cas.blob import address_of
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
-from ..reports import Report
+from ..model.records import Evaluation, ReleaseEvent
+from ..model.reports import Report
 from ..state.caller import user_id
 from ..state.lookup import find_revision, revisions_of
-from ..state.records import Evaluation, ReleaseEvent
 from ..state.seals import unsealed_at
 from ..state.session import Session
 

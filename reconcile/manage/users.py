@@ -5,10 +5,10 @@ from typing import get_args
 from msgspec import Struct
 
 from ...cas.errors import TfpCasError
-from ..findings import quoted, suggestion
-from ..reports import Report
+from ..model.findings import quoted, suggestion
+from ..model.records import Ability
+from ..model.reports import Report
 from ..state.caller import LOCAL_USER, checked_user_name, user_id
-from ..state.records import Ability
 from ..state.session import Session
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ...cas.blob import hash_stream
 from ...cas.errors import TfpCasError
-from ..findings import Finding
+from ..model.findings import Finding
 from .archive_tree import ArchiveTree, Zipped
 from .file_tree import is_relative_path, refusal
 from .limits import ARCHIVE_MAX_BYTES, ARCHIVE_MAX_FILES, UNPACKED_MAX_BYTES, mebibytes

@@ -3,8 +3,8 @@
 import msgspec
 
 from ...cas.blob import Blob
-from ..canonical import embedded, embedded_number
-from ..task import Task, encode_task, fingerprint_of
+from ..model.canonical import embedded, embedded_number
+from ..model.task import Task, encode_task, fingerprint_of
 from .bindings import Bound
 from .compiled import CompiledProblem
 from .documents import ProblemFile

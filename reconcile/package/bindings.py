@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ..findings import Finding, quoted, suggestion
-from ..task import Binding
+from ..model.findings import Finding, quoted, suggestion
+from ..model.task import Binding
 from .contract_document import ContractFile
 from .contract_rules import selected_keys
 from .documents import KEY_MAX_LENGTH, KEY_PATTERN, LinkFile

@@ -14,7 +14,7 @@ from blake3 import blake3
 from msgspec import Raw, Struct
 
 from ...cas.durable import replacing
-from .compiled import Outcome
+from .compiled import CompileResult
 from .folder_tree import FolderTree
 from .parallel import spread
 from .problem import compile_problem
@@ -40,7 +40,7 @@ class Evidence(Struct, array_like=True, gc=False):
 class Compiled(Struct, array_like=True, gc=False):
     """With no `evidence`, the outcome is not to be used again."""
 
-    outcome: Outcome
+    outcome: CompileResult
     evidence: Evidence | None = None
 
 
@@ -65,12 +65,12 @@ class CompileCache:
     def is_empty(self) -> bool:
         return not self._evidence
 
-    def outcomes(self, folders: Sequence[str], progress: Callable[[int], None], *, save: bool) -> list[Outcome]:
-        known: dict[str, Outcome] = {}
+    def outcomes(self, folders: Sequence[str], progress: Callable[[int], None], *, save: bool) -> list[CompileResult]:
+        known: dict[str, CompileResult] = {}
 
         def decode_outcomes() -> None:
             if self._evidence:
-                known.update(msgspec.msgpack.decode(self._encoded_outcomes, type=dict[str, Outcome]))
+                known.update(msgspec.msgpack.decode(self._encoded_outcomes, type=dict[str, CompileResult]))
 
         fresh = spread(self._refresh, folders, list[Compiled | None], progress, meanwhile=decode_outcomes)
         outcomes = [each.outcome if each else known[folder] for each, folder in zip(fresh, folders, strict=True)]
@@ -109,7 +109,7 @@ class CompileCache:
         settled = all(max(modified, changed) < self._settled_before for _, modified, changed, _ in stamps)
         return Compiled(outcome, Evidence(places, stamps) if settled and _is_text(places) else None)
 
-    def _save(self, outcomes: list[Outcome], fresh: list[Compiled | None]) -> None:
+    def _save(self, outcomes: list[CompileResult], fresh: list[Compiled | None]) -> None:
         evidence = {
             outcome.folder: each.evidence if each else self._evidence[outcome.folder]
             for outcome, each in zip(outcomes, fresh, strict=True)
@@ -147,7 +147,9 @@ def _is_text(places: Iterable[str]) -> bool:
 def _key(root: Root) -> bytes:
     """Covers all that an outcome depends on beside its own files: what it inherits, and the compiler itself."""
     here = Path(__file__).parent
-    sources = sorted(path for folder in (here, here.parent) for path in folder.glob("*.py"))
+    sources = sorted(
+        path for folder in (here, here.parent / "model", here.parents[1] / "cas") for path in folder.glob("*.py")
+    )
     inherited = sorted((blob.location, blob.address) for blob in root.files)
     compiler = [(path.name, _stamp(path.stat())) for path in sources]
     return blake3(msgspec.msgpack.encode((root.is_campaign, not root.errors, inherited, compiler))).digest()

@@ -8,11 +8,12 @@ from pathlib import Path
 import msgspec
 
 from ...cas.blob import PREFIX, Blob
-from ..findings import Finding
-from ..state.records import MechanismKind
-from ..state.session import Progress
+from ..model.findings import Finding
+from ..model.progress import Progress
+from ..model.records import MechanismKind
 from .cache import CompileCache
-from .compiled import CompiledProblem, Outcome
+from .compiled import CompiledProblem, CompileResult
+from .enclosing_campaign import left_behind
 from .file_tree import FileTree
 from .folder_tree import FolderTree
 from .mechanism import Mechanism, Pin
@@ -22,8 +23,7 @@ from .problem import compile_problems
 from .reader import Reader
 from .root import Root, compile_root, problem_folders
 from .sealed_copies import sealed_copies
-from .strays import STRAY, note_strays
-from .surroundings import left_behind
+from .unused_files import UNUSED_FILE, note_unused_files
 
 # One note says these for the whole package.
 _SAID_ONCE = ("clutter", "line_ends")
@@ -32,7 +32,9 @@ _SAID_ONCE = ("clutter", "line_ends")
 class Package:
     """A compiled package. It has a plan only if it has no errors."""
 
-    def __init__(self, tree: FileTree, root: Root, outcomes: Sequence[Outcome], reader: Reader | None = None) -> None:
+    def __init__(
+        self, tree: FileTree, root: Root, outcomes: Sequence[CompileResult], reader: Reader | None = None
+    ) -> None:
         """`reader` holds what listing the Problem folders found."""
         self.tree, self.root, self.campaign = tree, root, root.campaign
         self.problems = sorted((each.problem for each in outcomes if each.problem), key=lambda problem: problem.slug)
@@ -46,7 +48,7 @@ class Package:
             # A Problem's own Contract may use the root's fixtures.
             borrowed = (blob for problem in self.problems if problem.mechanisms for blob in problem.sources)
             used = {blob.location for blob in (*root.files, *borrowed) if not blob.location.startswith("problems/")}
-            note_strays(reader, "", used, skip=("problems",))
+            note_unused_files(reader, "", used, skip=("problems",))
         self.notes = _once([*root.notes, *reader.notes, *(note for each in outcomes for note in each.notes)])
         self.notes += _rival_checkers(self.mechanisms.values())
         # Which files a pinned Contract seals is known only once the store has been asked.
@@ -84,7 +86,7 @@ class Package:
         return sorted(name for name, each in self.mechanisms.items() if each.kind == kind)
 
     def sealed_copies(self, sealing: Sequence[CompiledProblem], problems: Sequence[CompiledProblem]) -> list[Finding]:
-        strays = (note.file for note in self.notes if note.code == STRAY)
+        strays = (note.file for note in self.notes if note.code == UNUSED_FILE)
         return sealed_copies(self.tree, sealing, problems, self.mechanisms.values(), strays)
 
     def _plan_pieces(self) -> Iterator[bytes]:
@@ -111,15 +113,15 @@ def compile_package(
 
 def compile_folders(
     tree: FolderTree, root: Root, folders: Sequence[str], progress: Callable[[int], None] = lambda _: None
-) -> list[Outcome]:
-    def compile_slice(some: Sequence[str]) -> list[Outcome]:
+) -> list[CompileResult]:
+    def compile_slice(some: Sequence[str]) -> list[CompileResult]:
         with tree.reading_ahead(some):
             return compile_problems(tree, root, some)
 
-    return spread(compile_slice, folders, list[Outcome], progress)
+    return spread(compile_slice, folders, list[CompileResult], progress)
 
 
-def _repeated_slugs(outcomes: Sequence[Outcome]) -> Iterator[Finding]:
+def _repeated_slugs(outcomes: Sequence[CompileResult]) -> Iterator[Finding]:
     first_folder: dict[str, str] = {}
     for outcome in outcomes:
         if outcome.slug and (first := first_folder.setdefault(outcome.slug, outcome.folder)) != outcome.folder:

@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...cas.blob import Blob
-from ..findings import Finding
-from ..task import Structure
+from ..model.findings import Finding
+from ..model.task import Structure
 from .mechanism import Mechanism, Pin
 
 
@@ -60,7 +60,7 @@ class CompiledProblem(Struct, array_like=True, gc=False):
         return replace(self, sealed=sealed, references=self.references + opened)
 
 
-class Outcome(Struct, array_like=True, gc=False):
+class CompileResult(Struct, array_like=True, gc=False):
     """What compiling one folder gave. `problem` is None if it has errors, or is empty."""
 
     folder: str

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from ...cas.blob import blob_of
-from ..canonical import canonical_json
-from ..findings import pointer, quoted, suggestion
+from ..model.canonical import canonical_json
+from ..model.findings import pointer, quoted, suggestion
 from .contract_document import LOCAL_PROTOCOL, ContractFile
 from .contract_rules import check_contract, selected_keys
 from .fixtures import read_fixtures

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from ..findings import pointer, quoted, suggestion
+from ..model.findings import pointer, quoted, suggestion
 from .contract_document import ContractFile, Fixture, Stage
 
 # Takes a JSON pointer, a code and a message.

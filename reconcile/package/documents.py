@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from ..task import Benchmark, Sealing, Structure
+from ..model.task import Benchmark, Sealing, Structure
 
 # Unlike `$`, this never matches before a final newline.
 END = r"(?![\s\S])"

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from ...cas.blob import Blob, blob_of
 from ...cas.errors import TfpCasError
-from ..findings import Finding, counted, quoted
+from ..model.findings import Finding, counted, quoted
 
 Source = str | os.PathLike[str] | Mapping[str, bytes]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from unicodedata import normalize
 
 from ...cas.blob import Blob
-from ..findings import pointer, quoted
+from ..model.findings import pointer, quoted
 from .contract_document import ContractFile, FixtureFile
 from .file_tree import FILE, is_relative_path
 from .reader import Reader

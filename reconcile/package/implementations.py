@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Struct
 
 from ...cas.blob import Blob, address_of, blob_of
-from ..canonical import canonical_json
-from ..findings import quoted, suggestion
+from ..model.canonical import canonical_json
+from ..model.findings import quoted, suggestion
 from .contract_document import ContractFile, Limits, Stage
 from .contract_rules import selected_keys
 from .file_tree import FILE

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from ..findings import pointer
+from ..model.findings import pointer
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{},\n]|[^\s\[\]{},:"]++')
 

@@ -1,9 +1,9 @@
 """`lint`: the compile step alone, with no store."""
 
 from ...cas.errors import TfpCasError
-from ..findings import Finding
-from ..reports import Report
-from ..state.session import Progress
+from ..model.findings import Finding
+from ..model.progress import Progress
+from ..model.reports import Report
 from .compile import compile_package
 from .file_tree import Source, refusal
 from .folder_tree import FolderTree

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from ...cas.blob import PREFIX, Blob
-from ..state.records import MechanismKind
+from ..model.records import MechanismKind
 from .reader import Reader
 
 ID_PREFIXES: dict[MechanismKind, str] = {

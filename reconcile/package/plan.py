@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..canonical import canonical_json
-from ..task import Benchmark, Sealing, Structure
+from ..model.canonical import canonical_json
+from ..model.task import Benchmark, Sealing, Structure
 from .mechanism import ID_PREFIXES, Mechanism
 
 _JOINED_AT_ONCE = 32

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from .assembly import assemble
 from .bindings import read_bindings
-from .compiled import Outcome
+from .compiled import CompileResult
 from .contract import CONTRACT_FILE
 from .file_tree import FOLDER, FileTree
 from .inheritance import MECHANISM_NAMES, compile_mechanisms
@@ -14,31 +14,31 @@ from .problem_document import has_required, read_document
 from .reader import Reader
 from .root import Root
 from .statement import read_statement
-from .strays import note_strays
+from .unused_files import note_unused_files
 
 _PLAIN_NAMES = frozenset(("problem.json", "statement.md", "reference"))
 _IN_STEP = 32
 
 
-def compile_problem(tree: FileTree, root: Root, folder: str) -> Outcome:
+def compile_problem(tree: FileTree, root: Root, folder: str) -> CompileResult:
     return next(filter(None, _steps(tree, root, folder)))
 
 
-def compile_problems(tree: FileTree, root: Root, folders: Sequence[str]) -> list[Outcome]:
+def compile_problems(tree: FileTree, root: Root, folders: Sequence[str]) -> list[CompileResult]:
     """A few folders take each step together. Its code then stays in the processor's caches, which saves a quarter."""
-    outcomes: dict[str, Outcome] = {}
+    outcomes: dict[str, CompileResult] = {}
     for start in range(0, len(folders), _IN_STEP):
         for step in zip_longest(*(_steps(tree, root, folder) for folder in folders[start : start + _IN_STEP])):
             outcomes.update((outcome.folder, outcome) for outcome in filter(None, step))
     return [outcomes[folder] for folder in folders]
 
 
-def _steps(tree: FileTree, root: Root, folder: str) -> Iterator[Outcome | None]:
+def _steps(tree: FileTree, root: Root, folder: str) -> Iterator[CompileResult | None]:
     """Yields None between steps, and then the outcome."""
     reader = Reader(tree)
     listing = reader.list(folder)
     if not listing and (folder or reader.errors):
-        yield Outcome(folder, None, None, reader.errors, reader.notes)
+        yield CompileResult(folder, None, None, reader.errors, reader.notes)
         return
     file, statement_file = f"{folder}problem.json", f"{folder}statement.md"
     document = read_document(reader, root, folder) if has_required(reader, folder, "problem.json") else None
@@ -72,11 +72,11 @@ def _steps(tree: FileTree, root: Root, folder: str) -> Iterator[Outcome | None]:
             if key not in statement[0]:
                 reader.note(bound[key][0], "", "unmentioned_key", f"The statement never mentions {key!r}.")
         if not _PLAIN_NAMES.issuperset(listing):
-            note_strays(reader, folder, reader.files, skip=_PLAIN_NAMES)
+            note_unused_files(reader, folder, reader.files, skip=_PLAIN_NAMES)
         problem = assemble(reader, folder, document, statement, bound, in_force, own)
         if len(reader.files) > ARCHIVE_MAX_FILES or sum([b.size for b in reader.files.values()]) > ARCHIVE_MAX_BYTES:
             limits = f"{mebibytes(ARCHIVE_MAX_BYTES)} and {ARCHIVE_MAX_FILES:,} files"
             message = f"The Problem may not fit one hosted archive of {limits}. Bind large inputs by link."
             reader.note(file, "", "large_problem", message)
     reader.finish()
-    yield Outcome(folder, document.slug if document else None, problem, reader.errors, reader.notes)
+    yield CompileResult(folder, document.slug if document else None, problem, reader.errors, reader.notes)

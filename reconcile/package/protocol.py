@@ -3,8 +3,8 @@
 from unicodedata import normalize
 
 from ...cas.blob import blob_of
-from ..canonical import canonical_json
-from ..findings import pointer, quoted, suggestion
+from ..model.canonical import canonical_json
+from ..model.findings import pointer, quoted, suggestion
 from .contract_document import LOCAL_SKILLS, ProtocolFile
 from .mechanism import Mechanism, pin
 from .reader import Reader

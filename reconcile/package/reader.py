@@ -8,7 +8,7 @@ import msgspec
 
 from ...cas.blob import Blob
 from ...cas.store import DATABASE_NAME
-from ..findings import Finding
+from ..model.findings import Finding
 from .file_tree import FILE, FOLDER, FileTree, Kind, Listing, TooLarge
 from .limits import DOCUMENT_MAX_BYTES, NESTING_MAX_LEVELS, mebibytes
 from .strict_json import BadJson, parse_json

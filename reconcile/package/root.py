@@ -3,13 +3,13 @@
 from msgspec import Struct
 
 from ...cas.blob import Blob
-from ..findings import Finding
+from ..model.findings import Finding
 from .documents import CampaignFile
 from .file_tree import FILE, FOLDER, FileTree
 from .inheritance import Mechanisms, compile_mechanisms
 from .plan import PlannedCampaign
 from .reader import Reader
-from .strays import note_stray
+from .unused_files import note_stray
 
 CAMPAIGN_FILE = "campaign.json"
 RESERVED_PREFIX = "pv-"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...cas.errors import TfpCasError
-from ..reports import Report
+from ..model.reports import Report
 from .file_schemas import FILE_TYPES, file_schema, pretty_json
 from .root import RESERVED_PREFIX
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from ...cas.blob import Blob
-from ..findings import Finding
+from ..model.findings import Finding
 from .compiled import CompiledProblem
 from .file_tree import FILE, FOLDER, FileTree, TooLarge
 from .mechanism import Mechanism

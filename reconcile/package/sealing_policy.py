@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from ..clock import format_time, parse_time
-from ..task import Sealing
+from ..model.clock import format_time, parse_time
+from ..model.task import Sealing
 from .reader import Reader
 
 

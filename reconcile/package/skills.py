@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from ...cas.trees import tree_of
-from ..findings import quoted
+from ..model.findings import quoted
 from .file_tree import FILE, FOLDER, TooLarge
 from .limits import SKILL_MAX_BYTES, SKILL_MAX_FILES, mebibytes
 from .mechanism import Mechanism

@@ -5,7 +5,7 @@ import re
 from math import isfinite
 from typing import Any
 
-from ..findings import pointer, quoted
+from ..model.findings import pointer, quoted
 from .limits import NESTING_MAX_LEVELS
 
 _EXACT_INTEGERS = 2**53

@@ -12,7 +12,7 @@ import msgspec
 from jsonschema import Draft202012Validator, ValidationError
 from referencing import Registry
 
-from ..findings import pointer, quoted, suggestion
+from ..model.findings import pointer, quoted, suggestion
 
 _MOST = 200
 _DERIVED = ("evaluation_id", "unsealed_at", "release_event")

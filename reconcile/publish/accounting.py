@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 from ...cas.operations import Operation
-from ..review.review import Review
-from ..review.step import Step
-from ..state.records import CampaignState, ProblemState
-from ..task import decode_task
+from ..decide.comparison import Comparison
+from ..decide.step import Step
+from ..model.records import CampaignState, ProblemState
+from ..model.task import decode_task
 from .mechanisms import size_of
 from .receipt import Receipt, published_campaign, published_problem
 
 
-def published_bytes(review: Review, revising: Sequence[Step]) -> int:
+def published_bytes(comparison: Comparison, revising: Sequence[Step]) -> int:
     """What these revisions would take if each kept its own copy of its files, its Skills and its Contract."""
-    sizes = {name: size_of(each) for name, each in review.package.mechanisms.items()}
-    root = review.package.root.mechanisms
+    sizes = {name: size_of(each) for name, each in comparison.package.mechanisms.items()}
+    root = comparison.package.root.mechanisms
     inherited = sum(sizes.get(name or "", 0) for name in (*root.skill_ids, root.contract_id))
     total = 0
     for step in revising:
@@ -31,9 +31,9 @@ def published_bytes(review: Review, revising: Sequence[Step]) -> int:
 
 
 def receipt_of(
-    review: Review, operation: Operation, campaign: CampaignState | None, states: list[ProblemState]
+    comparison: Comparison, operation: Operation, campaign: CampaignState | None, states: list[ProblemState]
 ) -> Receipt:
-    reconciliation, package = review.reconciliation, review.package
+    reconciliation, package = comparison.reconciliation, comparison.package
     entry = reconciliation.campaign
     published = published_campaign(entry.slug, entry.action, campaign) if campaign and entry else None
     return Receipt(
@@ -41,7 +41,7 @@ def receipt_of(
         campaign=published,
         problems=[
             published_problem(step.problem.slug, step.decision.action, state, campaign)
-            for step, state in zip(review.steps, states, strict=True)
+            for step, state in zip(comparison.steps, states, strict=True)
         ],
         counts=reconciliation.counts,
         skill_version_ids=package.mechanism_ids("skill"),
@@ -49,7 +49,7 @@ def receipt_of(
         verifier_contract_ids=package.mechanism_ids("verifier_contract"),
         verifier_implementation_ids=package.mechanism_ids("verifier_implementation"),
         warnings=reconciliation.warnings,
-        notes=review.notes,
+        notes=comparison.notes,
         plan_hash=package.plan_hash,
         published_at=operation.at,
     )

@@ -4,10 +4,10 @@ from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
 from ..checkers.records import require_none_failed
-from ..manage.cursors import CursorMove
+from ..decide.comparison import Comparison
+from ..model.records import Upload, is_in_explore
 from ..package.compile import compile_package
-from ..review.review import Review
-from ..state.records import Upload, is_in_explore
+from ..state.cursors import CursorMove
 from ..state.session import Session
 from .drafting import follow_cursor, require_plan_hash
 from .kept_packages import KeptPackages
@@ -35,10 +35,10 @@ def apply(
         if recorded := _recorded_result(session, ref.value, plan_hash):
             return recorded
         follow_cursor(session, operation, cursor)
-        review = Review(session, package)
-        require_fresh(load_record(objects, ref.value.observed or "", Observed), review)
+        comparison = Comparison(session, package)
+        require_fresh(load_record(objects, ref.value.observed or "", Observed), comparison)
         require_none_failed(session, package.mechanisms.values())
-        receipt = publish(review, operation)
+        receipt = publish(comparison, operation)
         operation.details["upload_id"] = upload_id
         applied = replace(ref.value, status="applied", receipt=save_record(objects, receipt))
         session.tables.uploads.set(operation, upload_id, ref, applied)

@@ -7,12 +7,12 @@ from msgspec.structs import asdict
 
 from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
-from ..manage.cursors import CursorMove, move_cursor, require_cursor
+from ..decide.comparison import Comparison
+from ..decide.decision import ACTIONS
+from ..decide.preparation import Prepared, prepare
 from ..package.compile import Package
 from ..package.file_tree import FileTree, Source
-from ..review.decision import ACTIONS
-from ..review.preparation import Prepared, prepare
-from ..review.review import Review
+from ..state.cursors import CursorMove, move_cursor, require_cursor
 from ..state.session import Session
 from .publication import publish
 from .receipt import DraftReport, Receipt, ShardResult
@@ -53,7 +53,7 @@ def publish_package(session: Session, package: Package, cursor: CursorMove | Non
     session.caller().require_author()
     with session.transaction("draft", creating=True) as operation:
         follow_cursor(session, operation, cursor)
-        return publish(Review(session, package), operation)
+        return publish(Comparison(session, package), operation)
 
 
 def follow_cursor(session: Session, operation: Operation, cursor: CursorMove | None) -> None:

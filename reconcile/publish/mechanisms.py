@@ -6,9 +6,9 @@ from ...cas.large_objects import Opener
 from ...cas.operations import Operation
 from ...cas.refs import Swap
 from ..checkers.records import register_checkers
+from ..decide.implementations import changed_choices
+from ..model.records import MechanismState
 from ..package.mechanism import Mechanism
-from ..review.implementations import changed_choices
-from ..state.records import MechanismState
 from ..state.session import Session
 
 

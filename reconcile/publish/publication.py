@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from ...cas.operations import Operation
 from ...cas.refs import Swap
-from ..canonical import derived_id
-from ..review.decision import changed_campaign_fields
-from ..review.duplicates import task_tag
-from ..review.review import Review
-from ..review.sealing import link_tag
-from ..review.step import Step
-from ..state.records import CampaignState, ProblemState, Revision
+from ..decide.comparison import Comparison
+from ..decide.decision import changed_campaign_fields
+from ..decide.duplicates import task_tag
+from ..decide.sealing import link_tag
+from ..decide.step import Step
+from ..model.canonical import derived_id
+from ..model.records import CampaignState, ProblemState, Revision
 from .accounting import published_bytes, receipt_of
 from .mechanisms import choose_implementations, register_mechanisms
 from .receipt import Receipt
@@ -32,66 +32,68 @@ class HostedIds(Struct):
     problems: Mapping[str, HostedProblem]
 
 
-def publish(review: Review, operation: Operation, hosted: HostedIds | None = None) -> Receipt:
-    """`review` must have been made inside `operation`'s transaction. Raises if it has any error or conflict."""
-    if refusal := review.refusal():
+def publish(comparison: Comparison, operation: Operation, hosted: HostedIds | None = None) -> Receipt:
+    """`comparison` must have been made inside `operation`'s transaction. Raises if it has any error or conflict."""
+    if refusal := comparison.refusal():
         raise refusal
-    review.caller.require_author()
-    session, package = review.session, review.package
-    register_mechanisms(session, operation, review.new_mechanisms, package.tree.open)
-    choose_implementations(session, operation, review.new_owner, package.mechanisms.values())
-    if unused := [ref for ref in review.aliases.values() if not ref.value.used]:
+    comparison.caller.require_author()
+    session, package = comparison.session, comparison.package
+    register_mechanisms(session, operation, comparison.new_mechanisms, package.tree.open)
+    choose_implementations(session, operation, comparison.new_owner, package.mechanisms.values())
+    if unused := [ref for ref in comparison.aliases.values() if not ref.value.used]:
         session.tables.aliases.swap(operation, [Swap(ref.name, ref, replace(ref.value, used=True)) for ref in unused])
-    campaign = _write_campaign(review, operation, hosted)
-    revising = [step for step in review.steps if step.decision.action in ("create", "revise")]
-    _store_content(review, revising)
-    _write_evaluations(review, operation)
-    states = _write_problems(review, operation, hosted)
+    campaign = _write_campaign(comparison, operation, hosted)
+    revising = [step for step in comparison.steps if step.decision.action in ("create", "revise")]
+    _store_content(comparison, revising)
+    _write_evaluations(comparison, operation)
+    states = _write_problems(comparison, operation, hosted)
     session.store.counters.add("revisions", len(revising))
-    session.store.counters.add("published_bytes", published_bytes(review, revising))
-    receipt = receipt_of(review, operation, campaign, states)
-    operation.details.update(campaign=review.campaign_slug, counts=receipt.counts, plan_hash=receipt.plan_hash)
+    session.store.counters.add("published_bytes", published_bytes(comparison, revising))
+    receipt = receipt_of(comparison, operation, campaign, states)
+    operation.details.update(campaign=comparison.campaign_slug, counts=receipt.counts, plan_hash=receipt.plan_hash)
     return receipt
 
 
-def _write_campaign(review: Review, operation: Operation, hosted: HostedIds | None) -> CampaignState | None:
-    planned, current = review.package.campaign, review.campaign_state
-    if planned is None or review.campaign_decision.action == "noop":
+def _write_campaign(comparison: Comparison, operation: Operation, hosted: HostedIds | None) -> CampaignState | None:
+    planned, current = comparison.package.campaign, comparison.campaign_state
+    if planned is None or comparison.campaign_decision.action == "noop":
         return current
     if current:
         state = replace(current, **{name: getattr(planned, name) for name in changed_campaign_fields(planned, current)})
     else:
         campaign_id = (hosted and hosted.campaign_id) or derived_id("cmp", planned.slug)
-        state = CampaignState(campaign_id, review.new_owner, planned.title, planned.summary, planned.description_md)
-    review.session.tables.campaigns.set(operation, planned.slug, review.campaign, state)
+        state = CampaignState(campaign_id, comparison.new_owner, planned.title, planned.summary, planned.description_md)
+    comparison.session.tables.campaigns.set(operation, planned.slug, comparison.campaign, state)
     return state
 
 
-def _store_content(review: Review, revising: Sequence[Step]) -> None:
-    objects, package = review.session.store.objects, review.package
+def _store_content(comparison: Comparison, revising: Sequence[Step]) -> None:
+    objects, package = comparison.session.store.objects, comparison.package
     public = [blob for step in revising for blob in (step.problem.statement, *step.problem.references)]
     sealed = [blob for step in revising for blob in step.problem.sealed.values()]
     # Even a noop holds the right bytes for what fsck found damaged.
     if damaged := objects.known_damaged():
         held = [blob for each in package.mechanisms.values() for blob in each.blobs]
-        held += [blob for step in review.steps for blob in (step.problem.statement, *step.problem.references)]
+        held += [blob for step in comparison.steps for blob in (step.problem.statement, *step.problem.references)]
         public += [blob for blob in held if blob.address in damaged]
-        sealed += [blob for step in review.steps for blob in step.problem.sealed.values() if blob.address in damaged]
+        sealed += [
+            blob for step in comparison.steps for blob in step.problem.sealed.values() if blob.address in damaged
+        ]
     if public:
         objects.put(public, package.tree.open, public=True)
     if sealed:
         objects.put(sealed, package.tree.open)
 
 
-def _write_evaluations(review: Review, operation: Operation) -> None:
-    tables, new = review.session.tables, review.new_evaluations.items()
+def _write_evaluations(comparison: Comparison, operation: Operation) -> None:
+    tables, new = comparison.session.tables, comparison.new_evaluations.items()
     tables.evaluations.swap(operation, [Swap(name, None, evaluation) for name, evaluation in new])
     tables.sealed.swap(operation, [Swap(address, None, name) for name, each in new for address in each.hashes])
 
 
-def _write_problems(review: Review, operation: Operation, hosted: HostedIds | None) -> list[ProblemState]:
-    states, swaps, campaign, owner = [], [], review.campaign_slug, review.new_owner
-    for step in review.steps:
+def _write_problems(comparison: Comparison, operation: Operation, hosted: HostedIds | None) -> list[ProblemState]:
+    states, swaps, campaign, owner = [], [], comparison.campaign_slug, comparison.new_owner
+    for step in comparison.steps:
         problem, action = step.problem, step.decision.action
         tags: list[str] = []
         if step.current is None:
@@ -120,7 +122,7 @@ def _write_problems(review: Review, operation: Operation, hosted: HostedIds | No
                 state.revision = _revision(step, state.revision.number + 1, operation, tags, campaign)
         states.append(state)
         swaps.append(Swap(problem.slug, step.current, state, campaign, tags))
-    review.session.tables.problems.swap(operation, swaps)
+    comparison.session.tables.problems.swap(operation, swaps)
     return states
 
 

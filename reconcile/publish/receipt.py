@@ -5,11 +5,11 @@ from typing import Literal
 from msgspec import Struct
 
 from ..checkers.conformance import FixtureResult, ImageState
-from ..findings import Finding
-from ..reports import Report
-from ..review.decision import Action, CampaignAction
-from ..review.reconciliation import PossibleDuplicate
-from ..state.records import CampaignState, ProblemState, Visibility, is_in_explore
+from ..decide.decision import Action, CampaignAction
+from ..decide.reconciliation import PossibleDuplicate
+from ..model.findings import Finding
+from ..model.records import CampaignState, ProblemState, Visibility, is_in_explore
+from ..model.reports import Report
 
 
 class PublishedProblem(Struct, gc=False):

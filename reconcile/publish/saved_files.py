@@ -9,10 +9,10 @@ from msgspec import Struct
 from ...cas.blob import PACKED_MAX_BYTES, Blob, blob_of
 from ...cas.objects import Objects
 from ...cas.trees import TreeEntry, read_tree, tree_of
-from ..findings import Finding
+from ..model.findings import Finding
+from ..model.records import Upload
 from ..package.compile import Package
 from ..package.file_tree import FileTree, MappingTree, TooLarge
-from ..state.records import Upload
 
 _READ_WHOLE = ("problem.json", "statement.md")
 

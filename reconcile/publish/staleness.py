@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
-from ..review.review import Review
-from ..state.records import Ability, CampaignState, ProblemState
+from ..decide.comparison import Comparison
+from ..model.records import Ability, CampaignState, ProblemState
 
 _NAMED_AT_MOST = 5
 
@@ -23,17 +23,17 @@ class Observed(Struct):
     problems: dict[str, tuple[str | None, str, str]]
 
 
-def observe(review: Review) -> Observed:
+def observe(comparison: Comparison) -> Observed:
     problems: dict[str, tuple[str | None, str, str]] = {
         step.problem.slug: (_digest(step.current), step.decision.action, step.problem.fingerprint)
-        for step in review.steps
+        for step in comparison.steps
     }
-    return Observed(sorted(review.caller.abilities), _digest(review.campaign), problems)
+    return Observed(sorted(comparison.caller.abilities), _digest(comparison.campaign), problems)
 
 
-def require_fresh(observed: Observed, review: Review) -> None:
-    causes = list(_causes(observed, review))
-    if not causes and (refusal := review.refusal()):
+def require_fresh(observed: Observed, comparison: Comparison) -> None:
+    causes = list(_causes(observed, comparison))
+    if not causes and (refusal := comparison.refusal()):
         causes = [f"a check that passed now fails ({refusal.message.removesuffix('.')})"]
     if causes:
         more = f"; and {len(causes) - _NAMED_AT_MOST:,} more" if causes[_NAMED_AT_MOST:] else ""
@@ -41,12 +41,12 @@ def require_fresh(observed: Observed, review: Review) -> None:
         raise TfpCasError("stale_server_state", message)
 
 
-def _causes(observed: Observed, review: Review) -> Iterator[str]:
-    now, session = observe(review), review.session
+def _causes(observed: Observed, comparison: Comparison) -> Iterator[str]:
+    now, session = observe(comparison), comparison.session
 
     def changed(name: str, ref: Ref[ProblemState] | Ref[CampaignState] | None) -> str:
         # Who holds a slug is not the business of someone who may not see it.
-        if ref is None or not review.caller.sees(ref.value.owner):
+        if ref is None or not comparison.caller.sees(ref.value.owner):
             return f"{name} was changed by another User"
         operation = session.store.operations.get(ref.operation)
         return f"{name} was changed by {operation.user} at {operation.at} ({operation.command})"
@@ -54,8 +54,8 @@ def _causes(observed: Observed, review: Review) -> Iterator[str]:
     if now.abilities != observed.abilities:
         yield f"{session.user}'s abilities changed"
     if now.campaign != observed.campaign:
-        yield changed(f"the Campaign {review.campaign_slug}", review.campaign)
-    for step in review.steps:
+        yield changed(f"the Campaign {comparison.campaign_slug}", comparison.campaign)
+    for step in comparison.steps:
         slug = step.problem.slug
         (state, action, fingerprint), was = now.problems[slug], observed.problems[slug]
         if state != was[0]:

@@ -11,16 +11,16 @@ from ...cas.operations import Operation
 from ...cas.refs import Ref
 from ..checkers.conformance import FixtureResult, ImageState
 from ..checkers.records import register_checkers
-from ..clock import format_time
-from ..findings import Finding, quoted
+from ..decide.comparison import Comparison
+from ..decide.preparation import Prepared, prepare
+from ..decide.reconciliation import Reconciliation
+from ..model.clock import format_time
+from ..model.findings import Finding, quoted
+from ..model.records import Upload, UploadStatus
+from ..model.reports import Report
 from ..package.file_tree import Source
 from ..package.plan import Plan
 from ..package.sources import read_archive
-from ..reports import Report
-from ..review.preparation import Prepared, prepare
-from ..review.reconciliation import Reconciliation
-from ..review.review import Review
-from ..state.records import Upload, UploadStatus
 from ..state.session import Session
 from .kept_packages import KeptPackages
 from .saved_files import Inventory, load_record, save_files, save_record, saved_tree
@@ -86,8 +86,8 @@ def upload(session: Session, source: Source) -> ValidationReport:
     if prepared.errors:
         return _report(prepared, None)
     with session.transaction("upload", creating=True) as operation:
-        review = Review(session, prepared.package)
-        report = _report(prepared, review)
+        comparison = Comparison(session, prepared.package)
+        report = _report(prepared, comparison)
         if not report.errors:
             saved, objects = new_upload(session), session.store.objects
             if archive is None:
@@ -96,7 +96,7 @@ def upload(session: Session, source: Source) -> ValidationReport:
                 objects.put([blob := blob_of(archive)])
                 saved.archive = blob.address
             report.upload_id = new_upload_id()
-            _record(session, operation, report, None, saved, review)
+            _record(session, operation, report, None, saved, comparison)
     return report
 
 
@@ -110,15 +110,15 @@ def validate(session: Session, upload_id: str, with_plan: bool, kept: KeptPackag
     except TfpCasError as error:
         report = _unreadable(error)
     with session.transaction("validate") as operation:
-        review = Review(session, prepared.package) if prepared and not prepared.errors else None
+        comparison = Comparison(session, prepared.package) if prepared and not prepared.errors else None
         if prepared:
-            report = _report(prepared, review, with_plan=with_plan)
+            report = _report(prepared, comparison, with_plan=with_plan)
         report.upload_id = upload_id
         ref = find_upload(session, upload_id)
         if ref.value.status != "applied":
-            _record(session, operation, report, ref, ref.value, review)
-            if kept and review and report.valid:
-                kept.keep(upload_id, review.package)
+            _record(session, operation, report, ref, ref.value, comparison)
+            if kept and comparison and report.valid:
+                kept.keep(upload_id, comparison.package)
     return report
 
 
@@ -142,16 +142,20 @@ def _unreadable(error: TfpCasError) -> ValidationReport:
     return report
 
 
-def _report(prepared: Prepared, review: Review | None, *, with_plan: bool = True) -> ValidationReport:
+def _report(prepared: Prepared, comparison: Comparison | None, *, with_plan: bool = True) -> ValidationReport:
     package, conformance = prepared.package, prepared.conformance
     report = ValidationReport(
         errors=prepared.errors, notes=package.notes, conformance=conformance.results, images=conformance.images
     )
     if not package.errors:
         report.plan, report.plan_hash = package.plan if with_plan else None, package.plan_hash
-    if review:
-        report.errors, report.notes, report.reconciliation = review.errors, review.notes, review.reconciliation
-    report.fail(review.refusal() if review else prepared.refusal())
+    if comparison:
+        report.errors, report.notes, report.reconciliation = (
+            comparison.errors,
+            comparison.notes,
+            comparison.reconciliation,
+        )
+    report.fail(comparison.refusal() if comparison else prepared.refusal())
     report.valid = report.ok
     return report
 
@@ -162,17 +166,17 @@ def _record(
     report: ValidationReport,
     ref: Ref[Upload] | None,
     saved: Upload,
-    review: Review | None,
+    comparison: Comparison | None,
 ) -> None:
     validated = replace(
         saved,
         status="validated" if report.valid else "invalid",
         plan_hash=report.plan_hash,
-        counts=review.reconciliation.counts if review else {},
-        observed=save_record(session.store.objects, observe(review)) if review else None,
+        counts=comparison.reconciliation.counts if comparison else {},
+        observed=save_record(session.store.objects, observe(comparison)) if comparison else None,
     )
     operation.details["upload_id"] = report.upload_id
-    if review:
-        register_checkers(session, operation, review.package.mechanisms.values(), report.upload_id)
+    if comparison:
+        register_checkers(session, operation, comparison.package.mechanisms.values(), report.upload_id)
     if ref is None or validated != saved:
         session.tables.uploads.set(operation, report.upload_id or "", ref, validated)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 
+from ..decide.decision import Decision
+from ..decide.reconciliation import PossibleDuplicate, ProblemEntry
+from ..decide.sealing import Evaluations
 from ..package.compiled import CompiledProblem
-from ..review.decision import Decision
-from ..review.reconciliation import PossibleDuplicate, ProblemEntry
-from ..review.sealing import Evaluations
 from ..state.caller import LOCAL_USER
 from ..state.session import Session
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..manage.cursors import CursorMove
+from ..decide.comparison import Comparison
+from ..decide.pins import Pins
 from ..package.compile import Package
 from ..package.file_tree import Source, refusal
 from ..publish.drafting import checked, draft, is_empty_page, publish_package, with_conformance
 from ..publish.receipt import DraftReport
-from ..review.pins import Pins
-from ..review.review import Review
+from ..state.cursors import CursorMove
 from ..state.session import Session
-from .claims import Claim, Confirmation, confirm
-from .lent_pins import naming_later_authors, pins_ahead, with_lenders
+from .checkpoints import Confirmation, ShardCheckpoint, confirm
+from .cross_shard_pins import naming_later_authors, pins_ahead, with_lenders
 from .sending import Parcel, Sharding, send_in_shards
 from .shard import Shard
 from .tally import Delivery, without_repeats
@@ -25,15 +25,17 @@ class LocalDestination:
         self.store_id = session.store.id
 
     def vet(self, package: Package, shards: Sequence[Shard]) -> None:
-        review = Review(self._session, package)
-        if (error := review.refusal()) and (review.errors or any(problem.sealed for problem in package.problems)):
+        comparison = Comparison(self._session, package)
+        if (error := comparison.refusal()) and (
+            comparison.errors or any(problem.sealed for problem in package.problems)
+        ):
             raise error
         if pins_ahead(package, shards):
             widened = (shard.package for shard, _ in with_lenders(package, shards))
             if errors := without_repeats(Pins(self._session, each).errors for each in widened):
                 raise refusal(naming_later_authors(package, errors))
 
-    def confirm(self, claim: Claim) -> Confirmation:
+    def confirm(self, claim: ShardCheckpoint) -> Confirmation:
         return confirm(self._session, claim)
 
     def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Delivery]:

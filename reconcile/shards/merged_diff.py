@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
+from ..decide.decision import count_actions
+from ..decide.reconciliation import NewMechanism, ProblemEntry, Reconciliation
 from ..explain.merging import merge_causes
 from ..explain.report import Cause, DiffReport
+from ..explain.shard_forecast import forecast
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.file_tree import refusal
-from ..review.decision import count_actions
-from ..review.reconciliation import NewMechanism, ProblemEntry, Reconciliation
 from .across_shards import duplicates, sealing_conflicts
-from .forecast import forecast
-from .lent_pins import naming_later_authors
+from .cross_shard_pins import naming_later_authors
 from .tally import with_store_notes, without_repeats
 
 

@@ -7,14 +7,14 @@ from collections.abc import Callable, Mapping
 
 import msgspec
 
+from ..model.reports import Report
+from ..model.task import decode_task
 from ..package.bindings import Slots
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile
 from ..package.file_tree import refusal
-from ..reports import Report
 from ..state.session import Session
-from ..task import decode_task
 
 
 class SealedSlotsReport(Report):

@@ -7,11 +7,11 @@ from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
-from ..manage.cursors import CursorMove
 from ..package.compile import Package
+from ..package.shard_cutting import Ceilings
 from ..publish.receipt import DraftReport, ShardResult
-from .claims import Claim, Confirmation, state_hash_of
-from .cutting import Ceilings
+from ..state.cursors import CursorMove
+from .checkpoints import Confirmation, ShardCheckpoint, state_hash_of
 from .resume import ResumeState
 from .shard import Shard, shards_of
 from .tally import Delivery, Tally
@@ -40,7 +40,7 @@ class Destination(Protocol):
         so any conflict stops a package that seals something.
         """
 
-    def confirm(self, claim: Claim) -> Confirmation: ...
+    def confirm(self, claim: ShardCheckpoint) -> Confirmation: ...
 
     def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Delivery]:
         """Publish each in turn, and none before the last one's delivery has been taken."""
@@ -81,7 +81,7 @@ def _held(destination: Destination, state: ResumeState, shard: Shard) -> tuple[S
     if record := state.find(shard):
         package = shard.package
         confirmation = destination.confirm(
-            Claim(package.campaign, shard.slugs, record.state_hash, [*package.mechanisms])
+            ShardCheckpoint(package.campaign, shard.slugs, record.state_hash, [*package.mechanisms])
         )
         if confirmation.held:
             return record.result, record.published_at, confirmation

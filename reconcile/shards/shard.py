@@ -7,16 +7,16 @@ from blake3 import blake3
 
 from ...cas.blob import Blob
 from ..package.compile import Package
-from ..package.compiled import CompiledProblem, Outcome
-from .cutting import Ceilings, cut
-from .zipped_sizes import MeasuredSizes
+from ..package.compiled import CompiledProblem, CompileResult
+from ..package.shard_cutting import Ceilings, cut
+from ..package.zipped_sizes import MeasuredSizes
 
 
 class Shard:
     def __init__(self, number: int, whole: Package, problems: Sequence[CompiledProblem]) -> None:
         self.number, self.id = number, f"shard-{number}"
         self.slugs = [problem.slug for problem in problems]
-        outcomes = [Outcome(problem.folder, problem.slug, problem, [], []) for problem in problems]
+        outcomes = [CompileResult(problem.folder, problem.slug, problem, [], []) for problem in problems]
         self.package = Package(whole.tree, whole.root, outcomes)
 
     @property

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
 from ..checkers.conformance import FixtureResult, ImageState
-from ..findings import Finding, counted
+from ..decide.decision import Action, count_actions
+from ..model.findings import Finding, counted
 from ..package.compile import Package
-from ..package.strays import STRAY
+from ..package.unused_files import UNUSED_FILE
 from ..publish.receipt import DraftReport, PublishedCampaign, PublishedProblem, Receipt, ShardResult
-from ..review.decision import Action, count_actions
-from .claims import Confirmation
+from .checkpoints import Confirmation
 
 T = TypeVar("T")
 
@@ -101,7 +101,7 @@ class Tally:
 
 def with_store_notes(package: Package, from_shards: list[Finding]) -> list[Finding]:
     """The whole package's notes, then the kinds that only a store can make. A shard repeats or misjudges the rest."""
-    known = {note.code for note in package.notes} | {STRAY}
+    known = {note.code for note in package.notes} | {UNUSED_FILE}
     return package.notes + [note for note in from_shards if note.code not in known]
 
 

@@ -5,11 +5,11 @@ from io import BytesIO
 
 from ...cas.blob import Blob, address_of
 from ...cas.large_objects import changed_while_read
-from ..findings import Finding
+from ..model.findings import Finding
 from ..package.file_tree import FileTree, refusal
 from ..package.limits import ARCHIVE_MAX_BYTES, ARCHIVE_MAX_FILES, UNPACKED_MAX_BYTES, mebibytes
+from ..package.zipped_sizes import MeasuredSizes
 from .shard import Shard
-from .zipped_sizes import MeasuredSizes
 
 # Deflating a smaller file costs both ends more time than sending it whole.
 _WORTH_DEFLATING_BYTES = 4096

@@ -5,9 +5,9 @@ import re
 from msgspec import Struct
 
 from ...cas.errors import TfpCasError
-from ..canonical import derived_id
-from ..findings import quoted
-from .records import Ability, Visibility
+from ..model.canonical import derived_id
+from ..model.findings import quoted
+from ..model.records import Ability, Visibility
 
 LOCAL_USER = "local"
 LOCAL_ABILITIES: list[Ability] = ["author", "custom_verifier", "trusted"]

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
-from ..findings import quoted
-from .records import CampaignState, ProblemState, Visibility
+from ..model.findings import quoted
+from ..model.records import CampaignState, ProblemState, Visibility
 from .session import Session
 
 

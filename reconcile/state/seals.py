@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from ...cas.errors import damaged
-from ..clock import Clock
-from .records import Evaluation
+from ..model.clock import Clock
+from ..model.records import Evaluation
 from .session import Session
 
 

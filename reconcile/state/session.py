@@ -1,6 +1,6 @@
 """One user's connection to one store."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
@@ -8,13 +8,11 @@ from pathlib import Path
 
 from ...cas.operations import Operation
 from ...cas.store import Store, is_store
-from ..clock import Clock
+from ..model.clock import Clock
+from ..model.progress import Progress
+from ..model.records import Ability
 from .caller import CHECKED_LIVE, LOCAL_ABILITIES, LOCAL_USER, Caller, checked_user_name
-from .records import Ability
 from .tables import Tables
-
-# Takes what is being done, how much of it is done, and how much there is.
-Progress = Callable[[str, int, int], None]
 
 
 class Session:

@@ -1,7 +1,7 @@
 """Each kind of ref, with the type of its values."""
 
 from ...cas.store import Store
-from .records import Ability, Alias, CampaignState, Evaluation, MechanismState, ProblemState, Upload
+from ..model.records import Ability, Alias, CampaignState, Evaluation, MechanismState, ProblemState, Upload
 
 
 class Tables:

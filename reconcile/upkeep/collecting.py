@@ -9,10 +9,10 @@ from ...cas.collect import Garbage, remove_temporary_files, shrink, size_on_disk
 from ...cas.errors import TfpCasError, damaged
 from ...cas.ref_versions import last_version, version_pages
 from ...cas.refs import Ref
-from ..reports import Report
-from ..state.records import MechanismState, ProblemState, Upload
+from ..model.records import MechanismState, ProblemState, Upload
+from ..model.reports import Report
+from ..model.task import decode_task
 from ..state.session import Session
-from ..task import decode_task
 from .needs import has_expired, mechanism_needs, task_needs, upload_needs
 
 

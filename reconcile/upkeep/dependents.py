@@ -10,8 +10,8 @@ import msgspec
 from ...cas.errors import TfpCasError
 from ...cas.ref_versions import DELETED, version_pages
 from ...cas.refs import Refs
+from ..model.task import decode_task
 from ..state.session import Session
-from ..task import decode_task
 from .needs import mechanism_needs, task_needs, task_pins, upload_needs
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...cas import fork as copying
 from ..ingest.rejects import restore_rejects_files
-from ..reports import Report
+from ..model.reports import Report
 from ..state.session import Session
 
 

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 from ...cas.objects import Objects
 from ...cas.trees import read_tree
-from ..clock import parse_time
-from ..state.records import MechanismState, Upload
-from ..task import Task
+from ..model.clock import parse_time
+from ..model.records import MechanismState, Upload
+from ..model.task import Task
 
 _UNVALIDATED_LIFE = timedelta(days=7)
 

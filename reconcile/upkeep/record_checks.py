@@ -10,9 +10,9 @@ from ...cas.audit import Audit
 from ...cas.errors import TfpCasError
 from ...cas.ref_versions import Version
 from ...cas.refs import Refs
-from ..state.records import ProblemState, Revision
+from ..model.records import ProblemState, Revision
+from ..model.task import decode_task, fingerprint_of
 from ..state.session import Session
-from ..task import decode_task, fingerprint_of
 from .needs import mechanism_needs, task_needs, task_pins, upload_needs
 
 

@@ -8,8 +8,8 @@ from msgspec import Struct
 from ...cas.audit import Audit, Fault, FaultCode
 from ...cas.errors import TfpCasError
 from ...cas.ref_versions import last_version
-from ..findings import counted
-from ..reports import Report
+from ..model.findings import counted
+from ..model.reports import Report
 from ..state.session import Session
 from .dependents import Dependents
 from .record_checks import RecordChecks

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from unittest import mock
 
 from tfp_cas.cas.blob import PACKED_MAX_BYTES
-from tfp_cas.reconcile.clock import Clock
+from tfp_cas.reconcile.model.clock import Clock
 
 
 def large(text):
@@ -64,7 +64,7 @@ def real_clock_moved(days):
             return datetime.now(tz) + timedelta(days=days)
 
     def moved_clock(clock, simulated=None):
-        with mock.patch("tfp_cas.reconcile.clock.datetime", Moved):
+        with mock.patch("tfp_cas.reconcile.model.clock.datetime", Moved):
             start(clock, simulated)
 
     start = Clock.__init__

@@ -14,12 +14,12 @@ from ...state.session import Session
 from ..checker import Checker
 from ..conformance import meets
 from ..inputs import fixture_run
-from ..outcome import Outcome
+from ..run_result import RunResult
 from ..secrecy import saw_sealed
 
 _DIGEST_BYTES = 32
 
-ByFixture = dict[str, Outcome]
+ByFixture = dict[str, RunResult]
 
 
 def builtin_outcomes(session: Session, package: Package, checkers: list[Checker]) -> dict[str, ByFixture]:

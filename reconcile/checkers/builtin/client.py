@@ -13,10 +13,10 @@ import msgspec
 from ...package.implementations import BUILTIN_LIMITS, BUILTINS
 from ...package.limits import mebibytes
 from ..inputs import Copies, Run
-from ..outcome import Outcome, fault, limit_reached
+from ..run_result import RunResult, fault, limit_reached
 from .messages import INPUT_MAX_BYTES, Check, Content, Match
 
-_decode = msgspec.json.Decoder(Outcome).decode
+_decode = msgspec.json.Decoder(RunResult).decode
 
 
 class BuiltinProcess:
@@ -25,7 +25,7 @@ class BuiltinProcess:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def check(self, run: Run, copies: Copies) -> Outcome:
+    def check(self, run: Run, copies: Copies) -> RunResult:
         implementation = run.checker.implementation
         reads = BUILTINS[implementation.image_ref]
         reference, artifact = run.reference.get(reads.slot), run.artifacts.get(reads.role)
@@ -39,7 +39,7 @@ class BuiltinProcess:
         ]
         return self._ask(Check(implementation.limits.timeout_seconds, implementation.image_ref, *contents))
 
-    def match(self, schema: dict[str, Any], evidence: Any) -> Outcome:
+    def match(self, schema: dict[str, Any], evidence: Any) -> RunResult:
         return self._ask(Match(BUILTIN_LIMITS.timeout_seconds, msgspec.json.encode(schema).decode(), evidence))
 
     def close(self) -> None:
@@ -48,7 +48,7 @@ class BuiltinProcess:
             with suppress(BrokenPipeError), process:
                 process.kill()
 
-    def _ask(self, request: Check | Match) -> Outcome:
+    def _ask(self, request: Check | Match) -> RunResult:
         process = self._process = self._process or _start()
         assert process.stdin and process.stdout
         started = time.monotonic()

@@ -4,7 +4,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
-from ...findings import quoted
+from ...model.findings import quoted
 
 _HEADER = re.compile(rb"p\s+cnf\s+(\d{1,18})\s+(\d{1,18})")
 _LITERAL = re.compile(rb"[-+]?\d{1,18}")

@@ -11,18 +11,18 @@ from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from ...findings import pointer, quoted
+from ...model.findings import pointer, quoted
 from ...package.strict_json import BadJson, parse_json
-from ..outcome import Outcome, fault
+from ..run_result import RunResult, fault
 from .dialect import PATTERN_SYNTAX
 
 _MOST_ERRORS = 20
 _MESSAGE_ENDS = 100
 
 
-def check_document(schema: bytes, document: bytes) -> Outcome:
+def check_document(schema: bytes, document: bytes) -> RunResult:
     validator = _validator(schema)
-    if isinstance(validator, Outcome):
+    if isinstance(validator, RunResult):
         return validator
     try:
         instance = parse_json(document, hashed=False)
@@ -33,16 +33,16 @@ def check_document(schema: bytes, document: bytes) -> Outcome:
     return _validate(validator, instance)
 
 
-def check_evidence(schema: bytes, evidence: Any) -> Outcome:
+def check_evidence(schema: bytes, evidence: Any) -> RunResult:
     validator = _validator(schema)
-    outcome = validator if isinstance(validator, Outcome) else _validate(validator, evidence)
+    outcome = validator if isinstance(validator, RunResult) else _validate(validator, evidence)
     if outcome.evidence:
         outcome.detail = "\n".join(f"{each['path'] or '/'}: {each['message']}" for each in outcome.evidence["errors"])
     return outcome
 
 
 @lru_cache(maxsize=16)
-def _validator(text: bytes) -> Validator | Outcome:
+def _validator(text: bytes) -> Validator | RunResult:
     try:
         schema = parse_json(text, hashed=False)
     except BadJson as error:
@@ -60,7 +60,7 @@ def _validator(text: bytes) -> Validator | Outcome:
     return validator
 
 
-def _validate(validator: Validator, instance: Any) -> Outcome:
+def _validate(validator: Validator, instance: Any) -> RunResult:
     try:
         errors = [best_match([each]) or each for each in islice(validator.iter_errors(instance), _MOST_ERRORS)]
     except Unresolvable as error:
@@ -78,8 +78,8 @@ def _validate(validator: Validator, instance: Any) -> Outcome:
     )
 
 
-def _finding(errors: list[dict[str, str]]) -> Outcome:
-    return Outcome("refuted" if errors else "verified", evidence={"valid": not errors, "errors": errors})
+def _finding(errors: list[dict[str, str]]) -> RunResult:
+    return RunResult("refuted" if errors else "verified", evidence={"valid": not errors, "errors": errors})
 
 
 def _place(error: ValidationError | SchemaError) -> str:

@@ -1,4 +1,4 @@
-"""What the builtins' process is asked. Each request is a line of JSON, and so is the Outcome that answers it."""
+"""What the builtins' process is asked. Each request is a line of JSON, and so is the RunResult that answers it."""
 
 from pathlib import Path
 from typing import Any

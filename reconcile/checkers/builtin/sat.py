@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from ..outcome import Outcome, fault
+from ..run_result import RunResult, fault
 from .dimacs import BadDimacs, Instance, NoAssignment, read_assignment
 
 _MOST_CLAUSES = 20
 _MOST_LITERALS = 50
 
 
-def check_assignment(instance: bytes, assignment: bytes) -> Outcome:
+def check_assignment(instance: bytes, assignment: bytes) -> RunResult:
     """A variable may be left out, provided that every clause has a literal that is made true."""
     literals: dict[int, int] = {}
     flaw: BadDimacs | None = None
@@ -35,6 +35,6 @@ def check_assignment(instance: bytes, assignment: bytes) -> Outcome:
     evidence = {"valid": valid, "variables": formula.variables, "clauses": formula.clause_count}
     if flaw:
         place = {"line": flaw.line, "message": flaw.message}
-        return Outcome("inconclusive" if isinstance(flaw, NoAssignment) else "refuted", evidence=evidence | place)
+        return RunResult("inconclusive" if isinstance(flaw, NoAssignment) else "refuted", evidence=evidence | place)
     found = {"unsatisfied_count": count, "unsatisfied": unsatisfied}
-    return Outcome("verified" if valid else "refuted", evidence=evidence | found)
+    return RunResult("verified" if valid else "refuted", evidence=evidence | found)

@@ -9,29 +9,29 @@ from collections.abc import Callable
 import msgspec
 
 from ...package.implementations import BUILTIN_LIMITS
-from ..outcome import Outcome, fault, limit_reached
+from ..run_result import RunResult, fault, limit_reached
 from .messages import Check, Match
 
 
-def _json_schema(schema: bytes, document: bytes) -> Outcome:
+def _json_schema(schema: bytes, document: bytes) -> RunResult:
     from .json_schema import check_document
 
     return check_document(schema, document)
 
 
-def _sat(instance: bytes, assignment: bytes) -> Outcome:
+def _sat(instance: bytes, assignment: bytes) -> RunResult:
     from .sat import check_assignment
 
     return check_assignment(instance, assignment)
 
 
-_CHECKS: dict[str, Callable[[bytes, bytes], Outcome]] = {
+_CHECKS: dict[str, Callable[[bytes, bytes], RunResult]] = {
     "tfp-builtin/json-schema-check:1": _json_schema,
     "tfp-builtin/sat-assignment-check:1": _sat,
 }
 
 
-def _answer(request: Check | Match) -> Outcome:
+def _answer(request: Check | Match) -> RunResult:
     try:
         if isinstance(request, Check):
             return _CHECKS[request.builtin](request.reference.read(), request.artifact.read())

@@ -23,7 +23,7 @@ from support.packages import (
     write,
 )
 from tfp_cas.reconcile import Registry
-from tfp_cas.reconcile.canonical import canonical_json
+from tfp_cas.reconcile.model.canonical import canonical_json
 from tfp_cas.reconcile.package.compile import compile_package
 from tfp_cas.reconcile.package.file_tree import MappingTree
 from tfp_cas.reconcile.package.strict_json import parse_json

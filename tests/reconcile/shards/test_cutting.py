@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from support.packages import address, campaign, contract, problem, reviewed, sealed_contract, stage, write
 from support.running import refused
 from support.serving import numbered
+from tfp_cas.reconcile.explain.shard_forecast import forecast
 from tfp_cas.reconcile.package.archive import unpack
 from tfp_cas.reconcile.package.compile import compile_package
+from tfp_cas.reconcile.package.shard_cutting import Ceilings, cut
 from tfp_cas.reconcile.package.sources import open_tree
-from tfp_cas.reconcile.shards.cutting import Ceilings, cut
-from tfp_cas.reconcile.shards.forecast import forecast
 from tfp_cas.reconcile.shards.shard import shards_of
 from tfp_cas.reconcile.shards.zipping import require_sendable, zipped
 

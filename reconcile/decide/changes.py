@@ -1,0 +1,57 @@
+"""The fields in which two states of a Problem differ."""
+
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct
+
+from ..model.task import Task
+
+Field = Literal[
+    "statement_md",
+    "benchmark",
+    "skills",
+    "verifier_contract",
+    "reference_inputs",
+    "sealing",
+    "title",
+    "summary",
+    "priority_weight",
+    "description_md",
+]
+
+TASK_FIELDS: dict[Field, str] = {
+    "statement_md": "statement",
+    "benchmark": "benchmark",
+    "skills": "skills",
+    "verifier_contract": "verifier_contract",
+    "reference_inputs": "bindings",
+    "sealing": "sealing",
+}
+METADATA_FIELDS: tuple[Field, ...] = ("title", "summary", "priority_weight")
+
+
+class Metadata(Protocol):
+    title: str
+    summary: str
+    priority_weight: float
+
+
+class Change(Struct, omit_defaults=True, gc=False):
+    """Content stands here by hash or id. `revises` marks a field that forces a new revision."""
+
+    field: Field
+    revises: bool
+    before: Any
+    after: Any
+    # The ids of the causes that explain it, in a report that has them.
+    causes: list[str] | None = None
+
+
+def task_changes(before: Task, after: Task) -> list[Change]:
+    pairs = ((field, getattr(before, name), getattr(after, name)) for field, name in TASK_FIELDS.items())
+    return [Change(field, True, old, new) for field, old, new in pairs if old != new]
+
+
+def metadata_changes(before: Metadata, after: Metadata) -> list[Change]:
+    pairs = ((field, getattr(before, field), getattr(after, field)) for field in METADATA_FIELDS)
+    return [Change(field, False, old, new) for field, old, new in pairs if old != new]

@@ -1,0 +1,134 @@
+"""Write an export's files. They appear in their folder together, and never in place of others."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import mkdtemp
+
+from msgspec import Struct
+
+from ...cas.errors import TfpCasError
+from ..history.contents import require_sealed_access
+from ..package.root import CAMPAIGN_FILE
+from ..state.seals import evaluations_of, unsealed_at
+from ..state.session import Session
+
+# This many packed objects are in memory at once.
+_WRITTEN_TOGETHER = 256
+
+
+class Stored(Struct, frozen=True, gc=False):
+    address: str
+    in_sealed_slot: bool = False
+
+
+class Link(Struct, frozen=True, gc=False):
+    """A link's file, and the hash that it states."""
+
+    document: bytes
+    address: str
+
+
+Content = bytes | Stored | Link
+Files = dict[str, Content]
+
+
+class Destination:
+    def __init__(self, session: Session, staging: Path, *, include_sealed: bool) -> None:
+        self.files = self.sealed_files = 0
+        self._session, self._staging, self._include_sealed = session, os.path.join(staging, ""), include_sealed
+        self._pending: list[tuple[str, str, Content]] = []
+        # Where each package first holds or links to each released object, and whether that is a sealed slot.
+        self._released: dict[tuple[str, str], tuple[str, bool]] = {}
+
+    def add(self, package: str, folder: str, files: Mapping[str, Content]) -> None:
+        """`package` and `folder` are empty, or end with a slash."""
+        for path, content in files.items():
+            self._pending.append((package, package + folder + path, content))
+            if len(self._pending) >= _WRITTEN_TOGETHER:
+                self.flush()
+
+    def flush(self) -> None:
+        pending, self._pending = self._pending, []
+        hashed = [(package, path, each) for package, path, each in pending if not isinstance(each, bytes)]
+        sealed = self._permitted_seals(hashed)
+        small = self._session.store.objects.read_small(
+            {each.address for _, _, each in hashed if isinstance(each, Stored)}
+        )
+        try:
+            for folder in sorted({path.rpartition("/")[0] for _, path, _ in pending}):
+                os.makedirs(self._staging + folder, exist_ok=True)
+            for _, path, content in pending:
+                data = small.get(content.address, content) if isinstance(content, Stored) else content
+                self._write(path, data, 0o600 if path in sealed else 0o666)
+        except (FileExistsError, NotADirectoryError) as error:
+            name = error.filename.removeprefix(self._staging)
+            cure = "If they differ only in case, export to a disk that tells them apart."
+            raise TfpCasError("io_error", f"Two of the export's files would be named {name}. {cure}") from error
+        self.files += len(pending)
+        self.sealed_files += len(sealed)
+
+    def _write(self, path: str, content: Content, mode: int) -> None:
+        with open(self._staging + path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if isinstance(content, Stored):
+                with self._session.store.objects.open(content.address) as stream:
+                    shutil.copyfileobj(stream, file)
+            else:
+                file.write(content.document if isinstance(content, Link) else content)
+
+    def _permitted_seals(self, hashed: list[tuple[str, str, Stored | Link]]) -> set[str]:
+        """The paths of the files that are under seal. Raises unless the caller may have them."""
+        session, sealed = self._session, set()
+        evaluations, clock = evaluations_of(session, {each.address for _, _, each in hashed}), session.clock()
+        for package, path, content in hashed:
+            if (evaluation := evaluations.get(content.address)) is None:
+                continue
+            if isinstance(content, Stored) and not unsealed_at(evaluation, clock):
+                require_sealed_access(session, path, {evaluation.owner}, include_sealed=self._include_sealed)
+                sealed.add(path)
+                continue
+            in_sealed_slot = isinstance(content, Stored) and content.in_sealed_slot
+            other, first = self._released.setdefault((package, content.address), (path, in_sealed_slot))
+            if first != in_sealed_slot:
+                cause = f"{other} and {path} stand for the same bytes, and one of them binds a sealed slot"
+                raise TfpCasError("conflict", f"{cause}, which no package may do. Export each with --problem.")
+        return sealed
+
+
+@contextmanager
+def writing_to(session: Session, folder: Path, *, include_sealed: bool) -> Iterator[Destination]:
+    """Files gather in a dot-folder, which is no package, so half an export never passes for a whole one."""
+    if session.folder and Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(session.folder)):
+        raise TfpCasError("usage", f"{folder} is inside the store, where gc may remove it. Name a folder outside.")
+    _require_room(folder, [])
+    created = [each for each in (folder, *folder.parents) if not each.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    staging = Path(mkdtemp(prefix=".tfp-cas-export-", dir=folder))
+    try:
+        destination = Destination(session, staging, include_sealed=include_sealed)
+        yield destination
+        destination.flush()
+        names = sorted(os.listdir(staging), key=lambda name: name in (CAMPAIGN_FILE, "problem.json"))
+        _require_room(folder, names)
+        for name in names:
+            (staging / name).rename(folder / name)
+    except BaseException:
+        shutil.rmtree(staging, ignore_errors=True)
+        with suppress(OSError):
+            for each in created:
+                each.rmdir()
+        raise
+    staging.rmdir()
+
+
+def _require_room(folder: Path, names: list[str]) -> None:
+    """Dot-files, such as .git, may be there already. Anything else would become part of the package."""
+    if not os.path.lexists(folder):
+        return
+    cure = "and export overwrites nothing. Name a new or empty folder."
+    if not folder.is_dir():
+        raise TfpCasError("usage", f"{folder} is not a folder, {cure}")
+    if taken := min((name for name in os.listdir(folder) if name[0] != "." or name in names), default=None):
+        raise TfpCasError("usage", f"{folder} already holds {taken}, {cure}")

@@ -1,0 +1,140 @@
+"""Read the selection twice: once to choose the layout, and once to write it."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from ..model.findings import Finding
+from ..model.reports import Report
+from ..model.task import decode_task
+from ..package.root import CAMPAIGN_FILE
+from ..state.session import Session
+from .catalogue import Catalogue
+from .destination import Destination, Stored, writing_to
+from .documents import campaign_json
+from .folder_names import FolderNames
+from .mechanism_files import MechanismFiles
+from .packages import PackageLayout
+from .selection import Selection
+from .sharing import Census, Shared
+
+_CAMPAIGNS, _STANDALONE, _PINNED = "campaigns", "standalone", ".pinned"
+
+
+class ExportedPackage(Struct, gc=False):
+    """`dir` is relative to the export's folder."""
+
+    dir: str
+    kind: Literal["campaign", "problem"]
+    slug: str
+    owner: str
+    problems: int
+
+
+class ExportReport(Report):
+    """`next` is where the next batch starts, or null if there is none. The export is the store as of `operation`."""
+
+    dir: str
+    packages: list[ExportedPackage]
+    problems_total: int
+    files: int
+    sealed_files: int
+    pinned: list[str]
+    notes: list[Finding]
+    operation: int
+    next: str | None
+
+
+def export(
+    session: Session,
+    folder: Path,
+    *,
+    campaign: str | None,
+    problem: str | None,
+    since: int | str | None,
+    limit: int | None,
+    include_sealed: bool,
+) -> ExportReport:
+    selection = Selection(session, campaign, problem, since, limit)
+    with writing_to(session, folder, include_sealed=include_sealed) as destination:
+        job = _Export(session, selection, destination)
+        job.survey()
+        job.write_roots()
+        job.write_problems()
+        job.write_pinned()
+    return ExportReport(
+        dir=str(folder).encode(errors="backslashreplace").decode(),
+        packages=job.packages,
+        problems_total=job.total,
+        files=destination.files,
+        sealed_files=destination.sealed_files,
+        pinned=sorted(job.mechanisms.pinned),
+        notes=list(job.mechanisms.notes.values()),
+        operation=selection.operation,
+        next=selection.next,
+    )
+
+
+class _Export:
+    def __init__(self, session: Session, selection: Selection, destination: Destination) -> None:
+        self._session, self._selection, self._destination = session, selection, destination
+        self._catalogue, self._names = Catalogue(session), FolderNames()
+        self._censuses: dict[str, Census] = defaultdict(lambda: Census(self._catalogue))
+        self._layouts: dict[str, tuple[str, PackageLayout]] = {}
+        self._standalone = self.total = 0
+        self.mechanisms = MechanismFiles(self._catalogue)
+        self.packages: list[ExportedPackage] = []
+
+    def survey(self) -> None:
+        for ref in self._selection.problems():
+            self.total += 1
+            if (campaign := ref.value.campaign) and self._selection.problem is None:
+                self._censuses[campaign].count(decode_task(ref.value.revision.task))
+                self._names.announce(f"{_CAMPAIGNS}/{campaign}", ref.name)
+            else:
+                self._standalone += 1
+                self._names.announce(_STANDALONE, ref.name)
+        for campaign in {*self._censuses, *self._selection.changed_campaigns()}:
+            self._censuses.setdefault(campaign, Census(self._catalogue))
+            self._names.announce(_CAMPAIGNS, campaign)
+
+    def write_roots(self) -> None:
+        for slug, census in sorted(self._censuses.items()):
+            state, package = self._selection.campaign_state(slug), self._package_folder(_CAMPAIGNS, slug)
+            layout = PackageLayout(self.mechanisms, state.owner, census.shared())
+            self._layouts[slug] = package, layout
+            self._destination.add(package, "", {CAMPAIGN_FILE: campaign_json(slug, state), **layout.root()})
+            self.packages.append(ExportedPackage(package[:-1] or ".", "campaign", slug, state.owner, census.problems))
+
+    def write_problems(self) -> None:
+        for done, ref in enumerate(self._selection.problems()):
+            if self._session.progress:
+                self._session.progress("Writing Problems", done, self.total)
+            if (campaign := ref.value.campaign or "") in self._layouts:
+                package, layout = self._layouts[campaign]
+                folder = f"problems/{self._names.name(f'{_CAMPAIGNS}/{campaign}', ref.name)}/"
+            else:
+                package, folder = self._package_folder(_STANDALONE, ref.name), ""
+                layout = PackageLayout(self.mechanisms, ref.value.owner, Shared())
+                self.packages.append(ExportedPackage(package[:-1] or ".", "problem", ref.name, ref.value.owner, 1))
+            self._destination.add(package, folder, layout.problem(ref, names_campaign=not folder))
+
+    def write_pinned(self) -> None:
+        """The content of each Skill or protocol that had no place in its package, ready for `alias`."""
+        catalogue, mechanisms = self._catalogue, self.mechanisms
+        for name in catalogue.held(sorted(mechanisms.pinned)):
+            state, folder = catalogue[name], f"{_PINNED}/{name}"
+            if state.kind == "skill":
+                self._destination.add(f"{folder}/", "", {path: Stored(each) for path, each in state.files.items()})
+            else:
+                skills = mechanisms.skill_folders(catalogue.held(state.uses))
+                self._destination.add(f"{folder}/", "", mechanisms.skills(skills) | mechanisms.protocol(name, skills))
+            cure = f"Before you draft into another store, run `tfp-cas alias {name} PATH` there with this folder."
+            message = f"This has no place in its package, so it is pinned. {cure}"
+            mechanisms.notes[name] = Finding(folder, "", "pinned_mechanism", message)
+
+    def _package_folder(self, parent: str, slug: str) -> str:
+        """The only package is the export's folder itself."""
+        return f"{parent}/{self._names.name(parent, slug)}/" if len(self._censuses) + self._standalone > 1 else ""

@@ -1,0 +1,1 @@
+"""`alias` and `draft --adopt`: record ids that the hosted service gave."""

@@ -1,0 +1,1 @@
+"""The records, reports and small value types that every other folder shares."""

@@ -1,0 +1,29 @@
+"""`serve --run-checkers`: settle pending checkers in the background."""
+
+import time
+from threading import Thread
+
+from ..cas.errors import TfpCasError
+from ..cli.terminal import tell
+from .served_store import ServedStore
+
+_PAUSE_SECONDS = 1.0
+
+
+def start_checker_runner(served: ServedStore) -> None:
+    Thread(target=_run, args=(served,), name="checkers", daemon=True).start()
+
+
+def _run(served: ServedStore) -> None:
+    retry, last_fault = True, None
+    with served.open() as registry:
+        while True:
+            try:
+                registry.run_pending_checkers(retry=retry)
+                last_fault = None
+            except TfpCasError as error:
+                if error.message != last_fault:
+                    tell(f"Checkers stay pending: {error.message}")
+                last_fault = error.message
+            retry = False
+            time.sleep(_PAUSE_SECONDS)

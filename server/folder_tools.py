@@ -1,0 +1,49 @@
+"""The tools that read this machine's files, and so are offered only over stdio."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from ..reconcile.model.reports import Report
+from .abridging import USUAL_LIMIT, Limit, abridged_diff, abridged_draft
+from .store_tools import Cursor, Name
+from .tool import Call, Tools
+
+PackagePath = Annotated[
+    str,
+    Meta(pattern=r"^[^\x00]+$", max_length=4096, description="The absolute path of a package's folder or ZIP."),
+]
+
+tools = Tools()
+
+
+@tools.add("reads", compiles=True)
+def lint_package(call: Call, path: PackagePath, include_plan: bool = False) -> Report:
+    """Check a package's files, with no regard to the store. Gives every error with its file and its cure."""
+    report = call.registry.lint(path)
+    report.plan = report.plan if include_plan else None
+    return report
+
+
+@tools.add("reads", compiles=True)
+def diff_package(call: Call, path: PackagePath, problem: Name | None = None, limit: Limit = USUAL_LIMIT) -> Report:
+    """Explain what draft_package would change and why, down to the file and line. Publishes nothing.
+    With a slug as `problem`, explain that one in full."""
+    return abridged_diff(call.registry.diff(path, problem=problem), limit)
+
+
+@tools.add("adds", compiles=True)
+def upload_package(call: Call, path: PackagePath, include_plan: bool = False) -> Report:
+    """Validate a package and save a copy. Gives the upload_id and plan_hash for publish_authoring_upload."""
+    report = call.registry.upload(path)
+    report.plan = report.plan if include_plan else None
+    return report
+
+
+@tools.add("changes", compiles=True)
+def draft_package(
+    call: Call, path: PackagePath, expect: Name | None = None, cursor: Cursor | None = None, limit: Limit = USUAL_LIMIT
+) -> Report:
+    """Validate and publish, whole or not at all. Revisions are permanent; new work is private.
+    Pass the plan_hash from diff_package as `expect`, to publish only what you looked at."""
+    return abridged_draft(call.registry.draft(path, expect=expect, cursor=cursor.move if cursor else None), limit)

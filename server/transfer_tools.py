@@ -1,0 +1,52 @@
+"""The tools that hand out signed URLs."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from ..cas.errors import TfpCasError
+from ..reconcile.model.reports import Report
+from ..reconcile.package.archive import check_archive_size
+from ..reconcile.package.limits import ARCHIVE_MAX_BYTES
+from ..reconcile.publish.uploads import new_upload_id
+from ..reconcile.remote.messages import UploadTicket
+from .tool import Call, Tools
+
+Address = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$", max_length=71)]
+
+upload_tools, toolkit_tools = Tools(), Tools()
+
+
+class ToolkitOffer(Report):
+    version: str
+    content_hash: str
+    platforms: list[str]
+    download_url: str
+    expires_at: str
+
+
+@upload_tools.add("adds")
+def request_authoring_upload(call: Call, size_bytes: Annotated[int, Meta(ge=1)], content_hash: Address) -> Report:
+    """Begin an upload. Describe a ZIP of the package folder, then PUT exactly those bytes to upload_url within
+    15 minutes, with no Authorization header. Then call validate_authoring_upload or diff_authoring_upload."""
+    assert call.site is not None
+    check_archive_size(size_bytes)
+    upload_id = new_upload_id()
+    terms = {"user": call.registry.session.user, "size_bytes": str(size_bytes), "content_hash": content_hash}
+    target, expires_at = call.site.signer.sign(f"/uploads/{upload_id}", terms)
+    return UploadTicket(upload_id, call.base_url + target, expires_at, ARCHIVE_MAX_BYTES)
+
+
+@toolkit_tools.add("reads")
+def get_authoring_toolkit(call: Call) -> Report:
+    """A short-lived link to the tfp-cas wheel. Check its hash, then install it with pip."""
+    if call.site is None:
+        raise TfpCasError("not_found", "Over stdio there is nothing to download: tfp-cas is installed here already.")
+    if (toolkit := call.site.toolkit) is None:
+        raise TfpCasError(
+            "not_found",
+            "This server offers no wheel. Install tfp-cas by running `pip install .` in a checkout of it, "
+            "or ask the operator to start the server with --toolkit WHEEL.",
+        )
+    target, expires_at = call.site.signer.sign(f"/toolkit/{toolkit.filename}", {})
+    return ToolkitOffer(toolkit.version, toolkit.content_hash, ["python>=3.11"], call.base_url + target, expires_at)
