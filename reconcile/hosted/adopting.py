@@ -50,7 +50,6 @@ def _require_new(comparison: Comparison, campaign_id: str | None) -> None:
         raise TfpCasError("conflict", f"The store already has {held[0]}{others}, so nothing is adopted. {cure}")
     campaign = comparison.campaign_state
     if campaign and comparison.caller.manages(campaign.owner) and campaign_id not in (None, campaign.id):
-        message = (
-            f"The store's Campaign {comparison.campaign_slug} is {campaign.id}, and the receipt's is {campaign_id}."
-        )
+        slug = comparison.campaign_slug
+        message = f"The store's Campaign {slug} is {campaign.id}, and the receipt's is {campaign_id}."
         raise TfpCasError("conflict", f"{message} {cure}")

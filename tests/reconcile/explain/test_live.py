@@ -70,9 +70,9 @@ def test_an_edit_compiles_and_reviews_only_its_problem(registry, tmp_path, monke
     registry.draft(folder)
     kept = live.LiveDiff(folder, View())
     first = kept.report(registry.session, set())
-    compiled, reviewed_counts, compile_folders, review = [], [], live.compile_folders, live.Review
+    compiled, reviewed_counts, compile_folders, review = [], [], live.compile_folders, live.Comparison
     monkeypatch.setattr(live, "compile_folders", lambda *given: compiled.extend(given[2]) or compile_folders(*given))
-    monkeypatch.setattr(live, "Review", lambda s, p: reviewed_counts.append(len(p.problems)) or review(s, p))
+    monkeypatch.setattr(live, "Comparison", lambda s, p: reviewed_counts.append(len(p.problems)) or review(s, p))
     write(folder, {"problems/c/statement.md": "Other.\n"})
     assert kept.report(registry.session, {"problems/c/"}).reconciliation.counts["revise"] == 1
     assert (compiled, reviewed_counts) == (["problems/c/"], [1])
