@@ -78,7 +78,7 @@ def sealed(count: int) -> Files:
     policy = {"sealed_until": "2099-01-01T00:00:00Z", "score_release": {"mode": "immediate"}, "submission_limit": limit}
     yield from root(sealed=True)
     for n in range(count):
-        yield from problem(n, {"reference/source.txt": f"labels {n}"}, sealing=policy)
+        yield from problem(n, {"reference/source.txt": f"labels {n}\n{n:032x}\n"}, sealing=policy)
 
 
 def linked(count: int) -> Files:

@@ -24,7 +24,9 @@ def flaws_of(rows, ids):
 
 rows = read_rows("artifacts/predictions")
 if Path("/input/reference/labels").exists():
-    labels, predictions = dict(read_rows("reference/labels")[1:]), dict(rows[1:])
+    # The line with one cell is the salt, which keeps anyone from guessing the labels from their hash.
+    labels = dict(row for row in read_rows("reference/labels")[1:] if len(row) == 2)
+    predictions = dict(rows[1:])
     correct = sum(predictions.get(name) == label for name, label in labels.items())
     result = {"result": "verified", "score": correct / len(labels), "evidence": {"rows": len(labels)}}
 else:

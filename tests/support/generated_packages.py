@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from .packages import address, campaign, contract, link, problem, sealing, skill, stage
+from .packages import address, campaign, contract, link, problem, salted, sealing, skill, stage
 
 # A store must have these as opaque aliases before it can take a generated package.
 HOSTED_SKILL, HOSTED_PROTOCOL, HOSTED_CONTRACT = HOSTED = ("skv_hosted00001", "rpt_hosted00001", "vct_hosted00001")
@@ -104,7 +104,7 @@ def problems(draw, slug, root=None, root_seals=None):
         if draw(st.booleans()):
             files["reference/paper.link.json"] = link(**draw(optional(filename=words)))
     if seals and draw(st.booleans()):
-        files["reference/labels.csv"] = f"labels of {slug}"
+        files["reference/labels.csv"] = salted(f"labels of {slug}")
         closing = optional(submission_closes_at=st.just("2098-01-01T02:00:00+02:00"))
         fields["sealing"] = sealing(**draw(closing))
     return problem(slug, draw(st.sampled_from(["", "\ufeff"])) + draw(words) + "\r\n", files, **fields)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from support.packages import address, campaign, problem, sealed_problem
+from support.packages import address, campaign, problem, salted, sealed_problem
 from support.raw_store import large
 
-LABELS = {"small": b"yes,no,no\n", "large": large("no,yes")}
+LABELS = {"small": salted("yes,no,no"), "large": large("no,yes")}
 
 
 class Refused(Exception):

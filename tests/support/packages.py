@@ -77,7 +77,15 @@ def sealed_contract():
     return contract(scoring, slots=[*slots, "source"]) | {"checker.py": "print('checked')\n"}
 
 
+def salted(content):
+    """Content that is long enough to seal. What is long enough already stays as it is."""
+    data = as_bytes(content)
+    return data if len(data) >= 32 else data + b"\n" + hashlib.sha256(data).hexdigest()[:32].encode() + b"\n"
+
+
 def sealed_problem(slug="exam", labels=SECRET, policy=None, files=None, **fields):
+    """Short `labels` are salted. To seal a short file as it is, give it in `files`."""
+    labels = labels and salted(labels)
     files = sealed_contract() | {"reference/labels.csv": labels} | (files or {})
     return problem(slug, files=files, sealing=policy or sealing(), **fields)
 

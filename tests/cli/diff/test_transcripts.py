@@ -99,7 +99,7 @@ def test_binary_and_sealed_files(registry, tmp_path):
         ~ reference/labels.csv changed -> revises 1 Problem
             sealed, so not shown
             - sha256:…, 33 bytes
-            + sha256:…, 10 bytes
+            + sha256:…, 44 bytes
 
         ~ reference/source.pdf changed -> revises 1 Problem
             binary, or not UTF-8

@@ -62,7 +62,7 @@ def test_one_dataset_and_owner_have_one_evaluation(registry, user):
 @pytest.mark.parametrize(
     ("other", "words"),
     [
-        (sealed_problem("other", files={"reference/extra.csv": "more"}), "partly overlap"),
+        (sealed_problem("other", files={"reference/extra.csv": "more" * 8}), "partly overlap"),
         (sealed_problem("other", policy=sealing(sealed_until="2098-01-01T00:00:00Z")), "policy cannot change"),
     ],
 )

@@ -246,7 +246,7 @@ def test_two_files_that_need_one_name_are_refused(registry, out):
 
 def test_under_an_opaque_contract_every_stored_file_is_sealed(registry, out):
     registry.alias("vct_hosted00001", opaque=True)
-    files = {"reference/labels.csv": SECRET, "reference/source.txt": "Perhaps open."}
+    files = {"reference/labels.csv": SECRET, "reference/source.txt": "Perhaps open." * 3}
     registry.draft(problem(files=files, verifier_contract="vct_hosted00001", sealing=sealing()))
     assert registry.export(out, include_sealed=True).sealed_files == 2
     assert is_unchanged(registry, out)

@@ -61,7 +61,7 @@ def test_no_shard_publishes_what_a_later_one_seals_under_a_pinned_contract(remot
         return problem(slug, files=files, verifier_contract=pin, sealing=sealing())
 
     leaky = write(
-        tmp_path / "leaky", campaign(pinning("a", b"other", SECRET), pinning("z", SECRET, b"open"), slug="pins")
+        tmp_path / "leaky", campaign(pinning("a", b"other" * 8, SECRET), pinning("z", SECRET, b"open"), slug="pins")
     )
     for command in (("draft", leaky, "--shard-problems", 1), ("diff", leaky)):
         assert remote(*command, code=1)["errors"][0]["file"] == "problems/a/reference/source.csv"
