@@ -1,7 +1,6 @@
 """Turn a function that returns a report into a command, with the options and the failures that all of them share."""
 
 import inspect
-import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,10 +13,11 @@ import typer
 from ..cas.database import io_error
 from ..cas.errors import TfpCasError, usage_error
 from ..reconcile.model.findings import quoted
+from ..reconcile.model.paths import typed_path
 from ..reconcile.model.reports import Failure, Report, failure_document
 from ..reconcile.state.caller import LOCAL_USER
 from .invocation import Invocation
-from .output import EXIT_CODES, EXIT_INTERRUPTED
+from .output import EXIT_CODES, EXIT_INTERRUPTED, EXIT_PIPE_CLOSED, discard_output, reader_may_leave
 from .terminal import Toned, say_store, tell
 
 Package = Annotated[Path, typer.Argument(metavar="DIR", help="A Problem package or a Campaign folder.")]
@@ -31,7 +31,7 @@ R = TypeVar("R", bound=Report)
 def _shared_options(
     json: Annotated[bool, typer.Option("--json", help="Write one JSON document.")] = False,
     store: Annotated[
-        Path | None,
+        str | None,
         typer.Option(metavar="DIR", envvar="TFP_CAS_STORE", help="The store. By default, the nearest .tfp-cas/."),
     ] = None,
     as_user: Annotated[
@@ -54,11 +54,16 @@ def command(
 
     def register(function: Callable[..., R | None]) -> None:
         @wraps(function)
-        def run(json: bool, store: Path | None, as_user: str, now: str | None, **arguments: Any) -> int:
+        def run(json: bool, store: str | None, as_user: str, now: str | None, **arguments: Any) -> int:
             invocation = Invocation(json, store, as_user, now)
             try:
-                code = _run(invocation, lambda: function(invocation, **arguments), render)
-                sys.stdout.flush()
+                code = _run(invocation, lambda: function(invocation, **_with_homes(arguments)), render)
+                with reader_may_leave():
+                    sys.stdout.flush()
+            except BrokenPipeError:
+                # The work was stopped part-way, so this must not look like success.
+                discard_output()
+                return EXIT_PIPE_CLOSED
             except OSError as error:
                 return _output_failed(error)
             return code
@@ -72,6 +77,10 @@ def command(
     return register
 
 
+def _with_homes(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: typed_path(value) if isinstance(value, Path) else value for name, value in arguments.items()}
+
+
 def _run(invocation: Invocation, action: Callable[[], R | None], render: Callable[[R], None]) -> int:
     try:
         with invocation:
@@ -79,7 +88,7 @@ def _run(invocation: Invocation, action: Callable[[], R | None], render: Callabl
                 report = action()
             finally:
                 invocation.end_progress()
-                if invocation.opened and invocation.opened.session.created_store:
+                if invocation.opened and invocation.opened.created_store:
                     tell(f"Created a store at {invocation.store_name}")
     except TfpCasError as error:
         return _fail(invocation, error)
@@ -95,10 +104,11 @@ def _run(invocation: Invocation, action: Callable[[], R | None], render: Callabl
     if report is None:
         return invocation.exit_code
     report.store = report.store or invocation.store_name
-    if invocation.json:
-        invocation.output.finish(report)
-    else:
-        render(report)
+    with reader_may_leave():
+        if invocation.json:
+            invocation.output.finish(report)
+        else:
+            render(report)
     return _announce(invocation, report.error) if isinstance(report.error, Failure) else invocation.exit_code
 
 
@@ -121,14 +131,14 @@ def _fail(invocation: Invocation, error: TfpCasError) -> int:
 
 def _announce(invocation: Invocation, failure: Failure) -> int:
     if not invocation.json:
-        sys.stdout.flush()
+        with reader_may_leave():
+            sys.stdout.flush()
         tell(Toned(f"error ({failure.code}): ", "removed"), failure.message)
     return EXIT_CODES[failure.code]
 
 
 def _output_failed(error: OSError) -> int:
-    # Otherwise Python tries the same write again as it exits, and prints a traceback.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    discard_output()
     with suppress(OSError):
         tell(f"error (io_error): The output was cut short ({error.strerror}). Whatever was committed stands.")
     return EXIT_CODES["io_error"]

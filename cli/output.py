@@ -1,7 +1,9 @@
 """With `--json`, stdout is exactly one document. Here too an error's code becomes an exit code."""
 
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import msgspec
 
@@ -10,6 +12,8 @@ from ..reconcile.model.reports import failure_document
 
 EXIT_CHANGES = 3
 EXIT_INTERRUPTED = 130
+# What a shell reports for a program that SIGPIPE ended.
+EXIT_PIPE_CLOSED = 141
 EXIT_CODES: dict[ErrorCode, int] = {
     "invalid_package": 1,
     "check_failed": 1,
@@ -49,6 +53,20 @@ class JsonOutput:
             rest.pop(self._streamed, None)
             write(b"]," + msgspec.json.encode(rest)[1:])
         write(b"\n")
+
+
+@contextmanager
+def reader_may_leave() -> Iterator[None]:
+    """Stop writing, with no error, if the pipe's reader has had enough, as `head` does."""
+    try:
+        yield
+    except BrokenPipeError:
+        discard_output()
+
+
+def discard_output() -> None:
+    # Otherwise Python tries the failed write again as it exits, and prints a traceback.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def write_usage_error(message: str) -> None:

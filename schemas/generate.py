@@ -5,6 +5,8 @@ from pathlib import Path
 from types import NoneType
 from typing import Any, get_args, get_type_hints
 
+import msgspec
+
 from ..cli.catalogue import all_commands
 from ..reconcile.decide.reconciliation import Reconciliation
 from ..reconcile.hosted.hosted_receipt import HostedReceipt
@@ -14,6 +16,7 @@ from ..reconcile.package.file_schemas import FILE_TYPES, file_schema, pretty_jso
 from ..sandbox.supervision import ResultFile
 
 FOLDER = Path(__file__).parent
+_DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
 class FailureDocument(Report):
@@ -26,13 +29,22 @@ class FailureDocument(Report):
 def schemas() -> dict[str, str]:
     """Each file's text, by its name."""
     documents = {name: file_schema(name) for name in FILE_TYPES} | {
-        "failure.output": schema_of(FailureDocument),
         "checker-result": schema_of(ResultFile),
         "receipt": schema_of(HostedReceipt),
+        **_output_schemas(),
     }
-    for name, command in all_commands():
-        documents[f"{name.replace(' ', '-')}.output"] = schema_of(_report_type(command.callback))
     return {f"{name}.schema.json": pretty_json(document) for name, document in documents.items()}
+
+
+def _output_schemas() -> dict[str, Any]:
+    """Each command's schema refers to one file of definitions, since most reports have parts in common."""
+    reports = {name.replace(" ", "-"): _report_type(command.callback) for name, command in all_commands()}
+    reports["failure"] = FailureDocument
+    references, definitions = msgspec.json.schema_components(reports.values())
+    documents: dict[str, Any] = {"definitions": {**_DIALECT, "$defs": definitions}}
+    for name, reference in zip(reports, references, strict=True):
+        documents[f"{name}.output"] = {**_DIALECT, "$ref": f"definitions.schema.json{reference['$ref']}"}
+    return documents
 
 
 def _report_type(callback: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 from ...cas.database import io_error
 from ...cas.errors import TfpCasError
 from ..model.clock import parse_time
+from ..model.paths import typed_path
 from ..model.progress import Progress
 from ..model.records import Ability
 from ..model.reports import Report
@@ -30,7 +31,7 @@ class RegistryBase:
         token_abilities: Collection[Ability] | None = None,
     ) -> None:
         """Touches nothing yet: a missing store is made by the first publication. None stands for an empty store."""
-        self.session = Session(None if store is None else Path(store), user, _moment(now), token_abilities, progress)
+        self.session = Session(_folder(store), user, _moment(now), token_abilities, progress)
 
     @classmethod
     def open(
@@ -46,6 +47,30 @@ class RegistryBase:
         registry.session.create_store()
         _ = registry.session.store
         return registry
+
+    def as_user(self, user: str, token_abilities: Collection[Ability] | None = None) -> Self:
+        """Make another Registry on the same store and date, with its own connection, that acts as `user`."""
+        return type(self)(self.session.folder, user=user, now=self.now, token_abilities=token_abilities)
+
+    @property
+    def user(self) -> str:
+        """The name of the user that this Registry acts as."""
+        return self.session.user
+
+    @property
+    def now(self) -> datetime | None:
+        """The simulated time, or None for the real clock."""
+        return self.session.now
+
+    @property
+    def store_name(self) -> str | None:
+        """The store as reports name it, or None if it does not exist yet."""
+        return self.session.store_name
+
+    @property
+    def created_store(self) -> bool:
+        """Whether this Registry made the store."""
+        return self.session.created_store
 
     def close(self) -> None:
         """Let go of the store. A `with` block does this."""
@@ -71,6 +96,15 @@ class RegistryBase:
         if isinstance(result, Report):
             result.store = self.session.store_name
         return result
+
+
+def _folder(store: str | os.PathLike[str] | None) -> Path | None:
+    if store is None:
+        return None
+    # An empty name is usually an unset shell variable. As a Path it would mean the current folder.
+    if not os.fspath(store).strip():
+        raise TfpCasError("usage", "The store's name is empty. Name a folder, such as .tfp-cas.")
+    return typed_path(store)
 
 
 def _moment(now: datetime | str | None) -> datetime | None:

@@ -5,6 +5,7 @@ import runpy
 
 import jsonschema
 import pytest
+import referencing
 
 from support.machine import REPOSITORY
 from support.packages import address, campaign, problem, reviewed, sealed_problem, write
@@ -24,7 +25,9 @@ def test_the_references_are_current_and_describe_every_method():
 
 
 def check(name, document):
-    jsonschema.validate(document, json.loads((FOLDER / f"{name}.schema.json").read_bytes()))
+    schema, shared = (json.loads((FOLDER / f"{each}.schema.json").read_bytes()) for each in (name, "definitions"))
+    registry = referencing.Registry().with_contents([("definitions.schema.json", shared)])
+    jsonschema.Draft202012Validator(schema, registry=registry).validate(document)
 
 
 @pytest.mark.parametrize("name", ["problem", "campaign", "verifier-contract", "review-protocol", "link"])
