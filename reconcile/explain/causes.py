@@ -11,6 +11,7 @@ from ..decide.changes import TASK_FIELDS, Change, Field
 from ..model.task import Binding
 from ..package.compiled import CompiledProblem
 from ..package.root import CAMPAIGN_FILE
+from .checker_causes import checker_causes
 from .deltas import value_changes
 from .edits import Edit, Editor
 from .merging import joined
@@ -73,6 +74,10 @@ class Explainer:
         for change, cause in zip(changes, causes, strict=True):
             change.causes = [cause.id]
         return causes
+
+    def checker_causes(self, before_id: str, after_id: str, count: int) -> list[Cause]:
+        """The edits that make one Implementation into another, which would judge `count` Problems."""
+        return checker_causes(self._editor.before, self._editor.after, before_id, after_id, count)
 
     def _edits(self, change: Change, old: Version, new: Version) -> list[Edit]:
         editor, folder = self._editor, new.folder if isinstance(new, CompiledProblem) else ""

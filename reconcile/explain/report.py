@@ -45,7 +45,7 @@ class Cause(Struct):
     """
 
     id: str
-    field: Field
+    field: Field | Literal["checker"]
     file: str
     status: Status
     before: Any
@@ -56,6 +56,8 @@ class Cause(Struct):
     through: list[Carrier]
     delta: Delta
     example: str | None = None
+    # The key of the Contract's stage, if this is an edit to its checker. `count` is then the Problems that it judges.
+    stage: str | None = None
 
     @property
     def rank(self) -> tuple[bool, int, str, str, str]:
@@ -89,13 +91,19 @@ class Comparison(Struct):
 
 
 class DiffReport(Report):
-    """`hidden` counts the Problems that a filter left out of `reconciliation.problems`."""
+    """What a publication would change, and the edits that cause it.
+
+    `hidden` counts the Problems that a filter left out of `reconciliation.problems`, and `hidden_causes` the causes.
+    """
 
     errors: list[Finding]
     notes: list[Finding]
     plan_hash: str | None = None
+    # Given to `draft --expect`, it publishes exactly what this report shows.
+    diff_id: str | None = None
     causes: list[Cause] = []
     campaign_causes: list[Cause] = []
+    checker_causes: list[Cause] = []
     reconciliation: Reconciliation | None = None
     conformance: list[FixtureResult] = []
     images: list[ImageState] = []
@@ -104,3 +112,4 @@ class DiffReport(Report):
     problem: Explanation | None = None
     comparison: Comparison | None = None
     hidden: int = 0
+    hidden_causes: int = 0

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from ...cas.blob import Blob, address_of, blob_of
+from ...cas.errors import damaged
 from ...cas.large_objects import changed_while_read
 from ..model.records import ProblemState
 from ..model.task import Binding
@@ -78,13 +79,23 @@ class Side:
                     self._authored[folder] = {each.id: each for each in own}
                 if own and name in self._authored[folder]:
                     return self._authored[folder][name]
-        if name not in self._stored:
-            self._stored[name] = self._load(name)
-        return self._stored[name]
+        return self._stored_mechanism(name)
+
+    def implementation(self, name: str) -> Mechanism:
+        """A checker's Implementation, from the package if it has it, and otherwise from the store."""
+        found = (self.package and self.package.mechanisms.get(name)) or self._stored_mechanism(name)
+        if not found:
+            raise damaged(f"The record of the Implementation {name}")
+        return found
 
     def pins(self, mechanism: Mechanism | None) -> bool:
         """Whether this side is a package that names the mechanism by id, with no files of it to edit."""
         return self.package is not None and not (mechanism and mechanism.plan)
+
+    def _stored_mechanism(self, name: str) -> Mechanism | None:
+        if name not in self._stored:
+            self._stored[name] = self._load(name)
+        return self._stored[name]
 
     def _stored_bytes(self, address: str) -> bytes:
         return self._in_hand.get(address) or self.session.store.objects.read(address)
