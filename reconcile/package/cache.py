@@ -1,4 +1,4 @@
-"""Remember each Problem folder's outcome, so that an unchanged one is not read again."""
+"""Remember each Problem folder's result, so that an unchanged one is not read again."""
 
 import mmap
 import os
@@ -31,16 +31,16 @@ _stamp = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
 
 class Evidence(Struct, array_like=True, gc=False):
-    """What an outcome was compiled from, and how each of those files and folders looked."""
+    """What a result was compiled from, and how each of those files and folders looked."""
 
     places: list[str]
     stamps: list[tuple[int, int, int, int]]
 
 
 class Compiled(Struct, array_like=True, gc=False):
-    """With no `evidence`, the outcome is not to be used again."""
+    """With no `evidence`, the result is not to be used again."""
 
-    outcome: CompileResult
+    result: CompileResult
     evidence: Evidence | None = None
 
 
@@ -48,13 +48,17 @@ _decode_evidence = msgspec.msgpack.Decoder(Evidence).decode
 
 
 class CompileCache:
-    def __init__(self, folder: Path, tree: FolderTree, root: Root) -> None:
+    def __init__(self, folder: Path, tree: FolderTree, root: Root, *, fresh: bool = False) -> None:
         self._tree, self._root = tree, root
         self._file = folder / f"compile-{blake3(os.fsencode(tree.folder)).hexdigest(16)}"
         self._key = _key(root)
         self._settled_before = time.time_ns() - _SETTLED_NANOSECONDS
-        # Both stay encoded for now: the workers check the evidence while this process decodes the outcomes.
-        self._evidence, self._encoded_outcomes = self._load()
+        if fresh:
+            # Removed, and not only passed over, so that the next run cannot go back to what it holds.
+            with suppress(OSError):
+                self._file.unlink()
+        # Both stay encoded for now: the workers check the evidence while this process decodes the results.
+        self._evidence, self._encoded_results = ({}, memoryview(b"")) if fresh else self._load()
 
     @staticmethod
     def is_possible() -> bool:
@@ -65,21 +69,21 @@ class CompileCache:
     def is_empty(self) -> bool:
         return not self._evidence
 
-    def outcomes(self, folders: Sequence[str], progress: Callable[[int], None], *, save: bool) -> list[CompileResult]:
+    def results(self, folders: Sequence[str], progress: Callable[[int], None], *, save: bool) -> list[CompileResult]:
         known: dict[str, CompileResult] = {}
 
-        def decode_outcomes() -> None:
+        def decode_results() -> None:
             if self._evidence:
-                known.update(msgspec.msgpack.decode(self._encoded_outcomes, type=dict[str, CompileResult]))
+                known.update(msgspec.msgpack.decode(self._encoded_results, type=dict[str, CompileResult]))
 
-        fresh = spread(self._refresh, folders, list[Compiled | None], progress, meanwhile=decode_outcomes)
-        outcomes = [each.outcome if each else known[folder] for each, folder in zip(fresh, folders, strict=True)]
+        fresh = spread(self._refresh, folders, list[Compiled | None], progress, meanwhile=decode_results)
+        results = [each.result if each else known[folder] for each, folder in zip(fresh, folders, strict=True)]
         if save and _are_worth_keeping([each.evidence for each in fresh if each and each.evidence]):
-            self._save(outcomes, fresh)
-        return outcomes
+            self._save(results, fresh)
+        return results
 
     def _refresh(self, folders: Sequence[str]) -> list[Compiled | None]:
-        """None for each folder whose outcome in the cache still holds."""
+        """None for each folder whose result in the cache still holds."""
         tree, stale = self._tree, [folder for folder in folders if not self._holds(folder)]
         statuses: dict[str, os.stat_result] = {}
         tree.statuses = statuses
@@ -99,24 +103,24 @@ class CompileCache:
 
     def _compile(self, folder: str, statuses: dict[str, os.stat_result]) -> Compiled:
         self._tree.asked.clear()
-        outcome = compile_problem(self._tree, self._root, folder)
-        if not outcome.problem:
-            return Compiled(outcome)
-        # A stray that could not be read has no status, and no bearing on the outcome.
+        result = compile_problem(self._tree, self._root, folder)
+        if not result.problem:
+            return Compiled(result)
+        # An unused file that could not be read has no status, and no bearing on the result.
         paths = [path for path in dict.fromkeys(self._tree.asked) if path in statuses]
         places = [self._tree.place(path.removesuffix("/")) for path in paths]
         stamps = [_stamp(statuses[path]) for path in paths]
         settled = all(max(modified, changed) < self._settled_before for _, modified, changed, _ in stamps)
-        return Compiled(outcome, Evidence(places, stamps) if settled and _is_text(places) else None)
+        return Compiled(result, Evidence(places, stamps) if settled and _is_text(places) else None)
 
-    def _save(self, outcomes: list[CompileResult], fresh: list[Compiled | None]) -> None:
+    def _save(self, results: list[CompileResult], fresh: list[Compiled | None]) -> None:
         evidence = {
-            outcome.folder: each.evidence if each else self._evidence[outcome.folder]
-            for outcome, each in zip(outcomes, fresh, strict=True)
+            result.folder: each.evidence if each else self._evidence[result.folder]
+            for result, each in zip(results, fresh, strict=True)
             if each is None or each.evidence
         }
         encode = msgspec.msgpack.encode
-        body = encode((evidence, encode({each.folder: each for each in outcomes if each.folder in evidence})))
+        body = encode((evidence, encode({each.folder: each for each in results if each.folder in evidence})))
         # A read-only or full store only makes the next run slower.
         with suppress(OSError):
             self._file.parent.mkdir(exist_ok=True)
@@ -145,7 +149,7 @@ def _is_text(places: Iterable[str]) -> bool:
 
 
 def _key(root: Root) -> bytes:
-    """Covers all that an outcome depends on beside its own files: what it inherits, and the compiler itself."""
+    """Covers all that a result depends on beside its own files: what it inherits, and the compiler itself."""
     here = Path(__file__).parent
     sources = sorted(
         path for folder in (here, here.parent / "model", here.parents[1] / "cas") for path in folder.glob("*.py")

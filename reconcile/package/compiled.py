@@ -44,7 +44,11 @@ class CompiledProblem(Struct, array_like=True, gc=False):
 
     @property
     def pins_contract(self) -> bool:
-        return any(each.path == "/verifier_contract" for each in self.pins)
+        return self.pinned_contract is not None
+
+    @property
+    def pinned_contract(self) -> str | None:
+        return next((each.id for each in self.pins if each.path == "/verifier_contract"), None)
 
     @property
     def files(self) -> dict[str, Blob]:
@@ -68,3 +72,5 @@ class CompileResult(Struct, array_like=True, gc=False):
     problem: CompiledProblem | None
     errors: list[Finding]
     notes: list[Finding]
+    # False only if the folder is known to hold no sealed file, whatever its errors.
+    may_seal: bool = True

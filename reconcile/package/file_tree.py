@@ -12,7 +12,7 @@ from ...cas.blob import Blob, blob_of
 from ...cas.errors import TfpCasError
 from ..model.findings import Finding, counted, quoted
 
-Source = str | os.PathLike[str] | Mapping[str, bytes]
+Source = str | os.PathLike[str] | Mapping[str, bytes | str]
 
 
 class Kind(Enum):
@@ -68,14 +68,22 @@ def refusal(errors: list[Finding]) -> TfpCasError:
 
 
 class MappingTree(FileTree):
-    def __init__(self, files: Mapping[str, bytes]) -> None:
+    """A package held in memory, as a mapping from each path to its bytes, or to text that is stored as UTF-8."""
+
+    def __init__(self, files: Mapping[str, bytes | str]) -> None:
         self.files: dict[str, bytes] = {}
         self._folders: dict[str, Listing] = {"": {}}
         self._errors: list[Finding] = []
         for path, data in files.items():
-            if not isinstance(path, str) or not isinstance(data, bytes):
-                raise TfpCasError("usage", f"Files must map a str path to bytes, and {quoted(path)} does not.")
-            self._add(path, data)
+            if not isinstance(path, str) or not isinstance(data, bytes | str):
+                raise TfpCasError("usage", f"Files must map a str path to bytes or str, and {quoted(path)} does not.")
+            try:
+                self._add(path, data.encode() if isinstance(data, str) else data)
+            except UnicodeEncodeError:
+                message = (
+                    "This text holds half of a surrogate pair, which UTF-8 cannot store. Remove it, or give bytes."
+                )
+                self._errors.append(Finding(normal_name(path)[0], "", "rule_violation", message))
         if self._errors:
             raise refusal(self._errors)
 

@@ -26,15 +26,15 @@ def compile_problem(tree: FileTree, root: Root, folder: str) -> CompileResult:
 
 def compile_problems(tree: FileTree, root: Root, folders: Sequence[str]) -> list[CompileResult]:
     """A few folders take each step together. Its code then stays in the processor's caches, which saves a quarter."""
-    outcomes: dict[str, CompileResult] = {}
+    results: dict[str, CompileResult] = {}
     for start in range(0, len(folders), _IN_STEP):
         for step in zip_longest(*(_steps(tree, root, folder) for folder in folders[start : start + _IN_STEP])):
-            outcomes.update((outcome.folder, outcome) for outcome in filter(None, step))
-    return [outcomes[folder] for folder in folders]
+            results.update((result.folder, result) for result in filter(None, step))
+    return [results[folder] for folder in folders]
 
 
 def _steps(tree: FileTree, root: Root, folder: str) -> Iterator[CompileResult | None]:
-    """Yields None between steps, and then the outcome."""
+    """Yields None between steps, and then the result."""
     reader = Reader(tree)
     listing = reader.list(folder)
     if not listing and (folder or reader.errors):
@@ -79,4 +79,5 @@ def _steps(tree: FileTree, root: Root, folder: str) -> Iterator[CompileResult | 
             message = f"The Problem may not fit one hosted archive of {limits}. Bind large inputs by link."
             reader.note(file, "", "large_problem", message)
     reader.finish()
-    yield CompileResult(folder, document.slug if document else None, problem, reader.errors, reader.notes)
+    may_seal = document is None or bool(document.sealing or (has_references and (not slots or slots.sealed_keys)))
+    yield CompileResult(folder, document.slug if document else None, problem, reader.errors, reader.notes, may_seal)

@@ -15,8 +15,8 @@ def test_going_back_to_an_earlier_checker_is_a_change(registry):
     assert not registry.diff(checked_by("a")).reconciliation.has_changes
 
 
-def test_one_contract_with_two_checkers_gets_a_note(registry):
-    [note] = registry.lint(campaign(checked_by("a", "one"), checked_by("b", "two"))).notes
-    assert (note.file, note.code) == ("problems/two/verifier-contract.json", "shared_contract")
-    assert registry.lint(campaign(checked_by("a", "one"), checked_by("a", "two"))).notes == []
-    assert registry.lint(campaign(checked_by("a", "one"), checked_by("b", "two", title="Other"))).notes == []
+def test_one_contract_with_two_checkers_is_refused(registry):
+    [error] = registry.lint(campaign(checked_by("a", "one"), checked_by("b", "two"))).errors
+    assert (error.file, error.code) == ("problems/two/verifier-contract.json", "rule_violation")
+    assert registry.lint(campaign(checked_by("a", "one"), checked_by("a", "two"))).ok
+    assert registry.lint(campaign(checked_by("a", "one"), checked_by("b", "two", title="Other"))).ok

@@ -5,35 +5,49 @@ import pytest
 from support.packages import campaign, contract, problem, reviewed, skill, write
 from tfp_cas.reconcile import Registry
 
+lint = Registry(None).lint
+
 
 def child(tmp_path, inner, root):
     return write(tmp_path / "maths", campaign(inner, files=root)) / "problems/sum"
 
 
 @pytest.mark.parametrize(
-    ("inner", "root", "lacks"),
+    ("inner", "root", "lost"),
     [
-        (problem(), {}, "its place in the Campaign"),
-        (problem(campaign="maths"), reviewed(), "the root's skills/ and the root's verifier-contract.json"),
-        (problem(campaign="maths", files=skill("own")), reviewed(), "the root's verifier-contract.json"),
-        (problem(campaign="maths", verifier_contract="vct_0123456789"), contract(), None),
-        (problem(campaign="maths", files=reviewed()), reviewed(), None),
+        (problem(), skill("shared"), "skills/"),
+        (problem(campaign="maths"), reviewed(), "skills/ and verifier-contract.json"),
+        (problem(campaign="maths", files=skill("own")), reviewed(), "verifier-contract.json"),
+        (problem(files={"skills/README.md": "None yet."}), skill("shared"), "skills/"),
     ],
 )
-def test_lint_says_what_is_left_behind_and_gives_the_same_plan(tmp_path, inner, root, lacks):
-    report = Registry(None).lint(child(tmp_path, inner, root))
-    said = [note.message for note in report.notes if note.code == "inside_campaign"]
-    assert [f"lacks {lacks}. " in message for message in said] == ([True] if lacks else [])
-    assert report.plan_hash == Registry(None).lint(inner).plan_hash
+def test_losing_a_mechanism_is_refused_with_select_as_the_cure(tmp_path, inner, root, lost):
+    (error,) = lint(child(tmp_path, inner, root)).errors
+    assert error.code == "rule_violation"
+    assert f"the Campaign's {lost}. " in error.message and "--select sum" in error.message
 
 
-def test_diff_shows_the_revision_that_it_would_cause_beside_the_note(registry, tmp_path):
+@pytest.mark.parametrize(
+    ("inner", "root", "noted"),
+    [
+        (problem(), {}, True),
+        (problem(campaign="maths", verifier_contract="vct_0123456789"), contract(), False),
+        (problem(campaign="maths", files=reviewed()), reviewed(), False),
+    ],
+)
+def test_a_folder_that_loses_no_mechanism_is_a_lone_problem(tmp_path, inner, root, noted):
+    report = lint(child(tmp_path, inner, root))
+    assert ("inside_campaign" in [note.code for note in report.notes]) == noted
+    assert report.ok and report.plan_hash == lint(inner).plan_hash
+
+
+def test_a_symlink_to_the_folder_publishes_nothing_either(registry, tmp_path):
     folder = child(tmp_path, problem(), reviewed())
     registry.draft(folder.parents[1])
-    report = registry.diff(folder)
-    assert (report.reconciliation.counts["revise"], report.notes[0].code) == (1, "inside_campaign")
+    (tmp_path / "link").symlink_to(folder)
+    assert [each.code for each in registry.diff(tmp_path / "link").errors] == ["rule_violation"]
 
 
-def test_the_note_comes_with_the_errors_that_it_explains(tmp_path):
-    report = Registry(None).lint(child(tmp_path, problem(files={"reference/source.txt": "1"}), reviewed()))
-    assert [each.code for each in report.errors + report.notes] == ["binding_error", "inside_campaign"]
+def test_the_refusal_comes_before_the_errors_that_it_explains(tmp_path):
+    report = lint(child(tmp_path, problem(files={"reference/source.txt": "1"}), reviewed()))
+    assert [each.code for each in report.errors] == ["rule_violation", "binding_error"]
