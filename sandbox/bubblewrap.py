@@ -15,10 +15,9 @@ from typing import IO
 from msgspec import Struct
 
 from ..cas.errors import TfpCasError
-from ..reconcile.checkers.run_result import RunResult
-from ..reconcile.package.contract_document import Limits
-from .resources import set_backstops, usage
-from .supervision import FOLDER_MAX_BYTES, PROCESSES_MAX, TOO_MANY_FILES, conclude, supervise, tail_of, too_much_memory
+from .limits import FOLDER_MAX_BYTES, PROCESSES_MAX, LimitName, SandboxLimits
+from .resources import set_kernel_limits, usage
+from .supervision import SandboxExit, collect_exit, supervise, tail_of
 
 WRITABLE = ("/output", "/tmp", "/dev/shm")
 _ISOLATION = [
@@ -34,7 +33,7 @@ class SandboxCommand(Struct):
     mounts: list[str]
     environment: dict[str, str]
     folder: str
-    command: list[str]
+    arguments: list[str]
 
 
 def find_bubblewrap() -> str:
@@ -44,48 +43,49 @@ def find_bubblewrap() -> str:
     raise TfpCasError("io_error", f"An author's checker runs only in a sandbox, and there is none. {cure}")
 
 
-def run_in_bubblewrap(guest: SandboxCommand, inputs: Path, limits: Limits, stop: Event) -> RunResult:
+def run_in_bubblewrap(command: SandboxCommand, inputs: Path, limits: SandboxLimits, stop: Event) -> SandboxExit:
+    """Run the command with the folder `inputs` as its /input. Setting `stop` ends it early."""
     with TemporaryFile() as log, ExitStack() as stack:
-        process, pid, go = _start(stack, guest, inputs, log)
+        process, pid, go = _start(stack, command, inputs, log)
         root = _await_root(process, pid, inputs, log)
         # These keep the sandbox's own folders readable from here, even once it is gone.
         output, *others, processes = (_hold(stack, root + folder) for folder in (*WRITABLE, "/proc"))
-        set_backstops(pid, limits)
+        set_kernel_limits(pid, limits)
         go.close()
 
-        def excess() -> str | None:
+        def passed_limit() -> LimitName | None:
             if any(os.fstatvfs(folder).f_bavail == 0 for folder in (output, *others)):
-                return TOO_MANY_FILES
+                return "files"
             threads, memory = usage(processes)
             if memory > limits.memory_mb << 20:
-                return too_much_memory(limits)
-            return f"{PROCESSES_MAX} processes and threads" if threads > PROCESSES_MAX else None
+                return "memory"
+            return "processes" if threads > PROCESSES_MAX else None
 
-        limit, tail = supervise(process, log, limits, stop, excess), tail_of(log)
-        # One large allocation meets a backstop before any look can see it.
+        limit, tail = supervise(process, log, limits.seconds, stop, passed_limit), tail_of(log)
+        # One large allocation or write meets the kernel's limit before it can be measured.
         if process.returncode and tail.endswith("MemoryError"):
-            limit = limit or too_much_memory(limits)
+            limit = limit or "memory"
         elif process.returncode == 128 + signal.SIGXFSZ or (process.returncode and "File too large" in tail):
-            limit = limit or TOO_MANY_FILES
-        return conclude(limit, process.returncode, tail, output)
+            limit = limit or "files"
+        return collect_exit(process.returncode, tail, limit, f"/proc/self/fd/{output}")
 
 
 def _start(
-    stack: ExitStack, guest: SandboxCommand, inputs: Path, log: IO[bytes]
+    stack: ExitStack, command: SandboxCommand, inputs: Path, log: IO[bytes]
 ) -> tuple[subprocess.Popen[bytes], int, IO[bytes]]:
     """Bubblewrap, the id of the sandbox's first process, and a pipe that holds the command back until it is closed."""
     (info, info_end), (wait_end, go) = _pipe(stack), _pipe(stack)
-    arguments = [find_bubblewrap(), *_ISOLATION, *guest.mounts, "--ro-bind", str(inputs), "/input"]
+    arguments = [find_bubblewrap(), *_ISOLATION, *command.mounts, "--ro-bind", str(inputs), "/input"]
     arguments += ["--proc", "/proc", "--dev", "/dev"]
     for folder in WRITABLE:
         arguments += ["--size", str(FOLDER_MAX_BYTES), "--tmpfs", folder]
     for folder in ("/proc", "/dev", "/"):
         arguments += ["--remount-ro", folder]
-    for name, value in guest.environment.items():
+    for name, value in command.environment.items():
         arguments += ["--setenv", name, value]
-    arguments += ["--info-fd", str(info_end.fileno()), "--block-fd", str(wait_end.fileno()), "--chdir", guest.folder]
+    arguments += ["--info-fd", str(info_end.fileno()), "--block-fd", str(wait_end.fileno()), "--chdir", command.folder]
     process = subprocess.Popen(
-        [*arguments, "--", *guest.command],
+        [*arguments, "--", *command.arguments],
         env={},
         start_new_session=True,
         stdin=subprocess.DEVNULL,

@@ -8,16 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
 
-from ..reconcile.checkers.run_result import RunResult, fault
-from ..reconcile.package.contract_document import Limits
 from .images.programs import ProgramFailed, output_of
-from .supervision import FOLDER_MAX_BYTES, PROCESSES_MAX, TOO_MANY_FILES, conclude, supervise, tail_of, too_much_memory
+from .limits import FOLDER_MAX_BYTES, PROCESSES_MAX, LimitName, SandboxLimits
+from .supervision import SandboxExit, collect_exit, supervise, tail_of
 
 PLATFORM = "linux/amd64"
 _ENGINE_FAILED, _KILLED = 125, 137
 
 
-def answers(engine: str) -> bool:
+def is_running(engine: str) -> bool:
     try:
         output_of([engine, "info"])
     except ProgramFailed:
@@ -26,10 +25,11 @@ def answers(engine: str) -> bool:
 
 
 def find_engine() -> str | None:
-    return next((engine for engine in ("docker", "podman") if shutil.which(engine) and answers(engine)), None)
+    return next((engine for engine in ("docker", "podman") if shutil.which(engine) and is_running(engine)), None)
 
 
-def run_in_engine(engine: str, image: str, inputs: Path, limits: Limits, stop: Event) -> RunResult:
+def run_in_engine(engine: str, image: str, inputs: Path, limits: SandboxLimits, stop: Event) -> SandboxExit:
+    """Run an image that has been pulled, with the folder `inputs` as its /input. Setting `stop` ends it early."""
     name, output = f"tfp-cas-{os.urandom(8).hex()}", inputs.with_name("output")
     output.mkdir()
     output.chmod(0o777)
@@ -41,11 +41,10 @@ def run_in_engine(engine: str, image: str, inputs: Path, limits: Limits, stop: E
         "cap-drop": "ALL",
         "security-opt": "no-new-privileges",
         "log-driver": "none",
-        # Either way the output is ours to read: rootless Podman maps a container's root onto us.
-        "user": "0:0" if engine == "podman" else f"{os.getuid()}:{os.getgid()}",
+        "user": _container_user(engine),
         "memory": f"{limits.memory_mb}m",
         "memory-swap": f"{limits.memory_mb}m",
-        "cpus": f"{min(limits.vcpu, os.cpu_count() or 1):g}",
+        "cpus": f"{min(limits.cores, os.cpu_count() or 1):g}",
         "pids-limit": PROCESSES_MAX,
         "ulimit": f"fsize={FOLDER_MAX_BYTES}",
         "tmpfs": f"/tmp:size={FOLDER_MAX_BYTES}",
@@ -54,7 +53,7 @@ def run_in_engine(engine: str, image: str, inputs: Path, limits: Limits, stop: E
     command += [f"--volume={inputs}:/input:ro", f"--volume={output}:/output", image]
     with TemporaryFile() as log, subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as process:
         try:
-            limit = supervise(process, log, limits, stop, lambda: _excess(output))
+            limit = supervise(process, log, limits.seconds, stop, lambda: _passed_limit(output))
         finally:
             # Killing the client would leave the container running.
             if process.poll() is None:
@@ -63,15 +62,20 @@ def run_in_engine(engine: str, image: str, inputs: Path, limits: Limits, stop: E
                 process.kill()
         status, tail = process.wait(), tail_of(log)
     if status == _ENGINE_FAILED and not limit:
-        return fault(f"{engine} could not run the image.", tail, certain=False)
-    folder = os.open(output, os.O_RDONLY)
-    try:
-        return conclude(limit or (too_much_memory(limits) if status == _KILLED else None), status, tail, folder)
-    finally:
-        os.close(folder)
+        return SandboxExit(None, tail)
+    return collect_exit(status, tail, limit or ("memory" if status == _KILLED else None), str(output))
 
 
-def _excess(output: Path) -> str | None:
+def _container_user(engine: str) -> str:
+    """A user whose files in /output we can read."""
+    # Rootless Podman maps a container's root onto us.
+    if engine == "podman":
+        return "0:0"
+    # On Windows a mounted folder's files have no Unix owner, so "nobody" will do.
+    return f"{os.getuid()}:{os.getgid()}" if hasattr(os, "getuid") else "65534:65534"
+
+
+def _passed_limit(output: Path) -> LimitName | None:
     size = 0
     for folder, folders, files in os.walk(output):
         for name in folders + files:
@@ -79,5 +83,5 @@ def _excess(output: Path) -> str | None:
                 # An empty file still takes room.
                 size += max(os.lstat(os.path.join(folder, name)).st_size, 4096)
         if size >= FOLDER_MAX_BYTES:
-            return TOO_MANY_FILES
+            return "files"
     return None

@@ -3,14 +3,13 @@
 import os
 from contextlib import suppress
 
-from ..reconcile.package.contract_document import Limits
-from .supervision import FOLDER_MAX_BYTES, PROCESSES_MAX
+from .limits import FOLDER_MAX_BYTES, PROCESSES_MAX, SandboxLimits
 
 _OPEN_FILES_MAX = 256
 
 
-def set_backstops(pid: int, limits: Limits) -> None:
-    """The kernel's own limits, for what happens between two looks. Reserved memory counts here, so they are looser."""
+def set_kernel_limits(pid: int, limits: SandboxLimits) -> None:
+    """Bound what can happen between two measurements. These limits are looser, since reserved memory counts too."""
     import resource
 
     for kind, most in (

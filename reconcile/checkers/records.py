@@ -34,6 +34,16 @@ class ConformanceRecord(Struct, omit_defaults=True):
     conformance: Standing = "pending"
     # By fixture, and with nothing that the checker wrote but its result and score.
     outcomes: dict[str, RunResult] = {}
+    # The operation in which a server last ran the fixtures.
+    settled_in: int = 0
+
+
+class FixtureRun(Struct):
+    """What one run of all of a checker's fixtures showed."""
+
+    passed: bool
+    # By fixture, and with nothing that the checker wrote but its result and score.
+    outcomes: dict[str, RunResult]
 
 
 def image_records(session: Session) -> Refs[ImageRecord]:

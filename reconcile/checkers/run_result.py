@@ -16,13 +16,16 @@ class RunResult(Struct, omit_defaults=True):
     detail: str | None = None
     # False if another run might end otherwise, as on a machine that is less busy.
     certain: bool = True
+    # False if it met a limit or never started, which may say more about the machine than about the checker.
+    finished: bool = True
 
     @property
     def summary(self) -> str:
         return summary_of(self.result, self.score)
 
-    def without_quotes(self) -> "RunResult":
-        return RunResult(self.result, self.score, self.reason, certain=self.certain)
+    def without_output(self) -> "RunResult":
+        """Leave out the evidence and the detail, which may quote the inputs."""
+        return RunResult(self.result, self.score, self.reason, certain=self.certain, finished=self.finished)
 
 
 def summary_of(result: str, score: float | None) -> str:
@@ -30,7 +33,12 @@ def summary_of(result: str, score: float | None) -> str:
 
 
 def limit_reached(limit: str, detail: str | None = None) -> RunResult:
-    return RunResult("inconclusive", reason=f"The checker reached its limit of {limit}.", detail=detail, certain=False)
+    reason = f"The checker reached its limit of {limit}."
+    return RunResult("inconclusive", reason=reason, detail=detail, certain=False, finished=False)
+
+
+def not_run(reason: str, detail: str | None = None) -> RunResult:
+    return RunResult("error", reason=reason, detail=detail, certain=False, finished=False)
 
 
 def fault(reason: str, detail: str | None = None, *, certain: bool = True) -> RunResult:

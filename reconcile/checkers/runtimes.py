@@ -1,4 +1,4 @@
-"""Make ready what authors' checkers run in, and run them there."""
+"""Run scripts and images in a sandbox, after fetching the images."""
 
 import shutil
 from collections.abc import Iterable
@@ -12,31 +12,35 @@ from msgspec import DecodeError, Struct
 
 from ...cas.errors import TfpCasError
 from ...sandbox.bubblewrap import SandboxCommand, find_bubblewrap, run_in_bubblewrap
-from ...sandbox.commands import image_guest, script_guest
+from ...sandbox.commands import image_command, script_command
 from ...sandbox.engine import PLATFORM, find_engine, run_in_engine
 from ...sandbox.images.programs import ProgramFailed, output_of
+from ...sandbox.limits import SandboxLimits
 from ..state.session import Session
 from .checker import Checker
 from .inputs import Copies, Run
-from .run_result import RunResult, fault
+from .result_file import result_of
+from .run_result import RunResult, not_run
 
 
-class Provision(Struct):
-    """An image as it stands on this machine. It has a `guest` unless an engine runs it, or there is a `failure`."""
+class LocalImage(Struct):
+    """An image as it stands on this machine. It has a `command` unless an engine runs it, or there is a `failure`."""
 
     runtime_digest: str | None = None
-    guest: SandboxCommand | None = None
+    command: SandboxCommand | None = None
     failure: str | None = None
 
 
 class Runtimes(ExitStack):
+    """The sandboxes and images that one command uses. Closing it deletes the unpacked images."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._images: dict[str, Provision] = {}
+        self._images: dict[str, LocalImage] = {}
 
     def prepare(self, checkers: Iterable[Checker]) -> None:
-        """For a caller who wants these run now. If any of them lacks a sandbox, none is run."""
+        """Fetch the checkers' images. Raises, before any checker has run, if one of them has no sandbox here."""
         authored = [each.implementation for each in checkers if not each.is_builtin]
         images = [each.image_ref for each in authored if each.custom]
         if images and "custom_verifier" not in (caller := self._session.caller()).abilities:
@@ -46,7 +50,7 @@ class Runtimes(ExitStack):
         for image in images:
             self.provision(image)
 
-    def provision(self, image: str) -> Provision:
+    def provision(self, image: str) -> LocalImage:
         if image not in self._images:
             self.require_image_sandbox()
             self._images[image] = self._fetch(image)
@@ -55,15 +59,17 @@ class Runtimes(ExitStack):
     def run(self, run: Run, copies: Copies, stop: Event) -> RunResult:
         """Safe on any thread, once its image is provisioned."""
         script, implementation = run.checker.script, run.checker.implementation
-        image = Provision(guest=script_guest(copies.path(script))) if script else self._images[implementation.image_ref]
+        image_ref, asked = implementation.image_ref, implementation.limits
+        image = LocalImage(command=script_command(copies.path(script))) if script else self._images[image_ref]
         if image.failure:
-            return fault(f"The image could not be provisioned. {image.failure}", certain=False)
+            return not_run(f"The image could not be fetched. {image.failure}")
+        limits = SandboxLimits(asked.memory_mb, asked.vcpu, asked.timeout_seconds)
         with TemporaryDirectory(prefix="tfp-cas-", ignore_cleanup_errors=True) as folder:
             copies.lay_out(run, inputs := Path(folder, "input"))
-            if image.guest:
-                return run_in_bubblewrap(image.guest, inputs, implementation.limits, stop)
+            if image.command:
+                return result_of(run_in_bubblewrap(image.command, inputs, limits, stop), limits)
             assert self._engine is not None
-            return run_in_engine(self._engine, implementation.image_ref, inputs, implementation.limits, stop)
+            return result_of(run_in_engine(self._engine, image_ref, inputs, limits, stop), limits)
 
     @cached_property
     def _engine(self) -> str | None:
@@ -74,7 +80,7 @@ class Runtimes(ExitStack):
             cure = "Start Docker or Podman, or on Linux run `apt-get install bubblewrap skopeo umoci`."
             raise TfpCasError("io_error", f"A checker image runs only in a sandbox, and there is none. {cure}")
 
-    def _fetch(self, image: str) -> Provision:
+    def _fetch(self, image: str) -> LocalImage:
         from ...sandbox.images.distribution import ImageName, Unpullable, runtime_digest
         from ...sandbox.images.unpacking import unpack
 
@@ -83,10 +89,10 @@ class Runtimes(ExitStack):
             digest = runtime_digest(name)
             if self._engine:
                 output_of([self._engine, "pull", f"--platform={PLATFORM}", image], slow=True)
-                return Provision(digest)
+                return LocalImage(digest)
             scratch = self.enter_context(TemporaryDirectory(prefix="tfp-cas-", ignore_cleanup_errors=True))
-            return Provision(digest, image_guest(unpack(name.at(digest), Path(scratch), self._session.cache_folder)))
+            return LocalImage(digest, image_command(unpack(name.at(digest), Path(scratch), self._session.cache_folder)))
         except (Unpullable, ProgramFailed) as error:
-            return Provision(failure=str(error))
+            return LocalImage(failure=str(error))
         except DecodeError as error:
-            return Provision(failure=f"Its entrypoint or environment cannot be used: {error}")
+            return LocalImage(failure=f"Its entrypoint or environment cannot be used: {error}")

@@ -110,7 +110,7 @@ def _conform(
         records,
         ref.name,
         conformance="passed" if all(meets(*each) for each in ran) else "failed",
-        outcomes={fixture.key: outcome.without_quotes() for fixture, outcome in ran},
+        outcomes={fixture.key: outcome.without_output() for fixture, outcome in ran},
     )
     return [implementation_status(ref.name, settled)] if settled else []
 

@@ -31,7 +31,7 @@ def run_fixtures(session: Session, source: Source) -> FixturesReport:
         outcomes = run_all(session, runs, runtimes)
     report = FixturesReport(untested=[f"{each.file}: {each.stage.key}" for each in checkers if not each.fixtures])
     for each, outcome, sealed in zip(due, outcomes, saw_sealed(session, package.problems, runs), strict=True):
-        report.conformance.append(fixture_result(*each, outcome.without_quotes() if sealed else outcome))
+        report.conformance.append(fixture_result(*each, outcome.without_output() if sealed else outcome))
     if failed := sum(not each.passed for each in report.conformance):
         report.fail(TfpCasError("check_failed", f"{failed:,} of {counted(len(due), 'fixture')} failed."))
     return report

@@ -80,7 +80,7 @@ def verify(
                 report.notes.append(Finding(links[key], "", "linked_slot", message))
             run = Run(checkers[stage.key], {key: stored[key] for key in keys if key in stored}, given, summary)
             [outcome], [entry.withheld] = run_all(session, [run], runtimes), saw_sealed(session, problems, [run])
-            outcome = outcome.without_quotes() if entry.withheld else outcome
+            outcome = outcome.without_output() if entry.withheld else outcome
             report.result = entry.result = outcome.result
             entry.score, entry.reason = outcome.score, outcome.reason
             entry.evidence, entry.detail = outcome.evidence, outcome.detail

@@ -6,8 +6,7 @@ import re
 from msgspec import Struct
 
 from ...cas.errors import TfpCasError
-from ...reconcile.model.findings import quoted
-from ..engine import answers
+from ..engine import is_running
 from .programs import output_of
 
 TOKEN_VARIABLE = "DOCKER_ACCESS_TOKEN"
@@ -30,7 +29,7 @@ class Builder(Struct):
 def choose_builder(named: str | None) -> Builder:
     """Asks Docker, and changes nothing. `named` is ACCOUNT/NAME, and rules out every other builder."""
     if named is not None and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", named):
-        raise TfpCasError("usage", f"{quoted(named)} names no cloud builder. Write ACCOUNT/NAME.")
+        raise TfpCasError("usage", f"{named!r} names no cloud builder. Write ACCOUNT/NAME.")
     rows = sorted(_ROW.findall(output_of(["docker", "buildx", "ls"])), key=lambda row: not row[1])
     for name, _, driver in rows:
         if driver == "cloud" and (named is None or name == _local_name(named)):
@@ -42,7 +41,7 @@ def choose_builder(named: str | None) -> Builder:
         return Builder(
             _local_name(endpoint), [*login, ["docker", "buildx", "create", "--driver", "cloud", "--use", endpoint]]
         )
-    if answers("docker"):
+    if is_running("docker"):
         return Builder(next((name for name, current, _ in rows if current), "default"))
     raise no_builder()
 

@@ -53,10 +53,9 @@ class ImageName(Struct, frozen=True):
     def is_loopback(self) -> bool:
         return _LOOPBACK.fullmatch(self.registry) is not None
 
-    @property
-    def manifest_url(self) -> str:
+    def url(self, kind: str = "manifests") -> str:
         host = "registry-1.docker.io" if self.registry == DOCKER_HUB else self.registry
-        return f"{'http' if self.is_loopback else 'https'}://{host}/v2/{self.repository}/manifests/{self.digest}"
+        return f"{'http' if self.is_loopback else 'https'}://{host}/v2/{self.repository}/{kind}/{self.digest}"
 
 
 class _Token(Struct):
@@ -75,7 +74,13 @@ class _Entry(Struct):
 
 
 class _Manifest(Struct):
+    """An index has `manifests`, and a single image has a `config`."""
+
     manifests: list[_Entry] | None = None
+    config: _Entry | None = None
+
+
+_LINUX_AMD64 = _Platform("linux", "amd64")
 
 
 def require_public(name: ImageName) -> None:
@@ -84,29 +89,40 @@ def require_public(name: ImageName) -> None:
 
 
 def runtime_digest(name: ImageName) -> str:
-    """The linux/amd64 image that `name` stands for."""
+    """The digest of the linux/amd64 image that `name` is, or that it lists."""
+    cure = "Build it with --platform linux/amd64."
     with _anonymous_client(name) as client:
-        body = _body(client, name.manifest_url, None)
+        manifest = _fetch(client, name, "manifests", _Manifest)
+        if manifest.manifests is not None:
+            listed = next((each for each in manifest.manifests if each.platform == _LINUX_AMD64), None)
+            if listed is None:
+                raise Unpullable(f"It has no linux/amd64 image. {cure}")
+            manifest = _fetch(client, name := name.at(listed.digest), "manifests", _Manifest)
+        if manifest.config is None:
+            raise Unpullable(f"It is not an image that can run. {cure}")
+        # Only the image's own configuration says what it was built for.
+        platform = _fetch(client, name.at(manifest.config.digest), "blobs", _Platform)
+    if platform != _LINUX_AMD64:
+        raise Unpullable(f"It was built for {platform.os[:20]}/{platform.architecture[:20]}. {cure}")
+    return name.digest
+
+
+def _fetch(client: httpx2.Client, name: ImageName, kind: str, document_type: type[T]) -> T:
+    body = _body(client, name.url(kind), None) if is_address(name.digest) else b""
     if address_of(body) != name.digest:
-        raise Unpullable(f"{name.registry} sent a manifest that does not match the digest.")
-    entries = _decode(name, body, _Manifest).manifests
-    if entries is None:
-        return name.digest
-    for entry in entries:
-        if entry.platform == _Platform("linux", "amd64") and is_address(entry.digest):
-            return entry.digest
-    raise Unpullable("It has no linux/amd64 image. Build it with --platform linux/amd64.")
+        raise Unpullable(f"{name.registry} sent a document that does not match the digest.")
+    return _decode(name, body, document_type)
 
 
 @contextmanager
 def _anonymous_client(name: ImageName) -> Iterator[httpx2.Client]:
-    """One that the registry has been seen to give the manifest to."""
+    """A client that may read the image, with a token for anonymous use if the registry asks for one."""
     headers, direct = {"Accept": ", ".join(_MANIFEST_TYPES)}, name.is_loopback
     try:
         with httpx2.Client(
             headers=headers, timeout=_WAIT_SECONDS, follow_redirects=True, trust_env=not direct
         ) as client:
-            answer = client.head(name.manifest_url)
+            answer = client.head(name.url())
             challenge = dict(re.findall(r'(\w+)="([^"]*)"', answer.headers.get("WWW-Authenticate", "")))
             if answer.status_code == 401 and re.match(
                 "https?://" if direct else "https://", challenge.get("realm", "")
@@ -114,7 +130,7 @@ def _anonymous_client(name: ImageName) -> Iterator[httpx2.Client]:
                 query = {"service": challenge.get("service", ""), "scope": f"repository:{name.repository}:pull"}
                 granted = _decode(name, _body(client, challenge["realm"], query), _Token)
                 client.headers["Authorization"] = f"Bearer {granted.token or granted.access_token}"
-                answer = client.head(name.manifest_url)
+                answer = client.head(name.url())
             answer.raise_for_status()
             yield client
     except httpx2.HTTPStatusError as error:

@@ -136,20 +136,40 @@ def test_how_a_container_ends(image, no_engine, storeless, reply, result):
     assert docker.commands[-1].startswith("rm --force tfp-cas-") == ("sleep" in reply)
 
 
-def test_an_index_stands_for_its_linux_amd64_image():
-    def digest_behind(*architectures, named=None):
-        entries = [
-            {"digest": address(each), "platform": {"os": "linux", "architecture": each}} for each in architectures
-        ]
-        index = json.dumps({"manifests": entries}).encode()
-        with serving(lambda _: (200, {}, index)) as host:
-            return runtime_digest(ImageName.parse(f"{host}/ada/checker@{named or address(index)}"))
+def test_only_a_linux_amd64_image_is_taken():
+    documents = {}
 
-    assert digest_behind("arm64", "amd64", "unknown") == address("amd64")
-    with pytest.raises(Unpullable, match="no linux/amd64"):
-        digest_behind("arm64")
-    with pytest.raises(Unpullable, match="does not match the digest"):
-        digest_behind("amd64", named=address("another"))
+    def kept(**document):
+        body = json.dumps(document).encode()
+        documents[address(body)] = body
+        return address(body)
+
+    def index(**images):
+        listed = [{"digest": each, "platform": {"os": "linux", "architecture": name}} for name, each in images.items()]
+        return kept(manifests=listed)
+
+    amd64, arm64 = (kept(config={"digest": kept(os="linux", architecture=each)}) for each in ("amd64", "arm64"))
+    documents[address("another")] = documents[amd64]
+    with serving(lambda request: (200, {}, documents[request.path.rpartition("/")[2]])) as host:
+        name = ImageName.parse(f"{host}/ada/checker")
+        assert runtime_digest(name.at(amd64)) == runtime_digest(name.at(index(arm64=arm64, amd64=amd64))) == amd64
+        for digest, complaint in [
+            (arm64, "built for linux/arm64"),
+            (index(amd64=arm64), "built for linux/arm64"),
+            (index(arm64=arm64), "no linux/amd64"),
+            (kept(), "not an image"),
+            (address("another"), "does not match the digest"),
+        ]:
+            with pytest.raises(Unpullable, match=complaint):
+                runtime_digest(name.at(digest))
+
+
+def test_docker_runs_where_there_are_no_unix_users(image, no_engine, storeless, monkeypatch):
+    docker = Recorder(no_engine, "docker", {"run": {"result": {"result": "verified"}}})
+    for name in ("getuid", "getgid"):
+        monkeypatch.delattr(f"os.{name}")
+    assert storeless.test(with_fixtures(image, CASES[:1])).ok
+    assert "--user=65534:65534" in docker.calls[2]["arguments"]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +183,7 @@ def test_an_index_stands_for_its_linux_amd64_image():
     ],
 )
 def test_where_a_name_leads(name, url):
-    assert ImageName.parse(f"{name}@sha256:0").manifest_url == f"{url}/manifests/sha256:0"
+    assert ImageName.parse(f"{name}@sha256:0").url() == f"{url}/manifests/sha256:0"
 
 
 def test_an_interrupt_removes_the_container(image, no_engine, tmp_path):

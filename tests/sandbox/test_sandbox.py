@@ -33,6 +33,14 @@ def test_a_script_reads_its_inputs_and_has_the_standard_library(storeless):
     assert result_of(storeless, body).evidence == {"files": files, "sizes": [1, 2]}
 
 
+def test_a_script_knows_time_zones(storeless):
+    body = """
+        import datetime, zoneinfo
+        finish(noon=datetime.datetime(2030, 7, 1, 12, tzinfo=zoneinfo.ZoneInfo("Europe/Paris")).isoformat())
+    """
+    assert result_of(storeless, body).evidence == {"noon": "2030-07-01T12:00:00+02:00"}
+
+
 def test_a_script_sees_nothing_of_the_machine(registry, store, tmp_path, monkeypatch):
     monkeypatch.setenv("MADE_UP_SETTING", "private")
     own_file = write(tmp_path, {"mine.txt": "private"}) / "mine.txt"
@@ -149,6 +157,19 @@ def test_evidence_is_held_to_its_schema(storeless):
     assert result_of(storeless, "finish(name='Ada')", evidence_schema=schema).actual == "verified"
     result = result_of(storeless, "finish(name='ada')", evidence_schema=schema)
     assert (result.actual, result.detail) == ("error", r"/name: 'ada' does not match '^\\p{Lu}'")
+
+
+@pytest.mark.parametrize(
+    ("body", "result"),
+    [
+        ("finish()", "error"),
+        ("""open('/output/result.json', 'w').write('{"result": "verified", "score": 1e999}')""", "error"),
+        ("finish(score=0)", "verified"),
+        ("finish('refuted')", "refuted"),
+    ],
+)
+def test_a_score_stage_verifies_only_with_a_finite_score(storeless, body, result):
+    assert result_of(storeless, body, result_kind="score", score={}).actual == result
 
 
 def test_scores_are_compared(storeless):

@@ -38,9 +38,9 @@ def builtin_outcomes(session: Session, package: Package, checkers: list[Checker]
     for (checker, fixture), outcome, sealed in zip(
         due, outcomes, saw_sealed(session, package.problems, runs), strict=True
     ):
-        found[checker.id][fixture.key] = outcome.without_quotes() if sealed else outcome
+        found[checker.id][fixture.key] = outcome.without_output() if sealed else outcome
         if outcome.certain and meets(fixture, outcome):
-            kept[checker.id][fixture.key] = outcome.without_quotes()
+            kept[checker.id][fixture.key] = outcome.without_output()
     if folder:
         for name in {checker.id for checker, _ in due}:
             _save(folder, name, kept[name])
