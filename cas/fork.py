@@ -1,9 +1,11 @@
 """Copy a store as it stood at one moment. The source is only read, and may be in use."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from .blob import Blob
+from .database import json_array
 from .errors import TfpCasError, damaged_database
 from .ref_versions import DELETED, insert_versions
 from .store import Store
@@ -15,12 +17,12 @@ class _CollectedMeanwhile(Exception):
     """gc took a large object between the copy of the database and the copy of its file."""
 
 
-def fork(source: Store, folder: Path, *, without_kind: str) -> None:
+def fork(source: Store, folder: Path, *, without_kinds: Sequence[str]) -> None:
     if source.folder.resolve() in folder.resolve().parents:
         raise TfpCasError("usage", f"{folder} is inside the store that it would copy. Name a folder outside it.")
 
     def fill(copy: Store) -> None:
-        _copy_rows(source, copy, without_kind)
+        _copy_rows(source, copy, without_kinds)
         _copy_files(source, copy)
 
     for _ in range(_ATTEMPTS):
@@ -31,11 +33,13 @@ def fork(source: Store, folder: Path, *, without_kind: str) -> None:
     raise TfpCasError("store_busy", f"gc keeps removing objects from {source.folder}. Try again when it has finished.")
 
 
-def _copy_rows(source: Store, copy: Store, without_kind: str) -> None:
+def _copy_rows(source: Store, copy: Store, without_kinds: Sequence[str]) -> None:
     """Row by row and not page by page, since a page may still hold the bytes of a row that is left out."""
     database = copy.database
     tables = database.rows("SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'store'")
-    kept = {"refs": "kind != ?", "ref_versions": "kind != ?", "counters": "name != 'refs.' || ?"}
+    left_out, kinds = "(SELECT value FROM json_each(?))", json_array(without_kinds)
+    kept = dict.fromkeys(["refs", "ref_versions"], f"kind NOT IN {left_out}")
+    kept["counters"] = "name NOT IN (SELECT 'refs.' || value FROM json_each(?))"
     try:
         database.rows("ATTACH ? AS source", source.database.uri)
         # A deferred transaction, which takes no write lock on the source.
@@ -43,12 +47,14 @@ def _copy_rows(source: Store, copy: Store, without_kind: str) -> None:
             for (table,) in tables:
                 insert = f"INSERT INTO main.{table} SELECT * FROM source.{table}"
                 if table in kept:
-                    database.rows(f"{insert} WHERE {kept[table]}", without_kind)
+                    database.rows(f"{insert} WHERE {kept[table]}", kinds)
                 else:
                     database.rows(insert)
             # The operation log counts on these numbers, so each stays taken by a blank.
-            left_out = database.rows("SELECT version, operation FROM source.ref_versions WHERE kind = ?", without_kind)
-            insert_versions(database, [(version, by, None, without_kind, "", DELETED) for version, by in left_out])
+            blanks = database.rows(
+                f"SELECT version, operation, kind FROM source.ref_versions WHERE kind IN {left_out}", kinds
+            )
+            insert_versions(database, [(version, by, None, kind, "", DELETED) for version, by, kind in blanks])
         database.rows("DETACH source")
     except TfpCasError as error:
         if error.code == "corrupt_object":

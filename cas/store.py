@@ -88,6 +88,19 @@ class Store:
     def refs(self, kind: str, value_type: type[T]) -> refs.Refs[T]:
         return refs.Refs(self.database, self.counters, kind, value_type)
 
+    def kinds(self) -> Iterator[str]:
+        """Each kind that has a ref."""
+        kind = ""
+        while kind := self.database.value("SELECT min(kind) FROM refs WHERE kind > ?", kind):
+            yield kind
+
+    def last_version(self) -> int:
+        return last_version(self.database)
+
+    def version_pages(self, after: int = 0) -> Iterator[list[ref_versions.Version]]:
+        """The versions of every kind of ref, oldest first. Damage is marked, not raised."""
+        return ref_versions.version_pages(self.database, after)
+
     def reading(self) -> AbstractContextManager[None]:
         return self.database.reading()
 

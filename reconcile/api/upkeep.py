@@ -27,6 +27,7 @@ class UpkeepMethods(RegistryBase):
 
     def fork(self, destination: str | os.PathLike[str]) -> ForkReport:
         """Copy the store, without its tokens, to a new or empty folder. The copy has an id of its own."""
+        from ..ingest.rejects import restore_rejects_files
         from ..upkeep.forking import fork
 
-        return self._run(fork, Path(destination))
+        return self._run(fork, Path(destination), restore_rejects_files)

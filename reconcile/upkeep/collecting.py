@@ -1,19 +1,21 @@
 """`gc`: plan beside the writers, then take a turn among them to confirm the plan and carry it out."""
 
+from datetime import datetime, timedelta
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
 from ...cas.collect import Garbage, remove_temporary_files, shrink, size_on_disk
 from ...cas.errors import TfpCasError, damaged
-from ...cas.ref_versions import last_version, version_pages
+from ...cas.ref_versions import DELETED
 from ...cas.refs import Ref
-from ..model.records import MechanismState, ProblemState, Upload
+from ..model.clock import parse_time
+from ..model.records import Upload
 from ..model.reports import Report
-from ..model.task import decode_task
+from ..state.kinds import KINDS, UPLOAD, Needs, needs_nothing
 from ..state.session import Session
-from .needs import has_expired, mechanism_needs, task_needs, upload_needs
+
+_UNVALIDATED_LIFE = timedelta(days=7)
 
 
 class Removed(Struct):
@@ -35,13 +37,13 @@ class GcReport(Report):
 def gc(session: Session, *, dry_run: bool) -> GcReport:
     store = session.store
     garbage = Garbage(store)
-    planned_to = _keep_published(session, garbage, after=0)
+    planned_to = _keep_history(session, garbage, after=0)
     if dry_run:
-        return GcReport(True, _removed(session, garbage, _keep_uploads(session, garbage)))
+        return GcReport(True, _removed(session, garbage, _keep_current(session, garbage)))
     with store.locked():
         # The plan may have been overtaken while it waited for its turn.
-        _keep_published(session, garbage, after=planned_to)
-        expired = _keep_uploads(session, garbage)
+        _keep_history(session, garbage, after=planned_to)
+        expired = _keep_current(session, garbage)
         report = GcReport(False, _removed(session, garbage, expired))
         size_before = size_on_disk([store.folder])
         # First, since a full disk has no room for the journal.
@@ -58,37 +60,58 @@ def gc(session: Session, *, dry_run: bool) -> GcReport:
     return report
 
 
-def _keep_published(session: Session, garbage: Garbage, after: int) -> int:
-    """Keep what each revision and mechanism since version `after` needs. Returns the last version that this covers."""
+def _keep_history(session: Session, garbage: Garbage, after: int) -> int:
+    """Keep what the records since version `after` need for good. Returns the last version that this covers."""
+    store = session.store
+    if unknown := set(store.kinds()) - KINDS.keys():
+        raise _unknown_kind(min(unknown))
     if not garbage:
-        return last_version(session.store.database)
-    problem, mechanism = msgspec.json.Decoder(ProblemState), msgspec.json.Decoder(MechanismState)
-    for page in version_pages(session.store.database, after):
+        return store.last_version()
+    decoders = {name: kind.refs(store).decoder for name, kind in KINDS.items()}
+    for page in store.version_pages(after):
         for each in page:
             after += 1
             if each.version != after or not each.is_sound:
                 raise damaged(f"Nothing was removed, since ref version {after}")
-            if each.kind == "problem":
-                garbage.keep(task_needs(decode_task(problem.decode(each.value).revision.task)))
-            elif each.kind == "mechanism":
-                garbage.keep(mechanism_needs(mechanism.decode(each.value)))
+            if (kind := KINDS.get(each.kind)) is None:
+                raise _unknown_kind(each.kind)
+            if kind.needs is not needs_nothing and kind.keeps_history and each.value != DELETED:
+                _keep(session, garbage, each.subject, kind.needs(decoders[each.kind].decode(each.value)))
     return after
 
 
-def _keep_uploads(session: Session, garbage: Garbage) -> list[Ref[Upload]]:
-    """Keep what the live uploads need, and return the others."""
+def _keep_current(session: Session, garbage: Garbage) -> list[Ref[Upload]]:
+    """Keep what is needed only while a record is current. Returns the uploads that have expired."""
     expired, real_time = [], session.clock().real
-    for ref in session.tables.uploads.scan():
-        if has_expired(ref.value, real_time):
-            expired.append(ref)
-        elif garbage:
-            try:
-                garbage.keep(upload_needs(session.store.objects, ref.value))
-            except TfpCasError as error:
-                if error.code in ("not_found", "corrupt_object"):
-                    raise damaged(f"Nothing was removed, since the tree of upload {ref.name}") from error
-                raise
+    for kind in KINDS.values():
+        if not kind.keeps_history:
+            for ref in kind.refs(session.store).scan():
+                if kind is UPLOAD and _has_expired(ref.value, real_time):
+                    expired.append(ref)
+                elif garbage:
+                    _keep(session, garbage, f"{kind.name} {ref.name}", kind.needs(ref.value))
     return expired
+
+
+def _keep(session: Session, garbage: Garbage, subject: str, needs: Needs) -> None:
+    try:
+        garbage.keep(needs.addresses(session.store.objects))
+    except TfpCasError as error:
+        if error.code in ("not_found", "corrupt_object"):
+            raise damaged(f"Nothing was removed, since the tree of {subject}") from error
+        raise
+
+
+def _has_expired(upload: Upload, real_time: datetime) -> bool:
+    return upload.status in ("uploaded", "invalid") and real_time - parse_time(upload.saved_at) >= _UNVALIDATED_LIFE
+
+
+def _unknown_kind(name: str) -> TfpCasError:
+    return TfpCasError(
+        "newer_format",
+        f"Nothing was removed: the store has records of the kind {name!r}, and this tfp-cas cannot tell which objects "
+        "they need. Upgrade tfp-cas. If it is the newest, run `tfp-cas fsck`.",
+    )
 
 
 def _removed(session: Session, garbage: Garbage, expired: list[Ref[Upload]]) -> list[Removed]:

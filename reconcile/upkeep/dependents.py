@@ -8,11 +8,10 @@ from typing import TypeVar
 import msgspec
 
 from ...cas.errors import TfpCasError
-from ...cas.ref_versions import DELETED, version_pages
+from ...cas.ref_versions import DELETED
 from ...cas.refs import Refs
-from ..model.task import decode_task
+from ..state.kinds import MECHANISM, PROBLEM, UPLOAD
 from ..state.session import Session
-from .needs import mechanism_needs, task_needs, task_pins, upload_needs
 
 T = TypeVar("T")
 
@@ -36,7 +35,7 @@ class Dependents:
         # Each kind uses only those before it, except that an Implementation names the Contract that it serves.
         order = ["skill", "review_protocol", "verifier_contract", "verifier_implementation"]
         for name, mechanism in sorted(mechanisms, key=lambda each: order.index(each[1].kind)):
-            held = self._addresses.intersection(mechanism_needs(mechanism))
+            held = self._addresses.intersection(MECHANISM.needs(mechanism).public)
             for address in held:
                 self.mechanisms[address].add(name)
             if mechanism.kind == "verifier_implementation":
@@ -47,22 +46,23 @@ class Dependents:
 
     def _find_revisions(self, through: dict[str, set[str]]) -> None:
         for slug, state in self._values(self._session.tables.problems):
-            task = decode_task(state.revision.task)
-            for address in self._addresses.intersection(task_needs(task)).union(
-                *map(through.__getitem__, task_pins(task))
-            ):
+            needs = PROBLEM.needs(state)
+            pinned = [through[name] for kind, name in needs.refs if kind == MECHANISM.name]
+            for address in self._addresses.intersection([*needs.public, *needs.private]).union(*pinned):
                 self.revisions[address].add((slug, state.revision.number))
 
     def _find_uploads(self) -> None:
         for name, upload in self._values(self._session.tables.uploads, only_current=True):
             with suppress(TfpCasError):
-                for address in filter(self._addresses.__contains__, upload_needs(self._session.store.objects, upload)):
+                for address in filter(
+                    self._addresses.__contains__, UPLOAD.needs(upload).addresses(self._session.store.objects)
+                ):
                     self.uploads[address].add(name)
 
     def _values(self, table: Refs[T], *, only_current: bool = False) -> Iterator[tuple[str, T]]:
         """Passes over what cannot be read, which has been reported already."""
         with suppress(TfpCasError):
-            for page in version_pages(self._session.store.database):
+            for page in self._session.store.version_pages():
                 for each in page:
                     wanted = each.kind == table.kind and (each.current == each.version or not only_current)
                     if wanted and each.is_sound and each.value != DELETED:

@@ -1,11 +1,13 @@
 """`fork`: an independent copy of the store."""
 
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from ...cas import fork as copying
-from ..ingest.rejects import restore_rejects_files
+from ...cas.store import Store
 from ..model.reports import Report
+from ..state.kinds import KINDS
 from ..state.session import Session
 
 
@@ -19,11 +21,12 @@ class ForkReport(Report):
     object_bytes: int
 
 
-def fork(session: Session, destination: Path) -> ForkReport:
-    # A token that opens one store must not open its copies.
-    copying.fork(session.store, destination, without_kind="token")
+def fork(session: Session, destination: Path, restore_files: Callable[[Store], None] | None = None) -> ForkReport:
+    """`restore_files` writes the files that a store keeps as readable copies of its refs."""
+    copying.fork(session.store, destination, without_kinds=[name for name, kind in KINDS.items() if not kind.is_forked])
     with closing(Session(destination, session.user)) as forked:
-        restore_rejects_files(forked.store)
+        if restore_files:
+            restore_files(forked.store)
         totals = forked.store.counters.totals()
         return ForkReport(
             forked.store_name or "", forked.store.id, totals["refs.problem"], totals["objects"], totals["object_bytes"]

@@ -10,10 +10,10 @@ from ...cas.audit import Audit
 from ...cas.errors import TfpCasError
 from ...cas.ref_versions import Version
 from ...cas.refs import Refs
-from ..model.records import ProblemState, Revision
-from ..model.task import decode_task, fingerprint_of
+from ..model.records import Revision
+from ..model.task import fingerprint_of
+from ..state.kinds import KINDS, PROBLEM, Kind, Needs
 from ..state.session import Session
-from .needs import mechanism_needs, task_needs, task_pins, upload_needs
 
 
 class RecordChecks:
@@ -21,7 +21,7 @@ class RecordChecks:
 
     def __init__(self, session: Session, audit: Audit) -> None:
         self._store, self._tables, self._audit = session.store, session.tables, audit
-        self._known: dict[str, Refs[Any]] = {each.kind: each for each in vars(session.tables).values()}
+        self._known: dict[str, Refs[Any]] = {name: kind.refs(session.store) for name, kind in KINDS.items()}
         self._public: set[str] = set()
         self._hidden: set[str] = set()
         # By kind and name, one ref that names it.
@@ -42,41 +42,34 @@ class RecordChecks:
             gathered.clear()
 
     def _check_value(self, ref: Version, value: Any) -> None:
-        if ref.kind == "problem":
-            self._check_problem(ref, value)
-        elif ref.kind == "mechanism":
-            self._public.update(mechanism_needs(value))
-            self._named.update({("mechanism", name): ref for name in value.uses})
-        elif ref.kind == "evaluation":
-            self._named.update({("sealed", address): ref for address in value.hashes})
-        elif ref.kind == "sealed":
-            self._named["evaluation", value] = ref
-        elif ref.kind == "alias" and value.target:
-            self._named["mechanism", value.target] = ref
-        elif ref.kind == "upload" and ref.current == ref.version:
-            self._check_upload(ref.name)
-
-    def _check_problem(self, ref: Version, state: ProblemState) -> None:
-        revision = state.revision
-        if ref.current == ref.version and ref.scope != state.campaign:
-            self._audit.add("damaged_ref", ref.subject, "It is not listed under its own Campaign.")
-        if not self._is_new(ref, revision):
+        kind, is_current = KINDS[ref.kind], ref.current == ref.version
+        if is_current and ref.scope != (kind.scope(value) if kind.scope else None):
+            self._audit.add("damaged_ref", ref.subject, "It is listed under the wrong Campaign or image.")
+        if kind is PROBLEM and not self._check_revision(ref, value.revision):
             return
+        if kind.keeps_history:
+            self._gather(ref, kind.needs(value))
+        elif is_current:
+            self._check_current(kind, ref.name)
+
+    def _gather(self, ref: Version, needs: Needs) -> None:
+        self._public.update(needs.public)
+        self._hidden.update(needs.private)
+        if needs.trees:
+            # A damaged tree has a fault of its own, and a missing one is about to.
+            with suppress(TfpCasError):
+                self._hidden.update(needs.addresses(self._store.objects))
+        for named in needs.refs:
+            self._named[named] = ref
+
+    def _check_revision(self, ref: Version, revision: Revision) -> bool:
+        """Returns whether this version begins a revision. Any other needs only what an earlier one did."""
+        if not self._is_new(ref, revision):
+            return False
         self.revisions += 1
         if fingerprint_of(bytes(revision.task)) != revision.fingerprint:
             self._audit.add("bad_revision", ref.subject, f"Revision {revision.number} has the wrong fingerprint.")
-        task = decode_task(revision.task)
-        needs = task_needs(task)
-        if revision.sealed_keys:
-            sealed = {each.content_hash for each in task.bindings if each.key in revision.sealed_keys}
-            self._hidden |= sealed
-            self._named["evaluation", revision.evaluation_id or ""] = ref
-            needs = [address for address in needs if address not in sealed]
-        self._public.update(needs)
-        for name in task_pins(task):
-            self._named["mechanism", name] = ref
-        if state.campaign:
-            self._named["campaign", state.campaign] = ref
+        return True
 
     def _is_new(self, ref: Version, revision: Revision) -> bool:
         """Whether this version begins a revision. One that does must have the next number."""
@@ -96,14 +89,14 @@ class RecordChecks:
             self._audit.add("bad_revision", ref.subject, f"Revision {revision.number} should be number {expected}.")
         return True
 
-    def _check_upload(self, name: str) -> None:
+    def _check_current(self, kind: Kind[Any], name: str) -> None:
         needs: list[str] = []
-        # In one state of the store, since gc may remove the upload and its objects at any moment.
+        # In one state of the store, since gc may remove the ref and its objects at any moment.
         with self._store.reading():
             # A damaged ref or tree has a fault of its own, and a missing tree is about to.
             with suppress(TfpCasError):
-                if upload := self._tables.uploads.value(name):
-                    needs.extend(upload_needs(self._store.objects, upload))
+                if (value := self._known[kind.name].value(name)) is not None:
+                    needs.extend(kind.needs(value).addresses(self._store.objects))
             self._look_for_objects(set(needs), public=False)
 
     def _look_for_objects(self, addresses: Collection[str], *, public: bool) -> None:

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from ...cas.audit import Audit, Fault, FaultCode
 from ...cas.errors import TfpCasError
-from ...cas.ref_versions import last_version
 from ..model.findings import counted
 from ..model.reports import Report
 from ..state.session import Session
@@ -54,7 +53,7 @@ def fsck(session: Session) -> FsckReport:
     audit = Audit(store)
     records = RecordChecks(session, audit)
     objects = _Tally(session, "Checking objects", lambda: store.counters.totals()["objects"])
-    versions = _Tally(session, "Checking refs", lambda: last_version(store.database))
+    versions = _Tally(session, "Checking refs", store.last_version)
     audit.check_database()
     audit.check_objects(objects.advance)
     audit.check_operations()

@@ -85,7 +85,7 @@ def test_an_expired_uploads_sealed_bytes_go_with_it(registry, abandon, store):
 
 
 @pytest.mark.parametrize("command", [Registry.draft, Registry.upload])
-@pytest.mark.parametrize("data", [b"small", large("large")], ids=["small", "large"])
+@pytest.mark.parametrize("data", [b"small" * 10, large("large")], ids=["small", "large"])
 def test_what_comes_to_be_needed_after_the_plan_is_kept(registry, abandon, store, monkeypatch, command, data):
     abandon(clashing(data))
     locked = Store.locked
@@ -124,3 +124,13 @@ def test_nothing_is_removed_while_damage_hides_what_is_needed(registry, abandon,
 def test_upkeep_makes_no_store(tmp_path, command):
     assert run(*command.split(), "--json", code=1).json["error"]["code"] == "not_found"
     assert list(tmp_path.iterdir()) == []
+
+
+def test_nothing_is_removed_from_a_store_with_an_unknown_kind_of_ref(registry, abandon, store):
+    abandon(clashing(b"garbage"))
+    with registry.session.transaction("test") as operation:
+        registry.session.store.refs("novel", str).set(operation, "one", None, address(b"garbage"))
+    before = contents(store)
+    with refused("newer_format"):
+        registry.gc()
+    assert contents(store) == before

@@ -1,0 +1,28 @@
+"""The records of checkers' images and of their fixtures' results. They are part of the store format."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+State = Literal["registered", "provisioning", "available", "provisioning_failed", "unbound"]
+Standing = Literal["pending", "passed", "failed"]
+
+
+class ImageRecord(Struct, omit_defaults=True):
+    image_ref: str
+    state: State
+    registered_by: str
+    registered_at: str
+    runtime_digest: str | None = None
+    state_reason: str | None = None
+
+
+class ConformanceRecord(Struct, omit_defaults=True):
+    contract_id: str
+    stage_key: str
+    image_digest: str
+    # The saved upload that holds its files, until it is published.
+    upload_id: str | None = None
+    conformance: Standing = "pending"
+    # By fixture, and with nothing that the checker wrote but its result and score.
+    outcomes: dict[str, Any] = {}

@@ -1,0 +1,128 @@
+"""Every kind of ref, declared once. gc, fsck, fork and migrations learn all that they know of a kind from here."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+
+from ...cas.objects import Objects
+from ...cas.refs import Refs
+from ...cas.store import Store
+from ...cas.trees import read_tree
+from ..model.checker_records import ConformanceRecord, ImageRecord
+from ..model.ingest_records import Reject, Seen
+from ..model.records import Ability, Alias, CampaignState, Evaluation, MechanismState, ProblemState, Upload
+from ..model.task import decode_task
+from ..model.token_records import Grant
+from .tags import problem_tags
+
+T = TypeVar("T")
+
+
+class Needs(Struct, gc=False):
+    """What must be in the store for one record to be whole."""
+
+    # Addresses of objects that the record publishes in the open, and of objects that it only holds.
+    public: Sequence[str] = ()
+    private: Sequence[str] = ()
+    # Addresses of trees, each needed with every object that it lists.
+    trees: Sequence[str] = ()
+    # Other refs, by kind and name.
+    refs: Sequence[tuple[str, str]] = ()
+
+    def addresses(self, objects: Objects) -> Iterator[str]:
+        """Every object that is needed. Trees are read last, and one that is damaged or missing raises an error."""
+        yield from (*self.public, *self.private, *self.trees)
+        for tree in self.trees:
+            yield from (entry.content_hash for entry in read_tree(objects.read(tree)))
+
+
+def needs_nothing(record: object) -> Needs:
+    return Needs()
+
+
+class Kind(Struct, Generic[T], frozen=True):
+    """One kind of ref, and the type of its records."""
+
+    name: str
+    record: type[T]
+    needs: Callable[[T], Needs] = needs_nothing
+    # If false, only a ref's current record keeps its objects from gc, and its earlier records do not.
+    keeps_history: bool = True
+    # If false, a fork holds no byte of these refs.
+    is_forked: bool = True
+    # The scope and the tags that writers give a record, so that a repair can give them again.
+    # `tags` also gets the ref's record before this one.
+    scope: Callable[[T], str | None] | None = None
+    tags: Callable[[T, T | None], Sequence[str]] | None = None
+
+    def refs(self, store: Store) -> Refs[T]:
+        return store.refs(self.name, self.record)
+
+
+KINDS: dict[str, Kind[Any]] = {}
+
+
+def _declare(kind: Kind[T]) -> Kind[T]:
+    KINDS[kind.name] = kind
+    return kind
+
+
+def _problem_needs(state: ProblemState) -> Needs:
+    revision, task = state.revision, decode_task(state.revision.task)
+    # A link's bytes are not the store's to hold.
+    held = [each for each in task.bindings if each.url is None]
+    refs = [("mechanism", name) for name in (*task.skills, task.verifier_contract) if name]
+    if state.campaign:
+        refs.append(("campaign", state.campaign))
+    if revision.sealed_keys:
+        refs.append(("evaluation", revision.evaluation_id or ""))
+    return Needs(
+        public=[task.statement, *[each.content_hash for each in held if each.key not in revision.sealed_keys]],
+        private=[each.content_hash for each in held if each.key in revision.sealed_keys],
+        refs=refs,
+    )
+
+
+def _mechanism_needs(state: MechanismState) -> Needs:
+    return Needs(public=[state.content_hash, *state.files.values()], refs=[("mechanism", name) for name in state.uses])
+
+
+def _alias_needs(alias: Alias) -> Needs:
+    return Needs(refs=[("mechanism", alias.target)] if alias.target else [])
+
+
+def _evaluation_needs(evaluation: Evaluation) -> Needs:
+    return Needs(refs=[("sealed", address) for address in evaluation.hashes])
+
+
+def _upload_needs(upload: Upload) -> Needs:
+    private = [each for each in (upload.archive, upload.inventory, upload.observed, upload.receipt) if each]
+    return Needs(private=private, trees=[upload.tree] if upload.tree else [])
+
+
+# By slug.
+PROBLEM = _declare(Kind("problem", ProblemState, _problem_needs, scope=lambda each: each.campaign, tags=problem_tags))
+CAMPAIGN = _declare(Kind("campaign", CampaignState))
+# By id.
+MECHANISM = _declare(Kind("mechanism", MechanismState, _mechanism_needs))
+ALIAS = _declare(Kind("alias", Alias, _alias_needs))
+EVALUATION = _declare(Kind("evaluation", Evaluation, _evaluation_needs))
+UPLOAD = _declare(Kind("upload", Upload, _upload_needs, keeps_history=False))
+# From "<Contract id>/<user>" to the Implementation that the user last published for each stage.
+IMPLEMENTATIONS = _declare(Kind("implementations", dict[str, str]))
+# From an address to the id of the evaluation that seals it.
+SEALED = _declare(Kind("sealed", str, lambda name: Needs(refs=[("evaluation", name)])))
+# By the user's name.
+USER = _declare(Kind("user", list[Ability]))
+# By the token's sha256 in hex. A token that opens one store must not open its copies.
+TOKEN = _declare(Kind("token", Grant, is_forked=False))
+# From "<user>/<name>" to key-sorted JSON text, which can hold any integer.
+CURSOR = _declare(Kind("cursor", str))
+# By the number of the ingest's first operation, "/", and then a slug or a count.
+SEEN = _declare(Kind("seen", Seen))
+REJECT = _declare(Kind("reject", Reject))
+# By the image's digest.
+IMAGE = _declare(Kind("image", ImageRecord))
+# By Implementation id.
+CONFORMANCE = _declare(Kind("conformance", ConformanceRecord, scope=lambda each: each.image_digest))
