@@ -1,33 +1,38 @@
 """Find the edits behind each Problem's changes, and gather them into causes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from ..decide.changes import TASK_FIELDS, Change, Field
 from ..model.task import Binding
 from ..package.compiled import CompiledProblem
 from ..package.root import CAMPAIGN_FILE
 from .checker_causes import checker_causes
-from .deltas import value_changes
-from .edits import Edit, Editor
+from .deltas import FULL_LINES, USUAL_LINES, value_changes
+from .edits import Edit, EditFinder
 from .merging import joined
 from .report import Cause
 from .sides import Side, Version
 from .tracing import Tracer
 
-USUAL_LINES = 200
-FULL_LINES = 5000
+__all__ = ["FULL_LINES", "USUAL_LINES", "Explainer"]
+
 _EXPLAINED_TOGETHER = 200
 _LINK_FIELDS = ("url", "content_hash", "size_bytes", "media_type", "filename")
 
 
 class Explainer:
+    """Finds the causes of Problems' changes. `most_lines` is how many changed lines a cause may show."""
+
     def __init__(self, before: Side, after: Side, most_lines: int = USUAL_LINES) -> None:
-        self._editor = Editor(before, after, most_lines)
+        # Every Problem is compared within the usual limit. Only those asked for are compared again with a higher one.
+        self._finder, self._most_lines = EditFinder(before, after, USUAL_LINES), most_lines
+        self._versions: dict[str, tuple[list[Change], Version, Version]] = {}
         self._traced: dict[tuple[str, ...], list[Edit]] = {}
         self._inherited: dict[tuple[str, str, str], list[Edit]] = {}
         self._by_slug: dict[str, list[tuple[Field, Edit]]] = {}
@@ -35,6 +40,8 @@ class Explainer:
     def explain(self, slug: str, changes: list[Change], old: Version, new: Version) -> None:
         """Give each change its causes. What was known of `slug` before is forgotten."""
         found = self._by_slug[slug] = []
+        if self._most_lines > USUAL_LINES:
+            self._versions[slug] = changes, old, new
         for change in changes:
             edits = self._edits(change, old, new)
             change.causes = list({edit.id: None for edit in edits})
@@ -44,15 +51,17 @@ class Explainer:
         for start in range(0, len(problems), _EXPLAINED_TOGETHER):
             some = problems[start : start + _EXPLAINED_TOGETHER]
             pairs = [pair for _, changes, _, _ in some for pair in _replaced_files(changes)]
-            with self._editor.expecting({before for before, _ in pairs}, {after for _, after in pairs}):
+            with self._finder.reading_ahead({before for before, _ in pairs}, {after for _, after in pairs}):
                 for problem in some:
                     self.explain(*problem)
 
     def forget(self, slug: str) -> None:
         self._by_slug.pop(slug, None)
+        self._versions.pop(slug, None)
 
     def causes(self, of: str | None = None) -> list[Cause]:
-        """The widest first. With `of`, only that slug's, in its own files' words."""
+        """The causes, those of the most Problems first. With `of`, only that Problem's, quoting its own files."""
+        fuller = self._with_more_lines(self._versions.keys() if of is None else self._versions.keys() & {of})
         slugs: dict[str, list[str]] = defaultdict(list)
         # Most Problems share the very same Edit objects, so each distinct one is looked at once.
         found: dict[int, tuple[Field, Edit]] = {}
@@ -61,7 +70,8 @@ class Explainer:
                 changed = slugs[pair[1].id]
                 if not changed or changed[-1] is not slug:
                     changed.append(slug)
-                if of is None or slug == of:
+            if of is None or slug == of:
+                for pair in fuller.get(slug) or self._by_slug[slug]:
                     found.setdefault(id(pair[1]), pair)
         causes: dict[str, Cause] = {}
         for field, edit in found.values():
@@ -70,29 +80,40 @@ class Explainer:
         return sorted(causes.values(), key=lambda cause: cause.rank)
 
     def campaign_causes(self, changes: list[Change]) -> list[Cause]:
-        causes = [_cause(change.field, self._value(CAMPAIGN_FILE, change), 0) for change in changes]
+        """The edits to campaign.json, with no line left out."""
+        finder = EditFinder(self._finder.before, self._finder.after, FULL_LINES)
+        causes = [_cause(change.field, _value_edit(finder, CAMPAIGN_FILE, change), 0) for change in changes]
         for change, cause in zip(changes, causes, strict=True):
             change.causes = [cause.id]
         return causes
 
     def checker_causes(self, before_id: str, after_id: str, count: int) -> list[Cause]:
         """The edits that make one Implementation into another, which would judge `count` Problems."""
-        return checker_causes(self._editor.before, self._editor.after, before_id, after_id, count)
+        return checker_causes(self._finder.before, self._finder.after, before_id, after_id, count)
+
+    def _with_more_lines(self, slugs: Iterable[str]) -> dict[str, list[tuple[Field, Edit]]]:
+        """The edits of those of these Problems that had lines left out, found again within `most_lines`."""
+        cut = [slug for slug in slugs if any(edit.delta.truncated for _, edit in self._by_slug[slug])]
+        fuller = Explainer(self._finder.before, self._finder.after)
+        fuller._finder = EditFinder(self._finder.before, self._finder.after, self._most_lines)
+        for slug in cut:
+            fuller.explain(slug, *self._versions[slug])
+        return fuller._by_slug
 
     def _edits(self, change: Change, old: Version, new: Version) -> list[Edit]:
-        editor, folder = self._editor, new.folder if isinstance(new, CompiledProblem) else ""
+        finder, folder = self._finder, new.folder if isinstance(new, CompiledProblem) else ""
         if change.field == "statement_md":
-            contents = editor.before.statement(old, change.before), editor.after.statement(new, change.after)
-            return [editor.of_file(f"{folder}statement.md", *contents)]
+            contents = finder.before.statement(old, change.before), finder.after.statement(new, change.after)
+            return [finder.of_file(f"{folder}statement.md", *contents)]
         if change.field == "reference_inputs":
             return list(self._references(change, old, new, f"{folder}reference/"))
         if change.field not in ("skills", "verifier_contract"):
-            return [self._value(f"{folder}problem.json", change)]
+            return [_value_edit(finder, f"{folder}problem.json", change)]
         key = (change.field, str(change.before), str(change.after))
         is_shared = _only_inherits(old) and _only_inherits(new)
         if is_shared and key in self._inherited:
             return self._inherited[key]
-        tracer = Tracer(editor, self._traced, old, new, f"{folder}problem.json")
+        tracer = Tracer(finder, self._traced, old, new, f"{folder}problem.json")
         if change.field == "skills":
             edits = tracer.skills(change.before, change.after)
         else:
@@ -101,12 +122,8 @@ class Explainer:
             self._inherited[key] = edits
         return edits
 
-    def _value(self, file: str, change: Change) -> Edit:
-        before, after = msgspec.to_builtins((change.before, change.after))
-        return self._editor.of_values(file, before, after, value_changes(before, after, f"/{change.field}"))
-
     def _references(self, change: Change, old: Version, new: Version, folder: str) -> Iterator[Edit]:
-        editor = self._editor
+        finder = self._finder
         befores: dict[str, Binding] = {each.key: each for each in change.before}
         afters: dict[str, Binding] = {each.key: each for each in change.after}
         for key in sorted(befores.keys() | afters.keys()):
@@ -117,12 +134,21 @@ class Explainer:
             file = folder + (f"{key}.link.json" if named.url else named.filename or key)
             hashes = before.content_hash if before else None, after.content_hash if after else None
             if before and after and (before.url or after.url or hashes[0] == hashes[1]):
-                yield editor.of_values(file, *hashes, value_changes(_stated(before), _stated(after)))
+                yield finder.of_values(file, *hashes, value_changes(_stated(before), _stated(after)))
             elif named.url:
-                yield editor.of_whole(file, *hashes)
+                yield finder.of_whole(file, *hashes)
             else:
-                old_file = editor.before.reference(old, before) if before else None
-                yield editor.of_file(file, old_file, editor.after.reference(new, after) if after else None)
+                old_file = finder.before.reference(old, before) if before else None
+                yield finder.of_file(file, old_file, finder.after.reference(new, after) if after else None)
+                # The lines show the new content, but not a new name or media type that came with it.
+                if before and after and (before.filename, before.media_type) != (after.filename, after.media_type):
+                    renamed = replace(before, filename=after.filename, media_type=after.media_type)
+                    yield finder.of_values(file, *hashes, value_changes(_stated(before), _stated(renamed)))
+
+
+def _value_edit(finder: EditFinder, file: str, change: Change) -> Edit:
+    before, after = msgspec.to_builtins((change.before, change.after))
+    return finder.of_values(file, before, after, value_changes(before, after, f"/{change.field}"))
 
 
 def _replaced_files(changes: list[Change]) -> Iterator[tuple[str, str]]:

@@ -1,14 +1,13 @@
 """Explain a replaced checker: the changed lines of its script, and its changed image, script name or limits."""
 
-import sys
 from typing import Any
 
 import msgspec
 
 from ..package.mechanism import Mechanism
 from ..state.session import Session
-from .deltas import value_changes
-from .edits import Editor
+from .deltas import FULL_LINES, value_changes
+from .edits import EditFinder
 from .report import Cause
 from .sides import Content, Side
 
@@ -21,15 +20,15 @@ def stored_checker_causes(session: Session, before_id: str, after_id: str) -> li
 
 def checker_causes(before: Side, after: Side, before_id: str, after_id: str, count: int) -> list[Cause]:
     """The edits between two Implementations, with no line left out. `count` is how many Problems it would judge."""
-    editor, edits = Editor(before, after, sys.maxsize), []
+    finder, edits = EditFinder(before, after, FULL_LINES), []
     old, new = before.implementation(before_id), after.implementation(after_id)
     (old_path, old_script), (new_path, new_script) = _script(old), _script(new)
     if (old_script and old_script.blob.address) != (new_script and new_script.blob.address):
         folder, slash, _ = new.source.rpartition("/")
-        edits.append(editor.of_file(f"{folder}{slash}{new_path or old_path}", old_script, new_script))
+        edits.append(finder.of_file(f"{folder}{slash}{new_path or old_path}", old_script, new_script))
     settings = _settings(before, old), _settings(after, new)
     if settings[0] != settings[1]:
-        edits.append(editor.of_values(new.source, before_id, after_id, value_changes(*settings)))
+        edits.append(finder.of_values(new.source, before_id, after_id, value_changes(*settings)))
     return [
         Cause(
             id=f"{before_id}-{after_id}-{number}",

@@ -19,7 +19,7 @@ _PROBLEM_FOLDER = re.compile(r"^problems/[^/]+/")
 
 
 class Edit(Struct):
-    """Equal ids mean the same edit, if perhaps in different Problems' folders."""
+    """A change to one file. The same change in different Problems' folders has the same id."""
 
     id: str
     file: str
@@ -31,17 +31,20 @@ class Edit(Struct):
 
 
 def in_any_folder(file: str) -> str:
+    """The path with `*` in place of its Problem's folder."""
     return _PROBLEM_FOLDER.sub("problems/*/", file)
 
 
-class Editor:
+class EditFinder:
+    """Compares the files and values of two sides, and gives each difference as an Edit."""
+
     def __init__(self, before: Side, after: Side, most_lines: int) -> None:
         self.before, self.after, self._most_lines = before, after, most_lines
         self._written: dict[Hashable, DeltaWriter | None] = {}
         self._known_open: set[str] = set()
 
     @contextmanager
-    def expecting(self, befores: set[str], afters: set[str]) -> Iterator[None]:
+    def reading_ahead(self, befores: set[str], afters: set[str]) -> Iterator[None]:
         """Ask the store about many files at once, which is far quicker than about each."""
         self._known_open = (befores | afters).difference(under_seal(self.after.session, befores | afters))
         if self.before.package is None:
@@ -53,22 +56,22 @@ class Editor:
 
     def of_file(self, file: str, old: Content | None, new: Content | None) -> Edit:
         before, after = old and old.blob.address, new and new.blob.address
-        contents, gist = [each for each in (old, new) if each], None
+        contents, signature = [each for each in (old, new) if each], None
         if self._is_sealed(contents):
             delta = Delta("sealed")
         elif any(each.blob.size > DOCUMENT_MAX_BYTES for each in contents):
             delta = Delta("large")
         elif writer := self._write(old, new, file.lower().endswith(".json")):
-            delta, gist = writer.delta, writer.gist
+            delta, signature = writer.delta, writer.signature
         else:
             delta = Delta("binary")
         delta.before_bytes, delta.after_bytes = old.blob.size if old else None, new.blob.size if new else None
-        return _edit(file, before, after, delta, gist)
+        return _edit(file, before, after, delta, signature)
 
     def of_values(self, file: str, before: Any, after: Any, changes: Iterator[ValueChange]) -> Edit:
         writer = DeltaWriter("json", self._most_lines)
         writer.write_values(changes)
-        return _edit(file, before, after, writer.delta, writer.gist, "changed")
+        return _edit(file, before, after, writer.delta, writer.signature, "changed")
 
     def of_whole(self, file: str, before: str | None, after: str | None) -> Edit:
         """A Skill, a Contract or a link that came or went."""
@@ -91,8 +94,8 @@ class Editor:
 
 
 def _edit(
-    file: str, before: Any, after: Any, delta: Delta, gist: list[Hashable] | None, status: Status | None = None
+    file: str, before: Any, after: Any, delta: Delta, signature: list[Hashable] | None, status: Status | None = None
 ) -> Edit:
     status = status or ("added" if before is None else "removed" if after is None else "changed")
-    identity = (in_any_folder(file), status, delta.kind, gist if gist and not delta.truncated else (before, after))
+    identity = (in_any_folder(file), status, delta.kind, signature or (before, after))
     return Edit(blake3(msgspec.json.encode(identity)).hexdigest(8), file, status, before, after, delta)

@@ -1,15 +1,16 @@
-"""Join the causes that a package's shards each gave."""
+"""Merge the same edit to several Problems into one cause."""
 
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from .edits import in_any_folder
-from .report import Cause
+from .report import Cause, Delta
+from .words import common_line
 
 
 def merge_causes(of_each_shard: Iterable[Iterable[Cause]]) -> list[Cause]:
-    """The shards must come in slug order."""
+    """The causes of a whole package, from those of its shards in slug order."""
     merged: dict[str, Cause] = {}
     for causes in of_each_shard:
         for cause in causes:
@@ -19,7 +20,7 @@ def merge_causes(of_each_shard: Iterable[Iterable[Cause]]) -> list[Cause]:
 
 
 def joined(first: Cause, other: Cause, count: int) -> Cause:
-    """Two sightings of one edit, as one cause that shows the first."""
+    """One cause for the same edit in two places. It quotes only the text that both have."""
     same_file = first.file == other.file
     return replace(
         first,
@@ -27,4 +28,12 @@ def joined(first: Cause, other: Cause, count: int) -> Cause:
         file=first.file if same_file else in_any_folder(first.file),
         example=first.example or (None if same_file and first.before == other.before else first.file),
         through=max(first.through, other.through, key=len),
+        delta=first.delta if first.delta.lines == other.delta.lines else _common_delta(first.delta, other.delta),
     )
+
+
+def _common_delta(first: Delta, other: Delta) -> Delta:
+    context = {line.text for line in other.lines if line.op == " "}
+    changed = (line for line in other.lines if line.op != " ")
+    kept = (line for line in first.lines if line.op != " " or line.text in context)
+    return replace(first, lines=[line if line.op == " " else common_line(line, next(changed)) for line in kept])

@@ -15,7 +15,7 @@ from .report import DiffReport
 
 
 class View(Struct, frozen=True):
-    """A glob in `exclude` hides the slugs and the causes' files that it matches."""
+    """What a report lists: one `problem`, `only` some actions, and no slug or file that a glob in `exclude` matches."""
 
     problem: str | None = None
     only: Collection[str] = ()
@@ -46,14 +46,16 @@ class View(Struct, frozen=True):
             excluded = {cause.id for cause in report.causes if matches(cause.file)}
             entries = [entry for entry in entries if not matches(entry.slug)]
             entries = [
-                entry for entry in entries if not (causes := _causes_of(entry)) or not excluded.issuperset(causes)
+                entry for entry in entries if not (own := _causes_of(entry)) or not excluded.issuperset(own)
             ]
         wanted = {name for entry in entries if entry.changes for name in _causes_of(entry)} - excluded
         slugs = {entry.slug for entry in entries}
         warnings = [each for each in whole.warnings if each.slug in slugs]
+        causes = [cause for cause in report.causes if cause.id in wanted]
         return replace(
             report,
-            causes=[cause for cause in report.causes if cause.id in wanted],
+            causes=causes,
+            hidden_causes=report.hidden_causes + len(report.causes) - len(causes),
             reconciliation=replace(whole, problems=entries, warnings=warnings),
             hidden=report.hidden + len(whole.problems) - len(entries),
         )

@@ -1,5 +1,6 @@
-"""The diff document. Every format is rendered from it."""
+"""The report that `diff` gives. Text, Markdown, HTML and JSON are all made from it."""
 
+from itertools import pairwise
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -17,7 +18,10 @@ Carrier = Literal["Skill", "protocol", "Contract"]
 
 
 class Line(Struct, omit_defaults=True, gc=False):
-    """A line of text at `number`, or a JSON value at `pointer`. `marks` span its changed words, in code points."""
+    """A line of text at `number`, or a JSON value at `pointer`. `marks` span its changed words, in code points.
+
+    Changed text is always whole. A `…` outside the marks may stand for unchanged text.
+    """
 
     op: Literal["-", "+", " "]
     text: str
@@ -25,9 +29,19 @@ class Line(Struct, omit_defaults=True, gc=False):
     pointer: str | None = None
     marks: list[Span] = []
 
+    @property
+    def parts(self) -> list[str]:
+        """Its text in pieces that are unmarked and marked by turns."""
+        cuts = [0, *(place for span in self.marks for place in span), len(self.text)]
+        return [self.text[start:end] for start, end in pairwise(cuts)]
+
 
 class Delta(Struct, omit_defaults=True):
-    """How content changed. Only `text` and `json` are quoted, and `unseen` names what their lines cannot show."""
+    """How content changed. Only the kinds `text` and `json` have lines.
+
+    `unseen` names the changes that lines cannot show, such as line ends. `omitted_lines` counts the changed lines that
+    there was no room for, and `truncated` says that there are some. A diff of one Problem leaves none out.
+    """
 
     kind: Literal["text", "json", "binary", "large", "sealed", "unread"]
     before_bytes: int | None = None
@@ -35,13 +49,14 @@ class Delta(Struct, omit_defaults=True):
     lines: list[Line] = []
     unseen: list[str] = []
     truncated: bool = False
+    omitted_lines: int = 0
 
 
 class Cause(Struct):
     """One edit, and the `count` of Problems that it changes.
 
-    The same edit to many Problems' own files is one cause. Its `file` then has a `*` for their folders, and `before`,
-    `after` and `delta` are those of the file in `example`.
+    The same edit to many Problems' own files is one cause. Its `file` then has a `*` for their folders, and its lines
+    hold only the text that all of them have. The hashes, sizes and line numbers are those of the file in `example`.
     """
 
     id: str
@@ -81,7 +96,7 @@ class Explanation(Struct):
 
 
 class Comparison(Struct):
-    """What stood on each side, where that was not a store and a package."""
+    """The two revisions or two folders that were compared. A diff of a package with the store has none."""
 
     kind: Literal["revisions", "folders"]
     before: str

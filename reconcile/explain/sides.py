@@ -32,6 +32,8 @@ class _Statement(Struct):
 
 
 class Side:
+    """The "before" or the "after" of a diff: a package, or with none the store."""
+
     def __init__(
         self, session: Session, package: Package | None = None, problems: Iterable[CompiledProblem] = ()
     ) -> None:
@@ -64,7 +66,7 @@ class Side:
         return Content(blob_of(text.encode()), saved_as=version.files[version.statement.location].address)
 
     def reference(self, version: Version, binding: Binding) -> Content:
-        """Of a stored binding. A link's hash is only its author's word, and could name anyone's object."""
+        """The content of a reference file. Never call it for a link, whose hash could name anyone's object."""
         if isinstance(version, ProblemState):
             return Content(Blob(binding.content_hash, binding.size_bytes), binding.key in version.revision.sealed_keys)
         blobs = (*version.references, *version.sealed.values())
@@ -72,7 +74,7 @@ class Side:
         return Content(blob, binding.key in version.sealed)
 
     def mechanism(self, name: str, version: Version) -> Mechanism | None:
-        """None if neither the package nor the store has its content."""
+        """The mechanism with this id, or None if neither the package nor the store has its content."""
         if self.package and isinstance(version, CompiledProblem):
             for folder, own in ((version.folder, version.mechanisms), ("/", self.package.root.mechanisms.own)):
                 if own and folder not in self._authored:

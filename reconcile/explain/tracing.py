@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..package.mechanism import Mechanism
 from .deltas import ValueChange, value_changes
-from .edits import Edit, Editor
+from .edits import Edit, EditFinder
 from .report import Carrier
 from .sides import Content, Version
 
@@ -18,16 +18,19 @@ _STATES_A_FIXTURE = ("/content_hash", "/size_bytes")
 
 
 class Tracer:
-    """For one Problem. `known` is shared by all, so that each pair of mechanisms is compared once."""
+    """Finds the edits behind one Problem's changed Skills or Contract.
+
+    `known` is shared by the Tracers of all Problems, so that each pair of mechanisms is compared once.
+    """
 
     def __init__(
-        self, editor: Editor, known: dict[tuple[str, ...], list[Edit]], old: Version, new: Version, problem_file: str
+        self, finder: EditFinder, known: dict[tuple[str, ...], list[Edit]], old: Version, new: Version, problem_file: str
     ) -> None:
-        self._editor, self._known, self._old, self._new, self._problem_file = editor, known, old, new, problem_file
+        self._finder, self._known, self._old, self._new, self._problem_file = finder, known, old, new, problem_file
 
     def skills(self, before: list[str], after: list[str]) -> list[Edit]:
-        gone = {name: self._editor.before.mechanism(name, self._old) for name in sorted({*before} - {*after})}
-        come = {name: self._editor.after.mechanism(name, self._new) for name in sorted({*after} - {*before})}
+        gone = {name: self._finder.before.mechanism(name, self._old) for name in sorted({*before} - {*after})}
+        come = {name: self._finder.after.mechanism(name, self._new) for name in sorted({*after} - {*before})}
         by_title = {each.title: name for name, each in gone.items() if each}
         partners = {name: by_title.pop(each.title, None) if each else None for name, each in come.items()}
         left_over = sorted(gone.keys() - set(partners.values()))
@@ -39,23 +42,23 @@ class Tracer:
         return [edit for old, new in pairs for edit in self.mechanism("/skills", old, new)]
 
     def mechanism(self, place: str, before: str | None, after: str | None) -> list[Edit]:
-        """`place` is where problem.json would pin it."""
-        editor = self._editor
-        old = editor.before.mechanism(before, self._old) if before else None
-        new = editor.after.mechanism(after, self._new) if after else None
-        if editor.after.pins(new) if after else editor.before.pins(old):
-            return [self._pin(place, before, after), *self._between_kin(old, new)]
+        """The edits between two mechanism ids. `place` is the JSON pointer at which problem.json would pin one."""
+        finder = self._finder
+        old = finder.before.mechanism(before, self._old) if before else None
+        new = finder.after.mechanism(after, self._new) if after else None
+        if finder.after.pins(new) if after else finder.before.pins(old):
+            return [self._pin(place, before, after), *self._between_versions(old, new)]
         if old and new:
             return self._between(old, new)
         whole = new if after else old
-        return [editor.of_whole(whole.source, before, after) if whole else self._pin(place, before, after)]
+        return [finder.of_whole(whole.source, before, after) if whole else self._pin(place, before, after)]
 
     def _pin(self, place: str, before: str | None, after: str | None) -> Edit:
         change = (place, before or UNSET, after or UNSET)
-        return self._editor.of_values(self._problem_file, before, after, iter([change]))
+        return self._finder.of_values(self._problem_file, before, after, iter([change]))
 
     def _between(self, old: Mechanism, new: Mechanism) -> list[Edit]:
-        if self._editor.after.pins(new):
+        if self._finder.after.pins(new):
             # The package has no such files, so they are named under the id.
             new = replace(new, source=new.id if new.kind == "skill" else f"{new.id}/{new.source}")
         key = (old.id, new.id, new.source)
@@ -64,26 +67,26 @@ class Tracer:
             self._known[key] = [replace(each, through=(*each.through, _CARRIERS[new.kind])) for each in edits]
         return self._known[key]
 
-    def _between_kin(self, old: Mechanism | None, new: Mechanism | None) -> list[Edit]:
-        """Nothing if either's content is unknown, or they are not versions of one thing."""
+    def _between_versions(self, old: Mechanism | None, new: Mechanism | None) -> list[Edit]:
+        """The edits between two versions of one mechanism. There are none if either is unknown, or they are unrelated."""
         if not old or not new or old.kind != new.kind or (new.kind == "skill" and new.title != old.title):
             return []
         return self._between(old, new)
 
     def _files(self, old: Mechanism, new: Mechanism) -> Iterator[Edit]:
         is_skill = new.kind == "skill"
-        fixtures = f"{new.id}/fixtures" if self._editor.after.pins(new) else "fixtures"
+        fixtures = f"{new.id}/fixtures" if self._finder.after.pins(new) else "fixtures"
         # A fixture that comes or goes shows in the Contract itself.
         for path in sorted(old.files.keys() | new.files.keys() if is_skill else old.files.keys() & new.files.keys()):
             before, after = old.files.get(path), new.files.get(path)
             if not before or not after or before.address != after.address:
                 file = (after and after.location) or f"{new.source if is_skill else fixtures}/{path}"
-                yield self._editor.of_file(file, *(Content(each) if each else None for each in (before, after)))
+                yield self._finder.of_file(file, *(Content(each) if each else None for each in (before, after)))
 
     def _document(self, old: Mechanism, new: Mechanism) -> Iterator[Edit]:
-        editor = self._editor
+        finder = self._finder
         documents = [
-            msgspec.json.decode(side.read(each.document)) for side, each in ((editor.before, old), (editor.after, new))
+            msgspec.json.decode(side.read(each.document)) for side, each in ((finder.before, old), (finder.after, new))
         ]
         # The hash and the size of an edited fixture follow from that edit.
         restated = {
@@ -98,12 +101,12 @@ class Tracer:
                 if place.endswith(_STATES_A_FIXTURE) and (before, after) in restated:
                     continue
                 if place.endswith(_NAMES_A_MECHANISM):
-                    named = editor.after.mechanism(str(after), self._new)
-                    inner = self._between_kin(editor.before.mechanism(str(before), self._old), named)
+                    named = finder.after.mechanism(str(after), self._new)
+                    inner = self._between_versions(finder.before.mechanism(str(before), self._old), named)
                     yield from inner
                     # The id was merely carried along, unless the author typed it into this file.
-                    if inner and (editor.after.pins(new) or not editor.after.pins(named)):
+                    if inner and (finder.after.pins(new) or not finder.after.pins(named)):
                         continue
             own.append((place, before, after))
         if own:
-            yield editor.of_values(new.source, old.document.address, new.document.address, iter(own))
+            yield finder.of_values(new.source, old.document.address, new.document.address, iter(own))

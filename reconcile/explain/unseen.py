@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from operator import ne
+
+from .alignment import Gap
 
 BOM = "\ufeff"
 # Normalising is quadratic in a run of combining marks.
@@ -11,6 +14,7 @@ LINE_END = re.compile("\r\n|\r|\n")
 
 
 def unseen_in_file(old: str, new: str) -> list[str]:
+    """Changes to the byte order mark, the kind of line end and the final newline."""
     found = []
     if old.startswith(BOM) != new.startswith(BOM):
         found.append(f"byte order mark (BOM) {_came(new.startswith(BOM))}")
@@ -20,6 +24,18 @@ def unseen_in_file(old: str, new: str) -> list[str]:
     if old and new and old.endswith(("\n", "\r")) != (ends := new.endswith(("\n", "\r"))):
         found.append(f"final newline {_came(ends)}")
     return found
+
+
+def mixed_line_ends(old: str, new: str, gaps: list[Gap]) -> list[str]:
+    """Names it if both files mix the same line ends, and a line outside the changed `gaps` ends differently now."""
+    if "\r" not in old or " and " not in (ends := _line_ends(old)) or ends != _line_ends(new):
+        return []
+    olds, news, i, j = LINE_END.findall(old), LINE_END.findall(new), 0, 0
+    for left, right in (*gaps, (range(len(olds), len(olds)), range(len(news), len(news)))):
+        if any(map(ne, olds[i : left.start], news[j : right.start])):
+            return ["line ends"]
+        i, j = left.stop, right.stop
+    return []
 
 
 def unseen_in_words(old: str, new: str, *, at_end: bool) -> str | None:
