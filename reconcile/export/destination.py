@@ -4,15 +4,17 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from tempfile import mkdtemp
 
 from msgspec import Struct
 
-from ...cas.errors import TfpCasError
-from ..history.contents import require_sealed_access
+from ...cas.blob import CHUNK_BYTES
+from ...cas.errors import TfpCasError, damaged
 from ..package.root import CAMPAIGN_FILE
-from ..state.seals import evaluations_of, unsealed_at
+from ..state.access import Access
+from ..state.seals import evaluations_of, under_seal, unsealed_at
 from ..state.session import Session
 
 # This many packed objects are in memory at once.
@@ -39,6 +41,7 @@ class Destination:
     def __init__(self, session: Session, staging: Path, *, include_sealed: bool) -> None:
         self.files = self.sealed_files = 0
         self._session, self._staging, self._include_sealed = session, os.path.join(staging, ""), include_sealed
+        self._access = Access(session)
         self._pending: list[tuple[str, str, Content]] = []
         # Where each package first holds or links to each released object, and whether that is a sealed slot.
         self._released: dict[tuple[str, str], tuple[str, bool]] = {}
@@ -62,7 +65,7 @@ class Destination:
                 os.makedirs(self._staging + folder, exist_ok=True)
             for _, path, content in pending:
                 data = small.get(content.address, content) if isinstance(content, Stored) else content
-                self._write(path, data, 0o600 if path in sealed else 0o666)
+                self._write(path, data, private=path in sealed)
         except (FileExistsError, NotADirectoryError) as error:
             name = error.filename.removeprefix(self._staging)
             cure = "If they differ only in case, export to a disk that tells them apart."
@@ -70,26 +73,35 @@ class Destination:
         self.files += len(pending)
         self.sealed_files += len(sealed)
 
-    def _write(self, path: str, content: Content, mode: int) -> None:
-        with open(self._staging + path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            if isinstance(content, Stored):
-                with self._session.store.objects.open(content.address) as stream:
-                    shutil.copyfileobj(stream, file)
-            else:
-                file.write(content.document if isinstance(content, Link) else content)
+    def _write(self, path: str, content: Content, *, private: bool) -> None:
+        if isinstance(content, Stored):
+            source = self._session.store.objects.open(content.address)
+        else:
+            source = BytesIO(content.document if isinstance(content, Link) else content)
+        with source:
+            start = source.read(CHUNK_BYTES)
+            # The store keeps no modes, so a script is known by its first two bytes.
+            mode = (0o777 if start.startswith(b"#!") else 0o666) & (0o700 if private else 0o777)
+            with open(self._staging + path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                file.write(start)
+                shutil.copyfileobj(source, file)
 
     def _permitted_seals(self, hashed: list[tuple[str, str, Stored | Link]]) -> set[str]:
         """The paths of the files that are under seal. Raises unless the caller may have them."""
         session, sealed = self._session, set()
         evaluations, clock = evaluations_of(session, {each.address for _, _, each in hashed}), session.clock()
+        withheld = under_seal(session, evaluations)
         for package, path, content in hashed:
+            in_sealed_slot = isinstance(content, Stored) and content.in_sealed_slot
             if (evaluation := evaluations.get(content.address)) is None:
+                if in_sealed_slot:
+                    raise damaged(f"The record of the seal on {path}")
                 continue
             if isinstance(content, Stored) and not unsealed_at(evaluation, clock):
-                require_sealed_access(session, path, {evaluation.owner}, include_sealed=self._include_sealed)
-                sealed.add(path)
+                if in_sealed_slot or content.address in withheld:
+                    self._access.require_sealed(path, {evaluation.owner}, include_sealed=self._include_sealed)
+                    sealed.add(path)
                 continue
-            in_sealed_slot = isinstance(content, Stored) and content.in_sealed_slot
             other, first = self._released.setdefault((package, content.address), (path, in_sealed_slot))
             if first != in_sealed_slot:
                 cause = f"{other} and {path} stand for the same bytes, and one of them binds a sealed slot"

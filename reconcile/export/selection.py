@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice, takewhile
 from typing import TypeVar
 
 from ...cas.database import PAGE_ROWS
-from ...cas.errors import TfpCasError
+from ...cas.errors import TfpCasError, damaged
 from ...cas.refs import Ref, Refs
 from ..model.findings import quoted
-from ..model.records import CampaignState, ProblemState, Visibility
+from ..model.records import CampaignState, ProblemState
+from ..state.access import Access
 from ..state.lookup import find_campaign, find_problem
 from ..state.session import Session
 
@@ -33,11 +33,11 @@ class Selection:
         self._session, self._tables, self._limit = session, session.tables, limit
         self.campaign, self.problem = campaign, problem
         with session.store.reading():
-            self._caller, self.operation = session.caller(), session.store.operations.last_id()
+            self._access, self.operation = Access(session), session.store.operations.last_id()
             self._named_problem = None if problem is None else find_problem(session, problem).ref
             self._named_campaign = None if campaign is None else find_campaign(session, campaign)
         self._after = 0 if since is None else self._version_at(str(since))
-        self._campaign_of = cache(self._tables.campaigns.value)
+        self._listing = campaign is None and problem is None
         # The last Problem of a batch that the limit cut short. It is known once `problems` has been read.
         self._cut_at: Ref[ProblemState] | None = None
 
@@ -56,13 +56,14 @@ class Selection:
         elif self.problem is None:
             for ref in filter(None, (self._then(self._tables.campaigns, r) for r in self._tables.campaigns.scan())):
                 in_batch = self._is_new(ref) and (self._cut_at is None or ref.version < self._cut_at.version)
-                if in_batch and self._sees(ref.value.owner, ref.value.visibility):
+                if in_batch and self._access.sees_campaign(ref.value, listing=True):
                     yield ref.name
 
     def campaign_state(self, slug: str) -> CampaignState:
         latest = self._tables.campaigns.get(slug)
         ref = latest and self._then(self._tables.campaigns, latest)
-        assert ref is not None
+        if ref is None:
+            raise damaged(f"The record of campaign {slug}")
         return ref.value
 
     @property
@@ -90,16 +91,10 @@ class Selection:
         state = ref.value
         if not self._is_new(ref) or self.campaign not in (None, state.campaign):
             return False
-        campaign = self._campaign_of(state.campaign) if state.campaign else None
-        return self._sees(state.owner, state.effective_visibility(campaign))
+        return self._access.sees_problem(state, listing=self._listing)
 
     def _is_new(self, ref: Ref[T]) -> bool:
         return self._after is not None and ref.version > self._after
-
-    def _sees(self, owner: str, visibility: Visibility) -> bool:
-        """Unlisted work shows only to those who name it."""
-        is_hidden = visibility == "unlisted" and not (self.campaign or self.problem)
-        return self._caller.sees(owner, "private" if is_hidden else visibility)
 
     def _then(self, table: Refs[T], ref: Ref[T]) -> Ref[T] | None:
         if ref.operation <= self.operation:

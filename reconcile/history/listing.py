@@ -1,16 +1,15 @@
 """`ls`: the current Problems, in slug order."""
 
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
 
 from ...cas.errors import TfpCasError
-from ...cas.refs import Ref
-from ..model.records import ProblemState, Visibility
+from ..model.records import Visibility
 from ..model.reports import Report
+from ..state.access import Access
 from ..state.lookup import find_campaign
 from ..state.session import Session
 
@@ -34,22 +33,12 @@ class ListReport(Report):
     next: str | None = None
 
 
-def visible_problems(
-    session: Session, campaign: str | None = None, after: str = ""
-) -> Iterator[tuple[Ref[ProblemState], Visibility]]:
-    """A stream, as things stood when it began. Unlisted work shows only to those who name its Campaign."""
-    caller, campaign_of = session.caller(), cache(session.tables.campaigns.value)
+def stream_problems(session: Session, campaign: str | None, after: str) -> Iterator[ListedProblem]:
+    """Other people's unlisted Problems show only to those who name their Campaign."""
+    access = Access(session)
     if campaign is not None:
         find_campaign(session, campaign)
-    for ref in session.tables.problems.scan(scope=campaign, after=after):
-        state = ref.value
-        visibility = state.effective_visibility(campaign_of(state.campaign) if state.campaign else None)
-        if caller.sees(state.owner, "private" if visibility == "unlisted" and campaign is None else visibility):
-            yield ref, visibility
-
-
-def stream_problems(session: Session, campaign: str | None, after: str) -> Iterator[ListedProblem]:
-    for ref, visibility in visible_problems(session, campaign, after):
+    for ref in access.problems(listing=campaign is None, campaign=campaign, after=after):
         state, revision = ref.value, ref.value.revision
         yield ListedProblem(
             ref.name,
@@ -58,7 +47,7 @@ def stream_problems(session: Session, campaign: str | None, after: str) -> Itera
             state.campaign,
             state.owner,
             state.status,
-            visibility,
+            access.visibility_of(state),
             state.id,
             revision.id,
         )

@@ -12,7 +12,8 @@ from ..explain.report import Cause
 from ..explain.sides import Side
 from ..model.reports import Report
 from ..model.task import decode_task
-from ..state.lookup import find_problem, revisions_of
+from ..state.access import Access, revisions_of
+from ..state.lookup import find_problem
 from ..state.session import Session
 
 
@@ -65,9 +66,9 @@ def stream_revisions(session: Session, slug: str) -> Iterator[LoggedRevision]:
 
 
 def stream_operations(session: Session) -> Iterator[LoggedOperation]:
-    caller = session.caller()
+    access = Access(session)
     for operation in session.store.operations.newest_first():
-        if caller.sees(operation.user):
+        if access.sees_operation(operation):
             yield LoggedOperation(operation.id, operation.command, operation.user, operation.at, operation.details)
 
 

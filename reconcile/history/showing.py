@@ -10,7 +10,7 @@ from ..model.reports import Report
 from ..model.task import Benchmark, Binding, Sealing, Structure, decode_task
 from ..state.caller import user_id
 from ..state.lookup import find_revision
-from ..state.seals import unsealed_at
+from ..state.seals import evaluation_of, unsealed_at
 from ..state.session import Session
 
 
@@ -99,7 +99,8 @@ def show(session: Session, name: str) -> ShowReport:
 def problem_revision(session: Session, state: ProblemState) -> ProblemRevision:
     revision, sealing = state.revision, None
     task = decode_task(revision.task)
-    if revision.evaluation_id and (evaluation := session.tables.evaluations.value(revision.evaluation_id)):
+    if revision.evaluation_id:
+        evaluation = evaluation_of(session, revision)
         sealing = PublishedSealing(
             **asdict(evaluation.policy),
             evaluation_id=revision.evaluation_id,

@@ -13,10 +13,9 @@ from ..model.records import MechanismKind, MechanismState
 from ..model.reports import Report
 from ..model.task import Task, decode_task
 from ..package.documents import ID_TAIL
+from ..state.access import Access, revisions_of
 from ..state.implementations import implementations_for
-from ..state.lookup import revisions_of
 from ..state.session import Session
-from .listing import visible_problems
 
 
 class UsingMechanism(Struct, gc=False):
@@ -78,11 +77,15 @@ def using_revisions(session: Session, report: WhereUsedReport) -> Iterator[Using
     checkers = [each.id for each in report.mechanisms if each.kind == "verifier_implementation"]
     checked = {name for ref in session.tables.mechanisms.get_many(checkers).values() for name in ref.value.uses}
     in_force = cache(partial(implementations_for, session))
-    for latest, _ in visible_problems(session):
+    access = Access(session)
+    for latest in access.problems(listing=True):
         for ref in revisions_of(session, latest):
             revision = ref.value.revision
             task = decode_task(revision.task)
             via = _places(task, wanted)
+            if via and (hidden := access.hidden_keys(ref.value)):
+                # Which Problems seal a given answer is the answer key.
+                via = _places(task, wanted, hidden)
             if task.verifier_contract in checked:
                 via += [
                     each for each in in_force(task.verifier_contract, ref.value.owner)[1].values() if each in wanted
@@ -93,7 +96,7 @@ def using_revisions(session: Session, report: WhereUsedReport) -> Iterator[Using
                 yield UsingRevision(ref.name, revision.number, revision.id, ref is latest, via)
     # A link's hash names no object, so only now can a name be called unknown.
     is_used = report.revisions_total or report.mechanisms or report.aliases
-    if not is_used and not (is_address(report.subject) and session.store.objects.find([report.subject])):
+    if not is_used and not (is_address(report.subject) and access.sees_object(report.subject)):
         raise TfpCasError("not_found", f"The store has no {report.subject}. `tfp-cas show` gives hashes and ids.")
 
 
@@ -113,7 +116,8 @@ def _ways(name: str, mechanism: MechanismState, wanted: set[str]) -> list[str | 
     return [*files, *(each for each in mechanism.uses if each in wanted)]
 
 
-def _places(task: Task, wanted: set[str]) -> list[str]:
+def _places(task: Task, wanted: set[str], hidden_keys: tuple[str, ...] = ()) -> list[str]:
     places = ["statement.md"] if task.statement in wanted else []
-    places += [f"reference/{each.key}" for each in task.bindings if each.content_hash in wanted]
+    keys = (each.key for each in task.bindings if each.content_hash in wanted)
+    places += [f"reference/{key}" for key in keys if key not in hidden_keys]
     return places + [each for each in (*task.skills, task.verifier_contract or "") if each in wanted]

@@ -8,8 +8,9 @@ from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
 from ..model.records import Evaluation, ReleaseEvent
 from ..model.reports import Report
+from ..state.access import revisions_of
 from ..state.caller import user_id
-from ..state.lookup import find_revision, revisions_of
+from ..state.lookup import find_revision
 from ..state.seals import unsealed_at
 from ..state.session import Session
 

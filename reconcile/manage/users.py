@@ -8,6 +8,7 @@ from ...cas.errors import TfpCasError
 from ..model.findings import quoted, suggestion
 from ..model.records import Ability
 from ..model.reports import Report
+from ..state.access import Access
 from ..state.caller import LOCAL_USER, checked_user_name, user_id
 from ..state.session import Session
 
@@ -42,11 +43,12 @@ def set_ability(session: Session, name: str, ability: Ability, *, held: bool) ->
 
 
 def list_users(session: Session) -> UsersReport:
-    names = {LOCAL_USER, *(ref.name for ref in session.tables.users.scan())}
+    """Anyone but the operator and administrators sees only themselves."""
+    names = {session.user}
+    if Access(session).sees_whole_store:
+        names = {LOCAL_USER, *(ref.name for ref in session.tables.users.scan())}
     return UsersReport([User(name, user_id(name), session.abilities_of(name)) for name in sorted(names)])
 
 
 def require_operator(session: Session) -> None:
-    caller = session.caller()
-    if not (caller.is_operator or caller.is_admin):
-        raise TfpCasError("forbidden", f"Only {LOCAL_USER} or an administrator manages users. Run this without --as.")
+    Access(session).require_whole_store("manage users")

@@ -1,13 +1,12 @@
 """Find work by the name that a user typed. What the caller may not see does not exist."""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
 from ..model.findings import quoted
 from ..model.records import CampaignState, ProblemState, Visibility
+from .access import Access, revisions_of
 from .session import Session
 
 
@@ -21,12 +20,10 @@ class FoundProblem(Struct):
 
 
 def find_problem(session: Session, slug: str) -> FoundProblem:
-    tables = session.tables
     with session.store.reading():
-        if slug.isascii() and (ref := tables.problems.get(slug)):
-            found = FoundProblem(ref, tables.campaigns.value(ref.value.campaign) if ref.value.campaign else None)
-            if session.caller().sees(ref.value.owner, found.visibility):
-                return found
+        access = Access(session)
+        if slug.isascii() and (ref := session.tables.problems.get(slug)) and access.sees_problem(ref.value):
+            return FoundProblem(ref, access.campaign_of(ref.value))
     cure = "`tfp-cas ls` lists them."
     if _visible_campaign(session, slug):
         cure = "That is a Campaign, which ls, archive, restore, visibility and export take with --campaign."
@@ -52,15 +49,6 @@ def find_revision(session: Session, name: str) -> tuple[FoundProblem, Ref[Proble
     raise TfpCasError("not_found", f"The store has no revision {number} of {slug}. Its latest is {latest}.")
 
 
-def revisions_of(session: Session, ref: Ref[ProblemState]) -> Iterator[Ref[ProblemState]]:
-    """The Problem's last state under each of its revisions, newest first."""
-    number = None
-    for earlier in session.tables.problems.history(ref):
-        if earlier.value.revision.number != number:
-            number = earlier.value.revision.number
-            yield earlier
-
-
 def _visible_campaign(session: Session, slug: str) -> Ref[CampaignState] | None:
     ref = session.tables.campaigns.get(slug) if slug.isascii() else None
-    return ref if ref and session.caller().sees(ref.value.owner, ref.value.visibility) else None
+    return ref if ref and Access(session).sees_campaign(ref.value) else None
