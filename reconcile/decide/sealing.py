@@ -10,6 +10,7 @@ from ..package.compiled import CompiledProblem
 from ..package.mechanism import Mechanism
 from ..state.seals import evaluations_of, under_seal
 from ..state.session import Session
+from ..state.tags import link_tag
 from .decision import Decision, conflict
 
 
@@ -79,10 +80,6 @@ def _ever_public(session: Session, addresses: set[str]) -> set[str]:
         if any(binding.url and binding.content_hash == PREFIX + tag for binding in bindings):
             public.add(PREFIX + tag)
     return public
-
-
-def link_tag(address: str) -> str:
-    return address.removeprefix(PREFIX)
 
 
 def leaks(

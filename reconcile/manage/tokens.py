@@ -7,23 +7,16 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ...cas.errors import TfpCasError
-from ...cas.refs import Ref, Refs
+from ...cas.refs import Ref
 from ..model.findings import quoted
 from ..model.records import Ability
 from ..model.reports import Report
+from ..model.token_records import Grant
 from ..state.caller import checked_user_name
 from ..state.session import Session
 from .users import require_operator
 
 _ID_DIGITS = 12
-
-
-class Grant(Struct):
-    """The value of a ref of kind "token", whose name is the token's sha256 in hex."""
-
-    user: str
-    abilities: list[Ability]
-    created_at: str
 
 
 class ListedToken(Struct):
@@ -61,13 +54,13 @@ def issue_token(session: Session, name: str) -> TokenReport:
         require_operator(session)
         digest, abilities = _digest(token), session.abilities_of(name)
         operation.details.update(name=name, token_id=digest[:_ID_DIGITS])
-        _tokens(session).set(operation, digest, None, Grant(name, abilities, operation.at))
+        session.tables.tokens.set(operation, digest, None, Grant(name, abilities, operation.at))
     return TokenReport(token, digest[:_ID_DIGITS], name, abilities)
 
 
 def list_tokens(session: Session) -> TokensReport:
     require_operator(session)
-    listed = map(_listed, _tokens(session).scan())
+    listed = map(_listed, session.tables.tokens.scan())
     return TokensReport(sorted(listed, key=lambda each: (each.user, each.created_at)))
 
 
@@ -75,7 +68,7 @@ def revoke_token(session: Session, token_or_id: str) -> TokensReport:
     """Gives the token that was revoked."""
     with session.transaction("user revoke-token") as operation:
         require_operator(session)
-        tokens, wanted = _tokens(session), (token_or_id, _digest(token_or_id)[:_ID_DIGITS])
+        tokens, wanted = session.tables.tokens, (token_or_id, _digest(token_or_id)[:_ID_DIGITS])
         ref = next((each for each in tokens.scan() if each.name[:_ID_DIGITS] in wanted), None)
         if ref is None:
             shown = quoted(token_or_id[:_ID_DIGITS])
@@ -86,15 +79,11 @@ def revoke_token(session: Session, token_or_id: str) -> TokensReport:
 
 
 def authenticate(session: Session, token: str) -> Grant | None:
-    return _tokens(session).value(_digest(token))
+    return session.tables.tokens.value(_digest(token))
 
 
 def identity(session: Session) -> IdentityReport:
     return IdentityReport(session.store.id, session.user, sorted(session.caller().abilities))
-
-
-def _tokens(session: Session) -> Refs[Grant]:
-    return session.store.refs("token", Grant)
 
 
 def _digest(token: str) -> str:

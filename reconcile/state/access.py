@@ -98,21 +98,20 @@ class Access:
 
     def require_object(self, address: str, *, include_sealed: bool) -> None:
         """Raise unless the caller may read this object's bytes."""
-        if not self.sees_object(address):
+        if evaluation := under_seal(self._session, [address]).get(address):
+            self.require_sealed(address, {evaluation.owner}, include_sealed=include_sealed)
+        elif not self.sees_object(address):
             raise TfpCasError("not_found", f"The store has no object {address}.")
-        if owners := self._held_back_by(address):
+        elif owners := self._held_back_by(address):
             self.require_sealed(address, owners, include_sealed=include_sealed)
 
     def sees_object(self, address: str) -> bool:
-        """Whether the caller may know that the store has this object. Its bytes may still be sealed."""
-        session = self._session
-        if not session.store.objects.find([address]):
+        """Whether the store has this object in a place that the caller may look at."""
+        if not self._session.store.objects.find([address]):
             return False
         if self.sees_whole_store or self._in_mechanism(address) or any(self._uploads_holding(address)):
             return True
-        # This leaves out tiny sealed files: to confirm a guess at one would be to give it away.
-        sealed_too = address in under_seal(session, [address])
-        return any(self._in_revision(address, ref.value, sealed_too) for ref in self.revisions(listing=False))
+        return any(self._in_revision(address, ref.value) for ref in self.revisions(listing=False))
 
     def _sees(self, owner: str, visibility: Visibility, listing: bool) -> bool:
         return self.caller.sees(owner, "private" if listing and visibility == "unlisted" else visibility)
@@ -121,11 +120,11 @@ class Access:
         mechanisms = (ref.value for ref in self._session.tables.mechanisms.scan())
         return any(address == each.content_hash or address in each.files.values() for each in mechanisms)
 
-    def _in_revision(self, address: str, problem: ProblemState, sealed_too: bool) -> bool:
+    def _in_revision(self, address: str, problem: ProblemState) -> bool:
         task = decode_task(problem.revision.task)
         # A link only states a hash, and anyone can state the hash of someone else's private file.
         keys = {each.key for each in task.bindings if each.content_hash == address and not each.url}
-        return address == task.statement or bool(keys and (sealed_too or keys.difference(self.hidden_keys(problem))))
+        return address == task.statement or bool(keys and keys.difference(self.hidden_keys(problem)))
 
     def _uploads_holding(self, address: str) -> Iterator[tuple[Upload, bool]]:
         """The caller's view of the uploads that hold this object, and whether each holds it back."""
@@ -140,10 +139,8 @@ class Access:
                 yield upload, False
 
     def _held_back_by(self, address: str) -> set[str]:
-        """The users who are holding back an object that the caller sees: by an evaluation, or by a saved upload."""
+        """The users who are holding back an object that the caller sees, and that `under_seal` leaves out."""
         session = self._session
-        if evaluation := under_seal(session, [address]).get(address):
-            return {evaluation.owner}
         if (stored := session.store.objects.find([address]).get(address)) and stored.public:
             return set()
         if evaluation := evaluations_of(session, [address]).get(address):

@@ -4,7 +4,19 @@ from contextlib import closing
 
 import pytest
 
-from support.packages import SECRET, address, campaign, contract, link, problem, sealed_problem, sealing, skill, write
+from support.packages import (
+    SECRET,
+    address,
+    campaign,
+    contract,
+    link,
+    problem,
+    salted,
+    sealed_problem,
+    sealing,
+    skill,
+    write,
+)
 from support.running import refused, run
 
 LONG_AGO, PAST = "2001-01-01T00:00:00Z", "2002-01-01T00:00:00Z"
@@ -99,16 +111,19 @@ def test_release_by_date_needs_the_real_clock(registry, user):
     earlier.draft(sealed_problem("old", labels=b"old", policy=sealing(sealed_until=PAST)))
     assert earlier.show("old").revision.sealing.unsealed_at is None
     assert registry.show("old").revision.sealing.unsealed_at == PAST
-    assert user("ada").cat(address(b"old")) == b"old"
+    registry.visibility("old", "unlisted")
+    assert user("ada").cat(address(salted("old"))) == salted("old")
 
 
 @pytest.mark.parametrize("save", ["draft", "upload"])
 def test_only_a_manager_who_asks_reads_sealed_bytes(save, registry, user):
     ada = user("ada", "author")
     getattr(ada, save)(sealed_problem())
-    for reader, include_sealed in ((ada, False), (registry, True), (user("bob", "author", "trusted"), True)):
+    for reader, include_sealed in ((ada, False), (registry, True)):
         with refused("forbidden"):
             reader.cat(address(SECRET), include_sealed=include_sealed)
+    with refused("forbidden" if save == "draft" else "not_found"):
+        user("bob", "author", "trusted").cat(address(SECRET), include_sealed=True)
     for reader in (ada, user("root", "admin")):
         assert reader.cat(address(SECRET), include_sealed=True) == SECRET
     assert ada.cat(address("Solve exam.\n")) == b"Solve exam.\n"
