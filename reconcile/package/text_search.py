@@ -1,0 +1,137 @@
+"""Find one file's content in another, whatever the line ends, the BOM and the white space at the ends of lines.
+
+Both files are reduced to a plain form: their lines, trimmed, with no blank one, joined by LF. Files are read in
+chunks, and the time to search one does not grow with the number of contents that are sought.
+"""
+
+import codecs
+import mmap
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from hashlib import sha256
+from io import BytesIO
+from itertools import chain
+from tempfile import TemporaryFile
+from typing import IO
+
+from msgspec import Struct
+
+from ...cas.blob import CHUNK_BYTES, Blob
+
+Opener = Callable[[Blob], IO[bytes]]
+
+# A content is first sought by its two ends, cut to the largest of these sizes that fits.
+_END_SIZES = (128, 64, 32, 16)
+SHORTEST_SOUGHT = _END_SIZES[-1]
+# Up to this many ends, one quick search for each is faster than one slow pass for all.
+_SOUGHT_ONE_BY_ONE = 100
+
+
+class Content(Struct, gc=False):
+    """What is remembered of a file's plain form."""
+
+    blob: Blob
+    length: int
+    digest: bytes
+    head: bytes
+    tail: bytes
+
+
+def plain(data: bytes) -> bytes:
+    return b"\n".join(filter(None, map(bytes.strip, data.splitlines())))
+
+
+class TextSearch:
+    def __init__(self, opener: Opener) -> None:
+        self._open = opener
+
+    def loaded(self, blob: Blob) -> Blob:
+        """With its bytes, if it is small, so that it is read only once."""
+        if blob.data is not None or blob.size > CHUNK_BYTES:
+            return blob
+        with self._open(blob) as stream:
+            return Blob(blob.address, blob.size, blob.location, stream.read(blob.size))
+
+    def pieces(self, blob: Blob) -> Iterator[bytes]:
+        """The file's plain form, in order."""
+        if blob.size <= CHUNK_BYTES:
+            yield plain(b"".join(_without_bom(iter([self.loaded(blob).data or b""]))))
+            return
+        with self._open(blob) if blob.data is None else BytesIO(blob.data) as stream:
+            # White space at the end of a chunk is held until it is known whether a line ends after it.
+            held, started = b"", False
+            for chunk in _without_bom(iter(partial(stream.read, CHUNK_BYTES), b"")):
+                text = held + chunk
+                body = text.rstrip()
+                held = text[len(body) :]
+                held = b"\n" if b"\n" in held or b"\r" in held else held[-CHUNK_BYTES:]
+                if body:
+                    # The dot stands for the text before, so that the space or line end after that is kept.
+                    yield plain(b"." + body)[1:] if started else plain(body)
+                    started = True
+
+    def content(self, blob: Blob, longest: int | None = None) -> Content:
+        """Reading stops early once the plain form is longer than `longest`."""
+        digest, length, head, tail, most = sha256(), 0, b"", b"", _END_SIZES[0]
+        for piece in self.pieces(blob):
+            digest.update(piece)
+            length += len(piece)
+            head, tail = (head + piece[:most])[:most], (tail + piece[-most:])[-most:]
+            if longest is not None and length > longest:
+                break
+        size = next((each for each in _END_SIZES if each <= length), 0)
+        return Content(blob, length, digest.digest(), head[:size], tail[len(tail) - size :])
+
+    def first_within(self, blob: Blob, sought: "Sought") -> Content | None:
+        """The first of the sought contents that this file holds whole."""
+        found, before = set[bytes](), b""
+        for piece in self.pieces(blob):
+            window = before + piece
+            found.update(sought.ends_in(window))
+            before = window[-_END_SIZES[0] :]
+        if likely := [each for head in sorted(found) for each in sought.by_head.get(head, ()) if each.tail in found]:
+            with self._whole(blob) as text:
+                for each in likely:
+                    with self._whole(each.blob) as content:
+                        if text.find(content, 0) >= 0:
+                            return each
+        return None
+
+    @contextmanager
+    def _whole(self, blob: Blob) -> Iterator[bytes | mmap.mmap]:
+        """The plain form in one piece: in memory if the file is small, or else in a file that has no name."""
+        if blob.size <= CHUNK_BYTES:
+            yield b"".join(self.pieces(blob))
+            return
+        with TemporaryFile() as file:
+            file.writelines(self.pieces(blob))
+            file.flush()
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+                yield mapped
+
+
+class Sought:
+    """Contents, indexed by their ends. Each must be at least SHORTEST_SOUGHT long."""
+
+    def __init__(self, contents: Iterable[Content]) -> None:
+        self.by_head: dict[bytes, list[Content]] = defaultdict(list)
+        self._ends: dict[int, set[bytes]] = defaultdict(set)
+        for each in contents:
+            self.by_head[each.head].append(each)
+            self._ends[len(each.head)].update((each.head, each.tail))
+
+    def ends_in(self, text: bytes) -> Iterator[bytes]:
+        for size, ends in self._ends.items():
+            if len(ends) <= _SOUGHT_ONE_BY_ONE:
+                yield from (end for end in ends if end in text)
+            else:
+                yield from ends.intersection(text[at : at + size] for at in range(len(text) - size + 1))
+
+
+def _without_bom(chunks: Iterator[bytes]) -> Iterable[bytes]:
+    first = next(chunks, b"")
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return map(str.encode, codecs.iterdecode(chain([first], chunks), "utf-16", "backslashreplace"))
+    return chain([first.removeprefix(codecs.BOM_UTF8)], chunks)

@@ -1,0 +1,95 @@
+import codecs
+import random
+
+import pytest
+
+from support.packages import address, campaign, contract, problem, salted, sealed_problem, skill, write
+from support.running import run
+from tfp_cas.cas.blob import Blob
+from tfp_cas.reconcile.package import text_search
+from tfp_cas.reconcile.package.text_search import Sought, TextSearch, plain
+
+LABELS = 'id,label\nr1,"sí"\nr2,no\nr3,no\n6f1c2b7e9a0d4c3b8e5f7a1d2c9b0e4f\n'
+COPIES = {
+    "CRLF": LABELS.replace("\n", "\r\n").encode(),
+    "CR": LABELS.replace("\n", "\r").encode(),
+    "BOM": codecs.BOM_UTF8 + LABELS.encode(),
+    "UTF-16": LABELS.replace("\n", "\r\n").encode("utf-16"),
+    "no final newline": LABELS.rstrip().encode(),
+    "trailing space": LABELS.replace("\n", " \t\n").encode() + b"\n\n",
+}
+AMONG_TEXT = "Here they are:\n\n" + "".join(f"    {line}\r\n" for line in LABELS.splitlines()) + "\nGood luck.\n"
+
+
+def flagged(registry, files):
+    errors = registry.lint(files).errors
+    assert all(each.code == "rule_violation" and "r2,no" not in each.message for each in errors)
+    return [each.file for each in errors]
+
+
+def other(content):
+    return problem("other", files=contract(slots=["source"]) | {"reference/source.txt": content})
+
+
+@pytest.mark.parametrize("form", COPIES)
+def test_a_copy_is_found_however_either_file_was_saved(storeless, form):
+    for sealed, public in ((LABELS, COPIES[form]), (COPIES[form], LABELS)):
+        files = campaign(sealed_problem(labels=sealed), other(public))
+        assert flagged(storeless, files) == ["problems/other/reference/source.txt"]
+
+
+@pytest.mark.parametrize("place", ["statement.md", "reference/source.txt", "skills/careful/notes.md", "checker.py"])
+def test_a_problems_own_file_may_not_hold_it_among_other_text(storeless, place):
+    files = sealed_problem(labels=LABELS, files=skill() | {place: f"'''{AMONG_TEXT}'''\n"})
+    assert flagged(storeless, files) == [place]
+    assert flagged(storeless, campaign(files)) == [f"problems/exam/{place}"]
+
+
+def test_nor_may_its_summary(storeless):
+    assert flagged(storeless, sealed_problem(labels=LABELS, summary=f"Match {LABELS}")) == ["problem.json"]
+
+
+@pytest.mark.parametrize("count", [1, 120])
+def test_nor_may_the_roots_files(storeless, count):
+    exams = [sealed_problem(f"exam-{number}", f"{LABELS}{number:03}") for number in range(count)]
+    assert flagged(storeless, campaign(*exams, files=skill(body=AMONG_TEXT))) == []
+    assert flagged(storeless, campaign(*exams, files=skill(body=f"{LABELS}000."))) == ["skills/careful/SKILL.md"]
+
+
+def test_nor_may_the_campaigns_description(storeless):
+    assert flagged(storeless, campaign(sealed_problem(labels=LABELS), description_md=AMONG_TEXT)) == ["campaign.json"]
+
+
+def test_what_is_no_copy_passes(storeless):
+    assert flagged(storeless, sealed_problem(labels=LABELS, statement=LABELS.replace("r3,no", "r3,yes"))) == []
+    assert flagged(storeless, sealed_problem(labels=salted("Paris"), statement="Paris or Rome?")) == []
+    assert flagged(storeless, sealed_problem(labels="D" + " " * 40, statement="A, B, C or D?")) == []
+    # A file that is not published, such as the author's own solution, gives nothing away.
+    assert flagged(storeless, sealed_problem(labels=LABELS, files={"solution.md": AMONG_TEXT})) == []
+
+
+def test_a_crlf_fixture_is_refused_by_draft_even_after_a_cached_run(tmp_path):
+    folder = write(tmp_path / "maths", campaign(sealed_problem(labels=LABELS), other("Nothing.")))
+    run("draft", folder)
+    write(folder, {"problems/other/reference/source.txt": COPIES["CRLF"]})
+    assert "problems/exam/reference/labels.csv" in str(run("draft", folder, "--json", code=1).json["errors"])
+    run("cat", address(COPIES["CRLF"]), code=1)
+
+
+def test_large_files(storeless, tmp_path):
+    labels = "".join(f"{number},{number % 7}\n" for number in range(200_000))
+    for text, expected in ((labels, ["reference/source.txt"]), (labels.replace("\n99999,", "\n99999;"), [])):
+        files = {"reference/source.txt": f"Before\n{text}After".replace("\n", "\r\n")}
+        assert flagged(storeless, write(tmp_path / "exam", sealed_problem(labels=labels, files=files))) == expected
+
+
+def test_the_search_does_not_depend_on_where_chunks_end(monkeypatch):
+    chance, search = random.Random(1), TextSearch(open)
+    for _ in range(300):
+        monkeypatch.setattr(text_search, "CHUNK_BYTES", chance.randint(12, 40))
+        text = bytes(chance.choices(b"abab \t\r\n", k=200))
+        start = chance.randrange(100)
+        part = text[start : start + chance.randint(50, 100)] + chance.choice([b"", b"a"])
+        whole, content = Blob("", len(text), "", text), search.content(Blob("", len(part), "", part))
+        assert b"".join(search.pieces(whole)) == plain(text)
+        assert (search.first_within(whole, Sought([content])) is content) == (plain(part) in plain(text))
