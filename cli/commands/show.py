@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from ...reconcile.history.showing import PublishedSealing, ShowReport
+from ...reconcile.model.findings import counted
 from ...reconcile.model.task import Benchmark
 from ..command import command, new_app
 from ..invocation import Invocation
@@ -28,8 +29,9 @@ def _render(report: ShowReport) -> None:
         "benchmark": benchmark and _benchmark(benchmark),
         "contract": revision.verifier_contract_id,
         "skills": ", ".join(each.skill_version_id for each in revision.skill_refs) or None,
-        "sealing": revision.sealing and _sealing(revision.sealing, report.sealed_keys),
     }
+    if revision.sealing:
+        fields |= _sealing(revision.sealing, report.sealed_keys)
     for each in revision.verifier_input_bindings:
         what = f"{each.url or each.filename}, {each.media_type}, {readable_size(each.size_bytes)}"
         fields[f"input {each.key}"] = f"{what}, {each.content_hash}"
@@ -44,9 +46,17 @@ def _benchmark(benchmark: Benchmark) -> str:
     return f"{benchmark.direction} {benchmark.metric_name}{unit}{baseline}"
 
 
-def _sealing(sealing: PublishedSealing, keys: list[str]) -> str:
+def _sealing(sealing: PublishedSealing, keys: list[str]) -> dict[str, object]:
+    limit, closes, scores = sealing.submission_limit, sealing.submission_closes_at, sealing.score_release.release_at
     state = f"released {sealing.unsealed_at}" if sealing.unsealed_at else f"sealed until {sealing.sealed_until}"
-    return f"{', '.join(keys)}: {state} ({sealing.evaluation_id})"
+    return {
+        "sealing": f"{', '.join(keys)}: {state} ({sealing.evaluation_id})",
+        "released early": sealing.release_event and sealing.release_event.reason_md,
+        "submissions": f"close at {closes}" if closes else "have no closing date",
+        "quota": f"{counted(limit.max_submissions, 'submission')} per user in {counted(limit.window_hours, 'hour')}",
+        "scores": "released" if sealing.unsealed_at else f"withheld until {scores}" if scores else "shown at once",
+        "entries": sealing.entries,
+    }
 
 
 @command(app, _render)

@@ -1,4 +1,4 @@
-"""The rules of a `sealing` block that hold on any date."""
+"""Check the `sealing` block of a problem.json. Rules that depend on today's date or the store are in decide/."""
 
 from datetime import datetime
 
@@ -29,7 +29,7 @@ def normalise_sealing(reader: Reader, file: str, sealing: Sealing) -> None:
     until, closes = moment(sealing, "sealed_until"), moment(sealing, "submission_closes_at")
     scores = moment(release, "score_release/release_at")
     if sealing.entries == "independent" and sealing.submission_closes_at is None:
-        refuse("submission_closes_at", "Independent entries need a cutoff. Add submission_closes_at.")
+        refuse("submission_closes_at", "Independent entries need a closing date. Add submission_closes_at.")
     if release.mode == "immediate" and release.release_at is not None:
         refuse("score_release/release_at", "Immediate scores have no release time. Write null, or use final_only.")
     if release.mode == "final_only" and release.release_at is None:
