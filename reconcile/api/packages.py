@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from .base import RegistryBase
 
 if TYPE_CHECKING:
-    from ..package.file_tree import Source
+    from ..model.findings import Finding
+    from ..package.file_tree import FileTree, Source
     from ..package.linting import LintReport
     from ..package.scaffold import InitReport
 
@@ -23,4 +24,11 @@ class PackageMethods(RegistryBase):
         """Check a package and give its plan. Its errors are reported, not raised."""
         from ..package.linting import lint
 
-        return self._run(lambda session: lint(files, fix=fix, progress=session.progress))
+        return self._run(lambda session: lint(files, _template_errors, fix=fix, progress=session.progress))
+
+
+def _template_errors(tree: FileTree) -> list[Finding]:
+    # Jinja is loaded only for a package that has a template.
+    from ..ingest.template_files import template_errors
+
+    return template_errors(tree)

@@ -42,11 +42,11 @@ def ingest(
     on_repeat: OnRepeat,
 ) -> IngestReport:
     _check_options(file, batch, cursor, on_repeat)
-    template, last_wins = CampaignTemplate(folder), on_repeat == "last"
-    name = _default_cursor(template.slug, file, folder) if cursor is None else cursor
-    report = IngestReport(template.slug, name, dry_run, dict.fromkeys(ACTIONS, 0))
     with ExitStack() as stack:
         reading = stack.enter_context(readable(session))
+        template, last_wins = CampaignTemplate(reading, folder), on_repeat == "last"
+        name = _default_cursor(template.slug, file, folder) if cursor is None else cursor
+        report = IngestReport(template.slug, name, dry_run, dict.fromkeys(ACTIONS, 0))
         if errors := check_conformance(reading, template.package([])).errors:
             raise refusal(errors)
         require_sound_root(reading, template)

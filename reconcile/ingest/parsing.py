@@ -5,6 +5,7 @@ import re
 from typing import Any, NoReturn
 
 from ..package.limits import mebibytes
+from .values import Number
 
 RECORD_MAX_BYTES = 16 << 20
 
@@ -34,8 +35,14 @@ def _constant(name: str) -> NoReturn:
     raise BadRecord(f"JSON has no {name}. Write a finite number, or null.")
 
 
+def _integer(digits: str) -> int | Number:
+    return Number(digits) if digits == "-0" else int(digits)
+
+
 # Not the reader of authored documents: a corpus's 5.0 must not become 5, and no reason may quote the line.
-_decode = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_constant).decode
+_decode = json.JSONDecoder(
+    object_pairs_hook=_object, parse_constant=_constant, parse_float=Number, parse_int=_integer
+).decode
 
 
 def parse_record(data: bytes) -> dict[str, Any]:

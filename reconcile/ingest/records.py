@@ -17,9 +17,10 @@ from ..state.session import Session
 from .parsing import BadRecord, looks_like_table, parse_record
 from .position import Place
 from .rejects import Reject
-from .rendering import RenderError
+from .rendering import names_for
 from .source import Line
 from .template import CampaignTemplate
+from .values import RenderError
 
 TRIAL_RECORDS = 100
 QUOTED_MAX_BYTES = 64 << 10
@@ -73,11 +74,11 @@ class RecordCompiler:
         (place, data), discreet = line, self._template.may_seal
         record = Record(place, None if discreet else data[:QUOTED_MAX_BYTES], len(data))
         try:
-            outcome, size = self._template.compile(parse_record(data), place.records)
+            outcome, size = self._template.compile(names_for(parse_record(data), place.records))
         except BadRecord as error:
             record.fault = "invalid_record", error.reason
         except RenderError as error:
-            record.fault = "template_error", error.discreet if discreet else error.reason
+            record.fault = "template_error", error.unquoted if discreet else error.reason
         else:
             record.outcome = outcome
             record.size += size

@@ -1,11 +1,13 @@
 """`lint`: the compile step alone, with no store."""
 
+from collections.abc import Callable
+
 from ...cas.errors import TfpCasError
 from ..model.findings import Finding
 from ..model.progress import Progress
 from ..model.reports import Report
 from .compile import compile_package
-from .file_tree import Source, refusal
+from .file_tree import FileTree, Source, refusal
 from .folder_tree import FolderTree
 from .plan import Plan
 from .sources import open_tree
@@ -21,7 +23,14 @@ class LintReport(Report):
     fixed: list[str] = []
 
 
-def lint(source: Source, *, fix: bool = False, progress: Progress | None = None) -> LintReport:
+def lint(
+    source: Source,
+    check_template: Callable[[FileTree], list[Finding]],
+    *,
+    fix: bool = False,
+    progress: Progress | None = None,
+) -> LintReport:
+    """`check_template` gives the errors in a Campaign's `template/`, which the compile step does not read."""
     report = LintReport()
     try:
         tree = open_tree(source)
@@ -39,7 +48,9 @@ def lint(source: Source, *, fix: bool = False, progress: Progress | None = None)
             report.fixed = fix_fixtures(tree, package)
             package = compile_package(tree, progress=progress) if report.fixed else package
         report.errors, report.notes = package.errors, package.notes
-        if not package.errors:
+        if package.root.is_campaign and not package.root.errors and "template" in tree.list(""):
+            report.errors = [*report.errors, *check_template(tree)]
+        if not report.errors:
             report.plan, report.plan_hash = package.plan, package.plan_hash
     report.fail(refusal(report.errors) if report.errors else None)
     return report

@@ -152,11 +152,17 @@ def test_no_value_is_quoted_where_a_slot_is_sealed(store, place):
     folder = template(
         root={place + name: each for name, each in sealed_contract().items()},
         problem=SEALING,
-        statement="{{ {'a': 'Go.'}[key] }} {{ key | slug }}",
+        statement="{{ {'a': 'Go.' * 12}[key] }} {{ key | slug }}",
         extra={"reference/labels.txt.j2": "{{ labels }}"},
     )
-    good = {"id": "hush-1", "title": "T", "key": "a", "labels": "hush"}
-    bad = [{"id": "hush hush"}, {"title": {"hush": 1}}, {"key": "hush"}, {"id": "b", "labels": "Go. a"}, {"title": "U"}]
+    good = {"id": "hush-1", "title": "T", "key": "a", "labels": "hush" * 8}
+    bad = [
+        {"id": "hush hush"},
+        {"title": {"hush": 1}},
+        {"key": "hush"},
+        {"id": "b", "labels": "Go." * 12 + " a"},
+        {"title": "U"},
+    ]
     file = corpus(good, *(good | each for each in bad), b'{"labels": "hush" hush}', {"labels": "hush"})
     result = run("ingest", file, "--campaign", folder, code=1)
     reasons = [each["reason"] for each in rejects_in(store)]
@@ -166,6 +172,39 @@ def test_no_value_is_quoted_where_a_slot_is_sealed(store, place):
 
 
 def test_bytes_that_another_campaign_seals_are_not_quoted(registry, store):
-    registry.draft(sealed_problem(labels=b"hush\n"))
-    assert registry.ingest(corpus(record(1), record(2, "hush")), template()).counts["conflict"] == 1
+    registry.draft(sealed_problem(labels="hush" * 8 + "\n"))
+    assert registry.ingest(corpus(record(1), record(2, "hush" * 8)), template()).counts["conflict"] == 1
     assert "hush" not in str(rejects_in(store))
+
+
+SEALED_CONTRACT = sealed_contract()["verifier-contract.json"]
+PINNING = '{"slug": {{ id }}, "title": "T", "summary": "S", KEY: "ID"}'
+HIDDEN_SEALS = {
+    "utf-16": {"extra": {"verifier-contract.json": json.dumps(SEALED_CONTRACT).encode("utf-16")}},
+    "escaped": {"extra": {"verifier-contract.json": json.dumps(SEALED_CONTRACT).replace('"sealed"', '"\\u0073ealed"')}},
+    "escaped pin": {"problem": PINNING.replace("KEY", '"verifier\\u005fcontract"')},
+    "key from the record": {"problem": PINNING.replace("KEY", "{{ key }}")},
+    "in a branch": {"problem": PINNING.replace("KEY", '{% if key %}"verifier_" "contract"{% endif %}')},
+}
+
+
+@pytest.mark.parametrize("files", HIDDEN_SEALS.values(), ids=HIDDEN_SEALS)
+def test_a_seal_is_found_however_it_is_written(registry, files):
+    registry.draft(sealed_problem())
+    pin = registry.show(registry.ls().problems[0].slug).revision.verifier_contract_id
+    extra = {"reference/labels.txt.j2": "{{ labels | slug }}"} | files.get("extra", {})
+    folder = template(
+        root={}, extra=extra, problem=files.get("problem", PINNING.replace("KEY", '"title2"')).replace("ID", pin)
+    )
+    with refused("invalid_package") as caught:
+        registry.ingest(corpus(record(1, key="verifier_contract", labels="秘密")), folder)
+    assert "秘密" not in caught.value.message
+
+
+def test_records_are_quoted_where_the_pinned_contract_seals_nothing(registry, store):
+    registry.draft(problem("lender", files=contract(slots=["source"]) | {"reference/source.txt": "a"}))
+    pin = registry.show("lender").revision.verifier_contract_id
+    pinning = PINNING.replace("KEY", '"verifier_contract"').replace("ID", pin)
+    folder = template(root={}, problem=pinning, extra={"reference/source.txt.j2": "{{ id }}"})
+    registry.ingest(corpus(record(1), b"broken"), folder)
+    assert rejects_in(store)[0]["text"] == "broken"

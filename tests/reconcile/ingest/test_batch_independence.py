@@ -19,10 +19,10 @@ def entangled_records(seed):
     chance = random.Random(seed)
     policies = [sealing()] * 4 + [sealing(sealed_until="2098-01-01T00:00:00Z")]
     return [
-        {slot: f"content {chance.randrange(14 if number else 1)}{'' if number else slot}" for slot in SLOTS}
+        {slot: f"content {chance.randrange(14 if number else 1):032}{'' if number else slot}" for slot in SLOTS}
         | {"id": f"p{chance.randrange(25)}", "text": "Go.", "policy": chance.choice(policies)}
         | {"pins": ["skv_0123456789"] if number and chance.random() < 0.1 else []}
-        | ({"extra": f"own {number}", "source": f"open {number}"} if chance.random() < 0.6 else {})
+        | ({"extra": f"own {number:032}", "source": f"open {number}"} if chance.random() < 0.6 else {})
         for number in range(30)
     ]
 
@@ -103,5 +103,5 @@ def test_the_last_records_checker_is_the_one_in_use(registry, batch):
 
 def test_a_sealed_dataset_may_be_a_copied_file(registry):
     source = SEALING.replace("{{ policy }}", json.dumps(sealing())).replace("{{ pins }}", "[]")
-    folder = template(root=sealed_contract(), problem=source, extra={"reference/labels.csv": "a,b\n"})
+    folder = template(root=sealed_contract(), problem=source, extra={"reference/labels.csv": "a,b\n" * 8})
     assert changes(registry.ingest(corpus(record(1), record(2)), folder)) == {"create": 2}

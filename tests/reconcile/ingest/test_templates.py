@@ -17,6 +17,15 @@ WRITTEN = {
     '{{ " HumanEval/0_Café " | slug }} {{ 7 | slug }}': "HumanEval-0-Cafe 7",
     "{% for key, _ in items[1].items() %}{{ key }}{% endfor %}{{ range(2) | list }}": "b[0, 1]",
     "{{ text | replace('1', '2') | upper }} {{ '7' | int + 1 }}": "SOLVE 2. 8",
+    "{{ range is defined }} {{ dict is defined }} {{ self is defined }}": "false false false",
+    "{{ record.keys is defined }} {{ record['get'] is defined }} {{ text.title is defined }}": "false false false",
+    "{{ namespace | default('n') }} {{ [record] | map(attribute='values', default=0) }}": "n [0]",
+    "{{ record.items() | length }} {{ record.get('id') }} {{ text.upper() }} {{ dict(a=1) }}": '8 p1 SOLVE 1. {"a": 1}',
+    "{% set n = namespace(sum=0) %}{% for i in range(3) %}{% set n.sum = n.sum + i %}{% endfor %}{{ n.sum }}": "3",
+    "{{ ['a'] | map('upper') }} {{ [0] | select | length }} {{ range(2) }}": '["A"] 0 [0, 1]',
+    "{{ items[1].keys() }}": '["b"]',
+    "{{ [1, {'a': []}] | reverse | tojson(1) }}": '[\n {\n  "a": []\n },\n 1\n]',
+    "{{ 'abc' | hash }} {{ [1] | hash == '[1]' | hash }}": "ba7816bf8f01cfea true",
     "{{ record.none | tojson }} {{ '<é>' | tojson }}": 'null "<é>"',
 }
 
@@ -31,7 +40,7 @@ FAILING = {
     "\n{{ txet }}": "line 2: The record has no field 'txet'",
     "{{ [txet] }}": "no field 'txet'",
     "{% if record.txet %}a{% endif %}": "no field 'txet'",
-    "{{ record.keys }}": "not a JSON value",
+    "{{ record.keys }}": "no field 'keys'",
     "{{ record.none }}": "null",
     '{{ "a" ~ record.none }}': "null",
     "{{ record.none | upper }}": "null",
@@ -70,6 +79,8 @@ def test_text_cannot_break_out_of_json(registry):
 FAULTY = {
     "quoted": ({"problem": '{"slug": "{{ id }}", "title": "T", "summary": "S"}'}, "takes no quotes"),
     "twice": ({"extra": {"statement.md": "Solve."}}, "exists too"),
+    "no suffix": ({"extra": {"reference/source.txt": "a\n{{ text }}"}}, "line 2: This would be published as it"),
+    "syntax": ({"statement": "{% if text %}"}, "Jinja says"),
     "absent": ({"statement": None}, "needs a statement.md"),
     "encoding": ({"statement": "é".encode("utf-16")}, "not UTF-8"),
 }
@@ -80,6 +91,32 @@ def test_a_faulty_template_is_explained(registry, files, cause):
     with refused("invalid_package") as caught:
         registry.ingest(corpus(record(1)), template(**files))
     assert cause in caught.value.message
+
+
+@pytest.mark.parametrize("name", ["twice", "no suffix", "syntax", "absent", "encoding"])
+def test_lint_finds_a_faulty_template(registry, name):
+    files, cause = FAULTY[name]
+    report = registry.lint(template(**files))
+    assert (report.ok, report.plan_hash) == (False, None)
+    assert cause in report.errors[0].message
+
+
+def test_lint_tells_json_and_braces_from_jinja(registry):
+    assert registry.lint(template(extra={"check.py": 'print(f"{{\\"a\\": {1}}}", {1: {2: 3}})'})).ok
+    (error,) = registry.lint(template("comma", problem='{"slug": {{ id }},}')).errors
+    assert (error.file, error.code) == ("template/problem.json.j2", "invalid_json")
+
+
+def test_numbers_keep_their_digits(registry):
+    numbers = "[3.141592653589793238462, 1.10, 1E5, 1e999, -0, 100000000000000000000000]"
+    source = '{{ n }} {{ n | join(", ") }} {{ n | tojson }} {{ "%s" % n[1] }} {{ "{}".format(n[1]) }} {{ n[1] * 2 }}'
+    registry.ingest(corpus(b'{"id": 1.10, "n": %s}' % numbers.encode()), template(statement=source))
+    assert statement_of(registry, "1-10") == f"{numbers} {numbers[1:-1]} {numbers} 1.10 1.10 2.2"
+
+
+def test_a_field_may_have_a_functions_name(registry):
+    registry.ingest(corpus(record(1, range=2, self="me")), template(statement="{{ range(range) }} {{ self }}"))
+    assert statement_of(registry, "p1") == "[0, 1] me"
 
 
 def test_a_note_is_given_once(registry):

@@ -1,0 +1,48 @@
+"""`salt()`: a value that only the author can work out, so that a short sealed answer cannot be found from its hash."""
+
+import os
+import secrets
+from codecs import BOM_UTF8
+from pathlib import Path
+
+from blake3 import blake3
+
+from ...cas.errors import TfpCasError
+
+KEY_FILE, KEY_VARIABLE = ".tfp-salt", "TFP_CAS_SALT"
+_KEY_MIN_LENGTH = 16
+_HOW_TO_MAKE = "python3 -c 'import secrets; print(secrets.token_hex(32))'"
+
+
+def new_key() -> str:
+    return secrets.token_hex(32)
+
+
+class Salts:
+    """The way in which a salt is derived is fixed: another way would revise every Problem that has one."""
+
+    def __init__(self, campaign_folder: Path) -> None:
+        file = campaign_folder / KEY_FILE
+        if key := os.fsencode(os.environ.get(KEY_VARIABLE, "")).strip():
+            origin = KEY_VARIABLE
+        elif file.exists():
+            origin, key = str(file), file.read_bytes().removeprefix(BOM_UTF8).strip()
+        else:
+            message = (
+                f"The template uses salt(), which needs a secret key, and there is no {file}. If this Campaign was "
+                f"published before, put its key in that file or in {KEY_VARIABLE}. If not, make one, and keep it out "
+                f"of version control: {_HOW_TO_MAKE} > {file}"
+            )
+            raise TfpCasError("invalid_package", message)
+        if len(key) < _KEY_MIN_LENGTH:
+            cause = f"The key in {origin} has under {_KEY_MIN_LENGTH} characters, so it could be guessed."
+            raise TfpCasError("invalid_package", f"{cause} Make a longer one: {_HOW_TO_MAKE}")
+        self._key = blake3(key).digest()
+
+    def of(self, slug: str) -> str:
+        return blake3(slug.encode(), key=self._key).hexdigest(16)
+
+    @property
+    def key_id(self) -> str:
+        """Tells one key from another, and is no Problem's salt, since no slug is empty."""
+        return self.of("")

@@ -1,0 +1,62 @@
+"""Whether a template's records may hold sealed data. If they may, no reject or message quotes them.
+
+A record that fails cannot say what it would have sealed, so this is decided once, from the template.
+"""
+
+from typing import Any
+
+import msgspec
+
+from ..package.bindings import Slots
+from ..package.contract import CONTRACT_FILE
+from ..package.contract_document import ContractFile
+from ..package.root import Root
+from ..package.strict_json import BadJson, parse_json
+from ..state.session import Session
+from .template_files import PROBLEM_FILE, TEMPLATE, TemplateFiles
+
+_FROM_THE_RECORD = "{{ }}"
+
+
+def may_seal(session: Session, root: Root, files: TemplateFiles) -> bool:
+    """False only if every Contract that could be in force has been parsed, and has no sealed slot."""
+    if not _is_open(root.mechanisms.slots) or TEMPLATE + CONTRACT_FILE in files.rendered:
+        return True
+    if (own := files.copied.get(TEMPLATE + CONTRACT_FILE)) and not _is_open(_slots_in(own.data)):
+        return True
+    if any(each.uses_salt for each in files.rendered.values()):
+        return True
+    if rendered := files.rendered.get(PROBLEM_FILE):
+        document = _object_in(rendered.outline(f'"{_FROM_THE_RECORD}"'))
+    else:
+        document = _object_in(files.copied[PROBLEM_FILE].data)
+    if document is None or _FROM_THE_RECORD in document:
+        # Records choose its keys, and so might pin any Contract. Only a reference file can then be sealed.
+        return any(path.startswith(f"{TEMPLATE}reference/") for path in (*files.rendered, *files.copied))
+    pin = document.get("verifier_contract")
+    return document.get("sealing") is not None or (pin is not None and not _is_open(_pinned_slots(session, str(pin))))
+
+
+def _is_open(slots: Slots | None) -> bool:
+    return slots is not None and not slots.sealed_keys
+
+
+def _object_in(data: bytes | None) -> dict[str, Any] | None:
+    try:
+        document = parse_json(data or b"")
+    except BadJson:
+        return None
+    return document if isinstance(document, dict) else None
+
+
+def _slots_in(data: bytes | None) -> Slots | None:
+    try:
+        return Slots(msgspec.convert(_object_in(data), ContractFile))
+    except msgspec.ValidationError:
+        return None
+
+
+def _pinned_slots(session: Session, contract_id: str) -> Slots | None:
+    alias = session.tables.aliases.value(contract_id)
+    stored = session.tables.mechanisms.value((alias and alias.target) or contract_id)
+    return _slots_in(session.store.objects.read(stored.content_hash)) if stored else None

@@ -1,0 +1,95 @@
+"""Read a Campaign's `template/` folder, and find the faults that show without any record."""
+
+import re
+
+from jinja2 import Environment, TemplateSyntaxError
+
+from ...cas.blob import Blob
+from ..model.findings import Finding
+from ..package.file_tree import FILE, FOLDER, FileTree, TooLarge
+from ..package.limits import DOCUMENT_MAX_BYTES
+from ..package.reader import Reader
+from ..package.strict_json import BadJson, parse_json
+from .rendering import FileTemplate
+
+TEMPLATE, SUFFIX = "template/", ".j2"
+PROBLEM_FILE = f"{TEMPLATE}problem.json"
+_JINJA_TAG = re.compile(rb"\{\{[^{}\n]{1,500}\}\}|\{%[-+]?\s*(?:if|for|set)\s[^\n]{1,500}?%\}")
+
+
+class TemplateFiles:
+    """Both mappings are by the path that the file has in a Problem, which is without `.j2`. Errors go to `reader`."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.copied: dict[str, Blob] = {}
+        self.rendered: dict[str, FileTemplate] = {}
+        found = reader.expect(TEMPLATE[:-1], reader.list("").get(TEMPLATE[:-1]), FOLDER)
+        files = dict(reader.walk(TEMPLATE)) if found else {}
+        for name in ("problem.json", "statement.md"):
+            if files.keys().isdisjoint((TEMPLATE + name, TEMPLATE + name + SUFFIX)):
+                reader.error(TEMPLATE + name + SUFFIX, "", "missing_file", f"A template needs a {name}. Add it.")
+        for path, kind in files.items():
+            if reader.expect(path, kind, FILE):
+                (self._add_rendered if path.endswith(SUFFIX) else self._add_copied)(reader, path)
+
+    def _add_copied(self, reader: Reader, path: str) -> None:
+        try:
+            blob = reader.blob(path, DOCUMENT_MAX_BYTES, whole=True)
+        except TooLarge:
+            blob = reader.blob(path)
+        if blob:
+            self.copied[path] = blob
+            if line := _first_jinja_line(blob.data or b""):
+                message = (
+                    f"line {line}: This would be published as it stands, since only a file named *{SUFFIX} is filled "
+                    f"in. Add {SUFFIX} to the name. To keep braces there, put them between {{% raw %}} and "
+                    "{% endraw %}."
+                )
+                reader.error(path, "", "rule_violation", message)
+
+    def _add_rendered(self, reader: Reader, path: str) -> None:
+        if reader.kind_of("", target := path.removesuffix(SUFFIX)):
+            reader.error(path, "", "rule_violation", f"This renders to {target}, which exists too. Keep one.")
+        elif (data := reader.whole(path)) is not None and (text := reader.text(path, data)) is not None:
+            try:
+                is_json = target.lower().endswith(".json")
+                self.rendered[target] = FileTemplate(text.removeprefix("\ufeff"), is_json=is_json)
+            except TemplateSyntaxError as error:
+                reader.error(path, "", "rule_violation", f"line {error.lineno}: Jinja says: {error.message}")
+
+
+def template_errors(tree: FileTree) -> list[Finding]:
+    """What `lint` reports of `template/`."""
+    reader = Reader(tree)
+    files = TemplateFiles(reader)
+    if not files.rendered and all(error.code == "missing_file" for error in reader.errors):
+        return []  # A folder of that name with no Jinja in it is none of ours.
+    if (document := files.rendered.get(PROBLEM_FILE)) and (fault := _never_json(document)):
+        reader.error(PROBLEM_FILE + SUFFIX, "", "invalid_json", fault)
+    return reader.errors
+
+
+def _never_json(template: FileTemplate) -> str | None:
+    """Why the file is not JSON, whether its expressions give numbers or text."""
+    fault = None
+    for stand_in in ('""', "1"):
+        try:
+            parse_json(template.outline(stand_in) or b"{}")
+        except BadJson as error:
+            fault = fault or error.message
+        else:
+            return None
+    return fault
+
+
+def _first_jinja_line(data: bytes) -> int | None:
+    if b"\0" in data:
+        return None
+    for tag in _JINJA_TAG.finditer(data):
+        try:
+            if tag[0].startswith(b"{{"):
+                Environment().parse(tag[0].decode())
+        except (TemplateSyntaxError, UnicodeDecodeError):
+            continue
+        return data.count(b"\n", 0, tag.start()) + 1
+    return None
