@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from threading import Event
-from typing import IO, Any, Literal
+from typing import IO
 
 from msgspec import Struct
 
@@ -14,14 +14,6 @@ from .limits import OUTPUT_MAX_BYTES, LimitName
 
 LOG_TAIL_BYTES = 2000
 _POLL_SECONDS = 0.02
-
-
-class ResultFile(Struct, forbid_unknown_fields=True):
-    """/output/result.json"""
-
-    result: Literal["verified", "refuted", "inconclusive"]
-    score: float | None = None
-    evidence: dict[str, Any] = {}
 
 
 class SandboxExit(Struct):

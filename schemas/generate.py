@@ -8,12 +8,12 @@ from typing import Any, get_args, get_type_hints
 import msgspec
 
 from ..cli.catalogue import all_commands
+from ..reconcile.checkers.result_file import ResultFile
 from ..reconcile.decide.reconciliation import Reconciliation
 from ..reconcile.hosted.hosted_receipt import HostedReceipt
 from ..reconcile.model.findings import Finding
 from ..reconcile.model.reports import Report
 from ..reconcile.package.file_schemas import FILE_TYPES, file_schema, pretty_json, schema_of
-from ..sandbox.supervision import ResultFile
 
 FOLDER = Path(__file__).parent
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}

@@ -1,11 +1,11 @@
 from itertools import groupby
 
-from ...reconcile.checkers.run_result import summary_of
 from ...reconcile.model.findings import counted
+from ...reconcile.model.run_result import summary_of
 from ...reconcile.verify.testing import FixturesReport
 from ..command import Package, command, new_app
 from ..invocation import Invocation
-from ..render.outcome import render_grounds
+from ..render.evidence import render_evidence
 from ..terminal import Toned, say, say_store
 
 app = new_app()
@@ -23,17 +23,19 @@ def _render(report: FixturesReport) -> None:
         for each, expected in rows:
             mark = Toned("  pass", "added") if each.passed else Toned("  FAIL", "removed")
             say(mark, f"  {each.fixture:{name_width}}  {expected:{width}}  {summary_of(each.actual, each.score)}")
-            render_grounds(each.reason, each.evidence, each.detail)
+            render_evidence(each.reason, each.evidence, each.detail)
     for stage in report.untested:
         say(Toned(f"{stage} has no fixtures.", "faint"))
     if not report.conformance:
         say("There are no fixtures to run.")
     elif report.ok:
         say(Toned(f"{counted(len(report.conformance), 'fixture')} passed.", "added"))
+    for note in report.notes:
+        say(Toned(note.message, "faint"))
     say_store(report.store)
 
 
 @command(app, _render)
 def test(cli: Invocation, folder: Package) -> FixturesReport:
-    """Scripts and images run in a sandbox."""
-    return cli.registry_at(cli.find_store(folder)).test(folder)
+    """Scripts and images run in a sandbox. The store records their results, and draft refuses one that failed."""
+    return cli.registry(folder).test(folder)

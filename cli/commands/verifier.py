@@ -10,6 +10,7 @@ from ...reconcile.verify.building import DEFAULT_REPOSITORY, BuildReport
 from ...reconcile.verify.status import ImageStatusReport
 from ..command import command, new_app
 from ..invocation import Invocation
+from ..render.conformance import IMAGE_STATES
 from ..terminal import Toned, say, say_fields, say_store
 
 app = new_app()
@@ -38,8 +39,8 @@ def _render_status(report: ImageStatusReport) -> None:
     )
     for each in report.implementations:
         say(f"{each.conformance:7}  {each.verifier_implementation_id}  {each.contract_id}  {each.stage_key}")
-    if report.state in ("registered", "unbound"):
-        say(Toned("It waits for `tfp-cas serve --run-checkers`.", "faint"))
+    if meaning := IMAGE_STATES.get(report.state):
+        say(Toned(meaning.format(report.image_ref), "faint"))
     say_store(report.store)
 
 

@@ -6,6 +6,13 @@ from ...reconcile.checkers.conformance import FixtureResult, ImageState
 from ..terminal import Toned, say
 
 _STANDINGS = {True: "passed", False: "failed", None: "pending"}
+# What each state but `available` means, for the image or runtime in the braces.
+IMAGE_STATES = {
+    "unbound": "No server has run a Python checker for this store yet. `tfp-cas serve --run-checkers` does.",
+    "registered": "No server has fetched the image {} yet. `tfp-cas serve --run-checkers` does.",
+    "provisioning": "A server is fetching the image {}.",
+    "provisioning_failed": "A server could not fetch the image {}.",
+}
 
 
 def render_conformance(results: Sequence[FixtureResult], images: Sequence[ImageState]) -> None:
@@ -15,5 +22,5 @@ def render_conformance(results: Sequence[FixtureResult], images: Sequence[ImageS
         tally = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
         say(f"Fixtures: {tally}.", Toned(advice, "faint"))
     for image in images:
-        if image.state != "available":
-            say(Toned(f"{image.image_ref} is {image.state}.", "faint"))
+        if meaning := IMAGE_STATES.get(image.state):
+            say(Toned(meaning.format(image.image_ref), "faint"))

@@ -19,18 +19,24 @@ if TYPE_CHECKING:
 
 class CheckerMethods(RegistryBase):
     def test(self, files: Source) -> FixturesReport:
-        """Run every conformance fixture, an author's code in a sandbox. A failed one is reported, not raised."""
+        """Run every conformance fixture, and record the results. A failed one is reported, not raised."""
         from ..verify.testing import run_fixtures
 
         return self._run(run_fixtures, files)
 
     def verify(
-        self, files: Source, artifacts: Artifacts, *, summary: str | None = None, problem: str | None = None
+        self,
+        files: Source,
+        artifacts: Artifacts,
+        *,
+        summary: str | None = None,
+        problem: str | None = None,
+        include_sealed: bool = False,
     ) -> VerifyReport:
-        """Run a Problem's stages on an answer, a file for each role. A wrong answer is reported, not raised."""
+        """Check an answer against a package, or a published "SLUG[@N]". A wrong one is reported, not raised."""
         from ..verify.verifying import verify
 
-        return self._run(verify, files, artifacts, summary, problem)
+        return self._run(verify, files, artifacts, summary, problem, include_sealed)
 
     def verifier_status(self, image: str) -> ImageStatusReport:
         """The state of an image, named by reference or digest, or of the script runtime."""

@@ -27,6 +27,8 @@ class Checker(Struct):
     fixture_files: Mapping[str, Blob]
     script: Blob | None
     open: Opener
+    # The users who answer for a checker from the store. One from a package has none yet.
+    publishers: frozenset[str] = frozenset()
 
     @property
     def is_builtin(self) -> bool:
@@ -62,7 +64,8 @@ def stored_contract(session: Session, state: MechanismState) -> ContractFile:
     return msgspec.json.decode(session.store.objects.read(state.content_hash), type=ContractFile)
 
 
-def stored_checker(session: Session, implementation_id: str) -> Checker | None:
+def stored_checker(session: Session, implementation_id: str, publisher: str | None = None) -> Checker | None:
+    """`publisher` is the user whose choice of checker this is. It defaults to the first who published it."""
     mechanisms, objects = session.tables.mechanisms, session.store.objects
     state = mechanisms.value(implementation_id)
     contract = mechanisms.value(state.uses[0]) if state else None
@@ -74,8 +77,19 @@ def stored_checker(session: Session, implementation_id: str) -> Checker | None:
     program = document.program
     script = Blob(program.content_hash, program.size_bytes, program.file) if program else None
     terms = stored_contract(session, contract)
+    publishers = {publisher or state.created_by}
+    # An administrator may have published it on that user's behalf.
+    if "admin" in session.abilities_of(state.created_by):
+        publishers.add(state.created_by)
     return Checker(
-        implementation_id, document, terms, state.source, files, script, lambda blob: objects.open(blob.address)
+        implementation_id,
+        document,
+        terms,
+        state.source,
+        files,
+        script,
+        lambda blob: objects.open(blob.address),
+        frozenset(publishers),
     )
 
 

@@ -1,59 +1,16 @@
-"""What a store knows of authors' own checkers: each image's state, and each Implementation's conformance."""
+"""Queue the scripts and images that are published or uploaded, and keep out those whose fixtures have failed."""
 
 from collections.abc import Iterable
-from typing import Literal
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
-from ...cas.refs import Refs, Swap
+from ...cas.refs import Swap
+from ..model.checker_records import ConformanceRecord, ImageRecord, State
 from ..package.mechanism import Mechanism
 from ..state.session import Session
-from .run_result import RunResult
-
-State = Literal["registered", "provisioning", "available", "provisioning_failed", "unbound"]
-Standing = Literal["pending", "passed", "failed"]
-
-
-class ImageRecord(Struct, omit_defaults=True):
-    image_ref: str
-    state: State
-    registered_by: str
-    registered_at: str
-    runtime_digest: str | None = None
-    state_reason: str | None = None
-
-
-class ConformanceRecord(Struct, omit_defaults=True):
-    contract_id: str
-    stage_key: str
-    image_digest: str
-    # The saved upload that holds its files, until it is published.
-    upload_id: str | None = None
-    conformance: Standing = "pending"
-    # By fixture, and with nothing that the checker wrote but its result and score.
-    outcomes: dict[str, RunResult] = {}
-    # The operation in which a server last ran the fixtures.
-    settled_in: int = 0
-
-
-class FixtureRun(Struct):
-    """What one run of all of a checker's fixtures showed."""
-
-    passed: bool
-    # By fixture, and with nothing that the checker wrote but its result and score.
-    outcomes: dict[str, RunResult]
-
-
-def image_records(session: Session) -> Refs[ImageRecord]:
-    """By digest."""
-    return session.store.refs("image", ImageRecord)
-
-
-def conformance_records(session: Session) -> Refs[ConformanceRecord]:
-    """By Implementation id, each in the scope of its image's digest."""
-    return session.store.refs("conformance", ConformanceRecord)
+from .fixture_runs import runs_that_count
 
 
 def state_on_registering(known: ImageRecord | None, custom: bool) -> State:
@@ -64,12 +21,12 @@ def state_on_registering(known: ImageRecord | None, custom: bool) -> State:
 
 
 def require_none_failed(session: Session, mechanisms: Iterable[Mechanism]) -> None:
-    """For a validated upload, whose fixtures may have been pending then."""
-    authored = _authored(mechanisms)
-    for name, ref in conformance_records(session).get_many(authored).items() if authored else ():
-        if ref.value.conformance == "failed":
-            checker = f"stage {ref.value.stage_key!r} in {authored[name].source}"
-            message = f"Since this upload was validated, the checker of {checker} failed a fixture. Validate it again."
+    """Refuse to publish a checker whose fixtures have failed since the package was checked. Call it under the lock."""
+    checkers = _sandboxed(mechanisms)
+    for name, run in runs_that_count(session, dict.fromkeys(checkers, (session.user,))).items():
+        if not run.passed:
+            checker = f"the checker of stage {checkers[name].title!r} in {checkers[name].source}"
+            message = f"Since this package was validated, {checker} failed a fixture. `tfp-cas test` shows why."
             raise TfpCasError("stale_server_state", message)
 
 
@@ -77,12 +34,12 @@ def register_checkers(
     session: Session, operation: Operation, mechanisms: Iterable[Mechanism], upload_id: str | None = None
 ) -> None:
     """Queue the scripts and images among `mechanisms`, which are being published or else saved as an upload."""
-    authored = _authored(mechanisms)
+    authored = _sandboxed(mechanisms)
     if not authored:
         return
     if "custom_verifier" not in session.caller().abilities:
         authored = {name: each for name, each in authored.items() if not each.plan["custom"]}
-    images, conformance = image_records(session), conformance_records(session)
+    images, conformance = session.tables.images, session.tables.conformance
     for digest, plan in {each.plan["image_digest"]: each.plan for each in authored.values()}.items():
         ref = images.get(digest)
         state = state_on_registering(ref.value if ref else None, plan["custom"])
@@ -94,10 +51,11 @@ def register_checkers(
         if (earlier := known.get(name)) is not None:
             if earlier.value.upload_id in (None, upload_id):
                 continue
-            record.conformance, record.outcomes = earlier.value.conformance, earlier.value.outcomes
+            record = replace(earlier.value, upload_id=upload_id)
         swaps.append(Swap(name, earlier, record, scope=record.image_digest))
     conformance.swap(operation, swaps)
 
 
-def _authored(mechanisms: Iterable[Mechanism]) -> dict[str, Mechanism]:
+def _sandboxed(mechanisms: Iterable[Mechanism]) -> dict[str, Mechanism]:
+    """The Implementations that are scripts or images, and not builtins, by id."""
     return {each.id: each for each in mechanisms if "program" in each.plan or each.plan.get("custom")}

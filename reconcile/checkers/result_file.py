@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from ...sandbox.limits import FOLDER_MAX_BYTES, OUTPUT_MAX_BYTES, PROCESSES_MAX, SandboxLimits
 from ...sandbox.supervision import LOG_TAIL_BYTES, SandboxExit
+from ..model.run_result import RunResult, fault, limit_reached, not_run
 from ..package.limits import mebibytes
 from ..package.strict_json import BadJson, parse_json
-from .run_result import RunResult, fault, limit_reached, not_run
 
 
 class ResultFile(Struct, forbid_unknown_fields=True):

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from ..model.run_result import RunResult, not_run
 from ..state.session import Session
 from .builtin.client import BuiltinProcess
 from .inputs import Copies, Run
 from .parallel import share_out
-from .run_result import RunResult, not_run
 
 if TYPE_CHECKING:
     from .runtimes import Runtimes

@@ -16,11 +16,11 @@ from ...sandbox.commands import image_command, script_command
 from ...sandbox.engine import PLATFORM, find_engine, run_in_engine
 from ...sandbox.images.programs import ProgramFailed, output_of
 from ...sandbox.limits import SandboxLimits
+from ..model.run_result import RunResult, not_run
 from ..state.session import Session
 from .checker import Checker
 from .inputs import Copies, Run
 from .result_file import result_of
-from .run_result import RunResult, not_run
 
 
 class LocalImage(Struct):
@@ -41,14 +41,18 @@ class Runtimes(ExitStack):
 
     def prepare(self, checkers: Iterable[Checker]) -> None:
         """Fetch the checkers' images. Raises, before any checker has run, if one of them has no sandbox here."""
-        authored = [each.implementation for each in checkers if not each.is_builtin]
-        images = [each.image_ref for each in authored if each.custom]
-        if images and "custom_verifier" not in (caller := self._session.caller()).abilities:
+        authored = [each for each in checkers if not each.is_builtin]
+        images = [each for each in authored if each.implementation.custom]
+        # Bringing an image needs the ability. Running one that has been published does not.
+        if (
+            any(not each.publishers for each in images)
+            and "custom_verifier" not in (caller := self._session.caller()).abilities
+        ):
             raise caller.lacks("custom_verifier", "use a custom image")
         if len(images) < len(authored):
             find_bubblewrap()
-        for image in images:
-            self.provision(image)
+        for each in images:
+            self.provision(each.implementation.image_ref)
 
     def provision(self, image: str) -> LocalImage:
         if image not in self._images:

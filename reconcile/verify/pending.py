@@ -1,4 +1,4 @@
-"""Work through the queue: provision images, run authors' fixtures, and record what came of it."""
+"""A server's background work: fetch the queued images, run the queued fixtures, and record the results."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,21 +8,21 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
-from ...cas.refs import Ref, Refs
+from ...cas.refs import Ref
 from ...sandbox.bubblewrap import find_bubblewrap
 from ..checkers.checker import Checker, checkers_of, stored_checker
 from ..checkers.conformance import meets
 from ..checkers.inputs import fixture_run
-from ..checkers.records import ConformanceRecord, ImageRecord, conformance_records, image_records
 from ..checkers.running import run_all
 from ..checkers.runtimes import Runtimes
+from ..model.checker_records import ConformanceRecord, ImageRecord, Standing
 from ..model.reports import Report
 from ..package.compile import compile_package
 from ..package.contract_document import Limits
 from ..package.implementations import SCRIPT_RUNTIME
 from ..publish.saved_files import saved_tree
 from ..state.session import Session
-from .status import ImplementationStatus, implementation_status
+from .status import ImplementationStatus
 
 # Authors choose their own limits, and a server is shared.
 CEILING = Limits(memory_mb=4096, timeout_seconds=300)
@@ -30,7 +30,7 @@ _COMMAND = "run-checkers"
 
 
 class PendingReport(Report):
-    """The Implementations whose conformance this pass settled."""
+    """The Implementations whose fixtures this call ran."""
 
     implementations: list[ImplementationStatus] = []
 
@@ -38,28 +38,28 @@ class PendingReport(Report):
 def run_pending(session: Session, retry: bool) -> PendingReport:
     """What this machine cannot run stays pending, and is raised once the rest has been done."""
     report = PendingReport()
-    obstacles: list[Exception] = []
+    errors: list[Exception] = []
     saved = lru_cache(maxsize=1)(partial(_saved_checkers, session))
-    for image in list(image_records(session).scan()):
-        due = [ref for ref in conformance_records(session).scan(scope=image.name) if _is_due(ref.value, retry)]
+    for image in list(session.tables.images.scan()):
+        due = [ref for ref in session.tables.conformance.scan(scope=image.name) if _is_due(ref.value, retry)]
         state = image.value.state
         if (state == "available" and not due) or (state == "provisioning_failed" and not retry):
             continue
-        with _put_off(obstacles), Runtimes(session) as runtimes:
+        with _collecting(errors), Runtimes(session) as runtimes:
             for ref in due if _provision(session, runtimes, image) else ():
-                with _put_off(obstacles):
-                    report.implementations += _conform(session, runtimes, ref, image.value.image_ref, saved)
-    if obstacles:
-        raise obstacles[0]
+                with _collecting(errors):
+                    report.implementations += _run_fixtures(session, runtimes, ref, image.value.image_ref, saved)
+    if errors:
+        raise errors[0]
     return report
 
 
 @contextmanager
-def _put_off(obstacles: list[Exception]) -> Iterator[None]:
+def _collecting(errors: list[Exception]) -> Iterator[None]:
     try:
         yield
     except (TfpCasError, OSError) as error:
-        obstacles.append(error)
+        errors.append(error)
 
 
 def _is_due(record: ConformanceRecord, retry: bool) -> bool:
@@ -67,7 +67,7 @@ def _is_due(record: ConformanceRecord, retry: bool) -> bool:
 
 
 def _provision(session: Session, runtimes: Runtimes, image: Ref[ImageRecord]) -> bool:
-    record = partial(_update, session, image_records(session), image.name)
+    record = partial(_update_image, session, image.name)
     if image.value.image_ref == SCRIPT_RUNTIME:
         find_bubblewrap()
         record(state="available")
@@ -81,14 +81,14 @@ def _provision(session: Session, runtimes: Runtimes, image: Ref[ImageRecord]) ->
     return not found.failure
 
 
-def _conform(
+def _run_fixtures(
     session: Session,
     runtimes: Runtimes,
     ref: Ref[ConformanceRecord],
     image_ref: str,
     saved: Callable[[str], dict[str, Checker]],
 ) -> list[ImplementationStatus]:
-    records = conformance_records(session)
+    records = session.tables.conformance
     checker = stored_checker(session, ref.name) or saved(ref.value.upload_id or "").get(ref.name)
     if checker is None:
         # Its upload has expired.
@@ -105,14 +105,15 @@ def _conform(
     ran = list(
         zip(fixtures, run_all(session, [fixture_run(checker, each) for each in fixtures], runtimes), strict=True)
     )
-    settled = _update(
-        session,
-        records,
-        ref.name,
-        conformance="passed" if all(meets(*each) for each in ran) else "failed",
-        outcomes={fixture.key: outcome.without_output() for fixture, outcome in ran},
-    )
-    return [implementation_status(ref.name, settled)] if settled else []
+    standing: Standing = "passed" if all(meets(*each) for each in ran) else "failed"
+    results = {fixture.key: result.without_output() for fixture, result in ran}
+    with session.transaction(_COMMAND) as operation:
+        # No lock was held while the fixtures ran, so the record is read afresh.
+        if (current := records.get(ref.name)) is None:
+            return []
+        settled = replace(current.value, conformance=standing, outcomes=results, settled_in=operation.id)
+        records.set(operation, ref.name, current, settled)
+    return [ImplementationStatus(ref.name, settled.contract_id, settled.stage_key, standing)]
 
 
 def _saved_checkers(session: Session, upload_id: str) -> dict[str, Checker]:
@@ -122,12 +123,8 @@ def _saved_checkers(session: Session, upload_id: str) -> dict[str, Checker]:
     return {each.id: each for each in checkers_of(compile_package(saved_tree(session.store.objects, upload)))}
 
 
-def _update(session: Session, records: Refs[Any], name: str, **changes: Any) -> Any:
-    """No lock is held while code runs, so the record is read afresh."""
+def _update_image(session: Session, digest: str, **changes: Any) -> None:
     with session.transaction(_COMMAND) as operation:
-        ref = records.get(name)
-        if ref is None:
-            return None
-        if (changed := replace(ref.value, **changes)) != ref.value:
-            records.set(operation, name, ref, changed)
-        return changed
+        images = session.tables.images
+        if (ref := images.get(digest)) and (changed := replace(ref.value, **changes)) != ref.value:
+            images.set(operation, digest, ref, changed)

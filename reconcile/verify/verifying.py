@@ -1,29 +1,28 @@
-"""`verify`: run a Problem's stages, in order, on a candidate answer."""
+"""`verify`: run a Problem's stages on a candidate answer, from its package or from the store."""
 
-from itertools import takewhile
+import os
+import re
+from contextlib import closing
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from ...cas.errors import TfpCasError
-from ..checkers.checker import Checker, planned
-from ..checkers.inputs import Input, Run
-from ..checkers.resolve import resolve_checkers
-from ..checkers.run_result import Result
-from ..checkers.running import run_all
-from ..checkers.runtimes import Runtimes
-from ..checkers.secrecy import saw_sealed
+from ..checkers.stage_inputs import StageInputs, from_package, from_store
+from ..checkers.stages import Answer, Judgement, run_stages
 from ..checkers.submission import Artifacts, read_artifacts, submission_faults
 from ..decide.pins import Pins
 from ..model.findings import Finding, counted, quoted, suggestion
 from ..model.reports import Report
-from ..package.compile import Package
+from ..model.run_result import Result
 from ..package.compiled import CompiledProblem
-from ..package.contract_document import Stage
 from ..package.file_tree import Source, refusal
-from ..package.implementations import BUILTINS
+from ..state.access import Access
+from ..state.lookup import find_revision
 from ..state.session import Session
-from .subject import compile_subject
+from .folders import compile_for_checking
+
+_SLUG_AND_REVISION = re.compile(r"[a-z0-9-]+(@[^/\\]*)?")
 
 
 class StageResult(Struct):
@@ -40,9 +39,13 @@ class StageResult(Struct):
 
 
 class VerifyReport(Report):
-    """`result` is `pending` if the next stage cannot run here, and null if `errors` kept any from running."""
+    """`result` is `pending` if the next stage cannot run here, and null if `errors` kept any from running.
+
+    `revision_number` is null if the Problem came from a package, and not from the store.
+    """
 
     slug: str
+    revision_number: int | None = None
     result: Result | Literal["pending"] | None = None
     score: float | None = None
     stages: list[StageResult] = []
@@ -50,47 +53,68 @@ class VerifyReport(Report):
     notes: list[Finding] = []
 
 
+class _Target(Struct):
+    """The Problem that an answer is for. `file` is the place that notes about it name."""
+
+    slug: str
+    revision_number: int | None
+    file: str
+    inputs: StageInputs
+    may_use_sealed: bool
+
+
 def verify(
-    session: Session, source: Source, artifacts: Artifacts, summary: str | None, slug: str | None
+    session: Session, source: Source, artifacts: Artifacts, summary: str | None, slug: str | None, include_sealed: bool
 ) -> VerifyReport:
-    package, pointed_at = compile_subject(session, source)
+    # A folder wins over a published Problem of the same name.
+    if isinstance(source, str) and _SLUG_AND_REVISION.fullmatch(source) and not os.path.exists(source):
+        target = _published(session, source, slug)
+    elif session.has_store:
+        target = _in_package(session, source, slug)
+    else:
+        with closing(Session(None, session.user, session.now, progress=session.progress)) as empty:
+            target = _in_package(empty, source, slug)
+    if include_sealed and not target.may_use_sealed:
+        message = f"Only the owner of {target.slug}, or an administrator, may use --include-sealed."
+        raise TfpCasError("forbidden", message)
+    contract = target.inputs.contract
+    stages = [StageResult(each.key, each.kind) for each in contract.stages]
+    report = VerifyReport(target.slug, target.revision_number, stages=stages)
+    report.errors = list(submission_faults(contract.submission_requirements, artifacts, summary))
+    if report.errors:
+        report.fail(TfpCasError("check_failed", f"The answer would not be accepted. {report.errors[0].message}"))
+        return report
+    answer = Answer(read_artifacts(artifacts), summary)
+    judgement = run_stages(
+        session, target.inputs, answer, run_protected=target.may_use_sealed, include_sealed=include_sealed
+    )
+    _describe(report, judgement, target)
+    return report
+
+
+def _published(session: Session, name: str, slug: str | None) -> _Target:
+    if slug is not None:
+        raise TfpCasError("usage", f"There is no folder {quoted(name)}, and --problem goes only with a Campaign's.")
+    try:
+        _, ref = find_revision(session, name)
+    except TfpCasError as error:
+        if error.code != "not_found":
+            raise
+        raise TfpCasError("not_found", f"There is no folder {quoted(name)} here. {error.message}") from None
+    with session.store.reading():
+        may_use_sealed = not Access(session).hidden_keys(ref.value)
+        return _Target(ref.name, ref.value.revision.number, ref.name, from_store(session, ref), may_use_sealed)
+
+
+def _in_package(session: Session, source: Source, slug: str | None) -> _Target:
+    package, pointed_at = compile_for_checking(session, source)
     pins = Pins(session, package)
     problems = pins.resolve()
     if pins.errors:
         raise refusal(pins.errors)
     problem = _chosen(problems, slug or (pointed_at.slug if pointed_at else None))
-    contract, checkers = resolve_checkers(session, package, problem)
-    report = VerifyReport(problem.slug, stages=[StageResult(each.key, each.kind) for each in contract.stages])
-    report.errors = list(submission_faults(contract.submission_requirements, artifacts, summary))
-    if report.errors:
-        report.fail(TfpCasError("check_failed", f"The answer would not be accepted. {report.errors[0].message}"))
-        return report
-    given, (stored, links) = read_artifacts(artifacts), _reference_of(package, problem)
-    runnable = list(takewhile(lambda stage: not _obstacle(stage, checkers, links), contract.stages))
-    with Runtimes(session) as runtimes:
-        runtimes.prepare(checkers[stage.key] for stage in runnable)
-        for stage, entry in zip(contract.stages, report.stages, strict=True):
-            if obstacle := _obstacle(stage, checkers, links):
-                report.result = entry.result = "pending"
-                report.notes.append(Finding(problem.file, "", "stopped", obstacle))
-                break
-            keys = stage.reference_keys or []
-            for key in filter(links.__contains__, keys):
-                message = f"A link is never downloaded, so stage {stage.key!r} ran without the slot {key!r}."
-                report.notes.append(Finding(links[key], "", "linked_slot", message))
-            run = Run(checkers[stage.key], {key: stored[key] for key in keys if key in stored}, given, summary)
-            [outcome], [entry.withheld] = run_all(session, [run], runtimes), saw_sealed(session, problems, [run])
-            outcome = outcome.without_output() if entry.withheld else outcome
-            report.result = entry.result = outcome.result
-            entry.score, entry.reason = outcome.score, outcome.reason
-            entry.evidence, entry.detail = outcome.evidence, outcome.detail
-            if outcome.result != "verified":
-                break
-    if report.result == "verified":
-        report.score = next((each.score for each in reversed(report.stages) if each.score is not None), None)
-    else:
-        report.fail(TfpCasError("check_failed", f"The answer is not verified: stage {stage.key!r} is {report.result}."))
-    return report
+    # Whoever has the package has its sealed files.
+    return _Target(problem.slug, None, problem.file, from_package(session, package, problem, problems), True)
 
 
 def _chosen(problems: list[CompiledProblem], slug: str | None) -> CompiledProblem:
@@ -104,21 +128,25 @@ def _chosen(problems: list[CompiledProblem], slug: str | None) -> CompiledProble
     return by_slug[slug]
 
 
-def _reference_of(package: Package, problem: CompiledProblem) -> tuple[dict[str, Input], dict[str, str]]:
-    """By slot: the stored files, and the files that hold links."""
-    bindings, files = planned(problem).reference_inputs, problem.files
-    stored = [each for each in bindings if not each.url]
-    return (
-        {each.key: Input(each.filename or each.key, files[each.file], package.tree.open) for each in stored},
-        {each.key: each.file for each in bindings if each.url},
-    )
-
-
-def _obstacle(stage: Stage, checkers: dict[str, Checker], links: dict[str, str]) -> str | None:
-    if stage.kind != "sandbox":
-        who = "reviewers" if stage.kind == "review" else "an external system"
-        return f"Stage {stage.key!r} is decided by {who}, so verify stops here."
-    builtin = BUILTINS.get(checkers[stage.key].implementation.image_ref)
-    if builtin and builtin.slot in links:
-        return f"Stage {stage.key!r} reads the slot {builtin.slot!r}, which is a link, so verify stops here."
-    return None
+def _describe(report: VerifyReport, judgement: Judgement, target: _Target) -> None:
+    links = target.inputs.links
+    for last, run in zip(report.stages, judgement.runs, strict=False):
+        last.result, last.score, last.reason = run.result.result, run.result.score, run.result.reason
+        last.evidence, last.detail, last.withheld = run.result.evidence, run.result.detail, run.withheld
+        for key in filter(links.__contains__, run.stage.reference_keys or ()):
+            message = f"A link is never downloaded, so stage {run.stage.key!r} ran without the slot {key!r}."
+            report.notes.append(Finding(links[key], "", "linked_slot", message))
+    if stop := judgement.stop:
+        last = report.stages[len(judgement.runs)]
+        if stop.cause == "fixtures_failed":
+            last.result, last.reason = "error", stop.message
+        else:
+            last.result = "pending"
+            report.notes.append(Finding(target.file, "", "stopped", stop.message))
+    assert last.result != "not_reached"
+    report.result = last.result
+    if report.result == "verified":
+        report.score = judgement.score
+    else:
+        message = f"The answer is not verified: the result of stage {last.stage_key!r} is {report.result}."
+        report.fail(TfpCasError("check_failed", message))

@@ -16,7 +16,7 @@ _CLOUD_SINCE = (0, 37)
 _ROW = re.compile(r"^([^\s*]+) ?(\*?)[ \t]+(\S+)", re.MULTILINE)
 _NO_BUILDER = (
     "There is no builder. Start Docker, or set DOCKER_ACCESS_TOKEN, DOCKER_ACCOUNT and CLOUD_BUILDER_NAME for "
-    'Docker Build Cloud. See "Building an image" in docs/checkers.md.'
+    'Docker Build Cloud. See "Building an image" in docs/checker-reference.md.'
 )
 
 

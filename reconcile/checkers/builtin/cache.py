@@ -1,5 +1,6 @@
-"""The outcomes of builtins' fixtures, remembered by their Implementation's hash, which covers every input."""
+"""The results of builtins' fixtures, remembered by their Implementation's hash, which covers every input."""
 
+from collections.abc import Set
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
@@ -9,12 +10,11 @@ import msgspec
 from blake3 import blake3
 
 from ....cas.durable import replacing
-from ...package.compile import Package
+from ...model.run_result import RunResult
 from ...state.session import Session
 from ..checker import Checker
 from ..conformance import meets
 from ..inputs import fixture_run
-from ..run_result import RunResult
 from ..secrecy import saw_sealed
 
 _DIGEST_BYTES = 32
@@ -22,7 +22,7 @@ _DIGEST_BYTES = 32
 ByFixture = dict[str, RunResult]
 
 
-def builtin_outcomes(session: Session, package: Package, checkers: list[Checker]) -> dict[str, ByFixture]:
+def builtin_results(session: Session, checkers: list[Checker], sealed_files: Set[str]) -> dict[str, ByFixture]:
     """By Implementation id. Only a pass that is certain is remembered, so the cache quotes no input."""
     folder = session.cache_folder
     found = {each.id: _load(folder, each) if folder else {} for each in checkers}
@@ -33,14 +33,12 @@ def builtin_outcomes(session: Session, package: Package, checkers: list[Checker]
 
     runs = [fixture_run(*each) for each in due]
     # The hosted builtins' evidence is not public, so a schema that ours does not meet may still be right there.
-    outcomes = run_all(session, runs, check_evidence=False)
+    results = run_all(session, runs, check_evidence=False)
     kept = {name: dict(known) for name, known in found.items()}
-    for (checker, fixture), outcome, sealed in zip(
-        due, outcomes, saw_sealed(session, package.problems, runs), strict=True
-    ):
-        found[checker.id][fixture.key] = outcome.without_output() if sealed else outcome
-        if outcome.certain and meets(fixture, outcome):
-            kept[checker.id][fixture.key] = outcome.without_output()
+    for (checker, fixture), result, sealed in zip(due, results, saw_sealed(session, sealed_files, runs), strict=True):
+        found[checker.id][fixture.key] = result.without_output() if sealed else result
+        if result.certain and meets(fixture, result):
+            kept[checker.id][fixture.key] = result.without_output()
     if folder:
         for name in {checker.id for checker, _ in due}:
             _save(folder, name, kept[name])
@@ -55,8 +53,8 @@ def _load(folder: Path, checker: Checker) -> ByFixture:
     return {}
 
 
-def _save(folder: Path, implementation_id: str, outcomes: ByFixture) -> None:
-    body = msgspec.msgpack.encode(outcomes)
+def _save(folder: Path, implementation_id: str, results: ByFixture) -> None:
+    body = msgspec.msgpack.encode(results)
     with suppress(OSError):
         folder.mkdir(exist_ok=True)
         with replacing(_file(folder, implementation_id), sync=False) as stream:
@@ -74,7 +72,7 @@ def _checksum(implementation_id: str, body: bytes) -> bytes:
 @cache
 def _builtins_version() -> bytes:
     """Changes when our code does, or a library's."""
-    modules = ("jsonschema", "referencing", "regress", "...package.strict_json")
+    modules = ("jsonschema", "referencing", "regress", "...package.strict_json", "...model.run_result")
     libraries = [Path(spec.origin) for name in modules if (spec := find_spec(name, __package__)) and spec.origin]
     statuses = [path.stat() for path in (*sorted(Path(__file__).parents[1].rglob("*.py")), *libraries)]
     return blake3(repr([(each.st_size, each.st_mtime_ns) for each in statuses]).encode()).digest()

@@ -10,10 +10,10 @@ from typing import Any
 
 import msgspec
 
+from ...model.run_result import RunResult, fault, limit_reached
 from ...package.implementations import BUILTIN_LIMITS, BUILTINS
 from ...package.limits import mebibytes
 from ..inputs import Copies, Run
-from ..run_result import RunResult, fault, limit_reached
 from .messages import INPUT_MAX_BYTES, Check, Content, Match
 
 _decode = msgspec.json.Decoder(RunResult).decode

@@ -12,8 +12,8 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from ...model.findings import pointer, quoted
+from ...model.run_result import RunResult, fault
 from ...package.strict_json import BadJson, parse_json
-from ..run_result import RunResult, fault
 from .dialect import PATTERN_SYNTAX
 
 _MOST_ERRORS = 20
@@ -35,10 +35,10 @@ def check_document(schema: bytes, document: bytes) -> RunResult:
 
 def check_evidence(schema: bytes, evidence: Any) -> RunResult:
     validator = _validator(schema)
-    outcome = validator if isinstance(validator, RunResult) else _validate(validator, evidence)
-    if outcome.evidence:
-        outcome.detail = "\n".join(f"{each['path'] or '/'}: {each['message']}" for each in outcome.evidence["errors"])
-    return outcome
+    result = validator if isinstance(validator, RunResult) else _validate(validator, evidence)
+    if result.evidence:
+        result.detail = "\n".join(f"{each['path'] or '/'}: {each['message']}" for each in result.evidence["errors"])
+    return result
 
 
 @lru_cache(maxsize=16)

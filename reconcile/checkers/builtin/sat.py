@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..run_result import RunResult, fault
+from ...model.run_result import RunResult, fault
 from .dimacs import BadDimacs, Instance, NoAssignment, read_assignment
 
 _MOST_CLAUSES = 20

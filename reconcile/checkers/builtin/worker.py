@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import msgspec
 
+from ...model.run_result import RunResult, fault, limit_reached
 from ...package.implementations import BUILTIN_LIMITS
-from ..run_result import RunResult, fault, limit_reached
 from .messages import Check, Match
 
 
@@ -64,9 +64,9 @@ def _serve() -> None:
         request = decoder.decode(line)
         # This watchdog is a thread in C, so it fires even while a pattern holds the interpreter's lock.
         faulthandler.dump_traceback_later(request.seconds, exit=True)
-        outcome = _answer(request)
+        result = _answer(request)
         faulthandler.cancel_dump_traceback_later()
-        sys.stdout.buffer.write(msgspec.json.encode(outcome) + b"\n")
+        sys.stdout.buffer.write(msgspec.json.encode(result) + b"\n")
         sys.stdout.buffer.flush()
 
 

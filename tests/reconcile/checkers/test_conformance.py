@@ -136,7 +136,7 @@ def test_reading_commands_make_no_store(tmp_path):
     write(tmp_path / "package", PASSING)
     run("diff", "package")
     assert "2 fixtures passed" in run("test", "package").out
-    assert run("test", "package", "--store", "missing", "--json", code=1).json["error"]["code"] == "not_found"
+    assert run("test", "package", "--store", "missing", "--json").json["store"] is None
     assert [each.name for each in tmp_path.iterdir()] == ["package"]
 
 

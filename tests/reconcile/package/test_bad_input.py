@@ -92,7 +92,11 @@ def test_a_huge_file_is_refused_unread(path, named, tmp_path):
         tmp_path / "p", problem(files=skill() | {"verifier-contract.json": slot, "reference/a.bin": "x", path: "x"})
     )
     os.truncate(folder / path, 1 << 40)
-    assert [file for file, _ in errors_of(folder)[0]] == [named]
+    try:
+        assert [file for file, _ in errors_of(folder)[0]] == [named]
+    finally:
+        # pytest keeps its folders, and a backup tool would read all of this sparse file.
+        (folder / path).unlink()
 
 
 def test_an_unreadable_file_is_named():

@@ -1,8 +1,11 @@
+import errno
+
 import pytest
 
 from support.checking import scripted
-from support.packages import address, campaign
+from support.packages import campaign
 from support.running import refused, run
+from tfp_cas.reconcile.checkers.inputs import Copies
 from tfp_cas.reconcile.verify import pending
 
 RUNTIME = "tfp-runtime/python:1"
@@ -86,7 +89,7 @@ def test_the_script_of_an_expired_upload_is_forgotten(registry):
     with session.transaction("gc") as operation:
         session.tables.uploads.delete(operation, session.tables.uploads.get(upload_id))
     assert standings(registry.run_pending_checkers()) == []
-    assert list(pending.conformance_records(session).scan()) == []
+    assert list(session.tables.conformance.scan()) == []
 
 
 def test_status_of_what_is_no_image(registry):
@@ -97,14 +100,16 @@ def test_status_of_what_is_no_image(registry):
         registry.verifier_status("sha256:" + "0" * 64)
 
 
-def test_a_checker_that_cannot_be_laid_out_holds_up_no_other(registry):
-    packages = [scripted(f"finish(number={number})", slug=f"sum-{number}") for number in range(4)]
-    name = address("answer")[7:19].encode() + b".txt"
-    overlong = "\u00e9" * 200
-    for package in packages[:3]:
-        package[f"fixtures/{overlong}"] = package.pop(f"fixtures/{name.decode()}")
-        package["verifier-contract.json"] = package["verifier-contract.json"].replace(name, overlong.encode())
-    registry.draft(campaign(*packages))
+def test_a_checker_that_cannot_be_laid_out_holds_up_no_other(registry, monkeypatch):
+    lay_out = Copies.lay_out
+
+    def fail_for_all_but_one(copies, run, folder):
+        if run.checker.contract.title != "Contract 3":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        lay_out(copies, run, folder)
+
+    monkeypatch.setattr(Copies, "lay_out", fail_for_all_but_one)
+    registry.draft(campaign(*(scripted("finish()", slug=f"sum-{n}", title=f"Contract {n}") for n in range(4))))
     with refused("io_error"):
         registry.run_pending_checkers()
     assert sorted(standings(registry.verifier_status(RUNTIME))) == ["passed", "pending", "pending", "pending"]

@@ -1,4 +1,4 @@
-"""Compile what `test` or `verify` was pointed at."""
+"""Compile the folder that `test` or `verify` was given."""
 
 import os
 from collections.abc import Mapping
@@ -12,10 +12,11 @@ from ..package.sources import open_tree
 from ..state.session import Session
 
 
-def compile_subject(session: Session, source: Source) -> tuple[Package, CompiledProblem | None]:
-    """A Problem's folder inside a Campaign gives the Campaign, whose Contract it may inherit, and that Problem."""
-    # A store that was named must be there, since it says which bytes are sealed.
-    _ = session.store
+def compile_for_checking(session: Session, source: Source) -> tuple[Package, CompiledProblem | None]:
+    """For a Problem's folder inside a Campaign: the whole Campaign, whose Contract it may inherit, and that Problem.
+
+    For any other source: its package, and None.
+    """
     folder = None
     if not isinstance(source, Mapping):
         path = Path(os.path.abspath(source))

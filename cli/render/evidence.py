@@ -10,7 +10,7 @@ _ITEMS_SHOWN = 10
 _WIDTH = 300
 
 
-def render_grounds(reason: str | None, evidence: dict[str, Any] | None, detail: str | None) -> None:
+def render_evidence(reason: str | None, evidence: dict[str, Any] | None, detail: str | None) -> None:
     if reason:
         say_text(reason, "    ")
     members = [(name, value) for name, value in (evidence or {}).items() if value != []]

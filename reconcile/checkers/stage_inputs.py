@@ -1,0 +1,100 @@
+"""All that a Problem's stages need in order to run, gathered from a package or from the store."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from ...cas.blob import Blob
+from ...cas.errors import TfpCasError
+from ...cas.refs import Ref
+from ..model.records import ProblemState
+from ..model.task import decode_task
+from ..package.compile import Package
+from ..package.compiled import CompiledProblem
+from ..package.contract_document import ContractFile
+from ..state.implementations import implementations_for
+from ..state.seals import evaluation_of, unsealed_at
+from ..state.session import Session
+from .checker import Checker, planned, stored_checker, stored_contract
+from .inputs import Input
+from .resolve import resolve_checkers
+from .secrecy import sealed_addresses
+
+
+class StageInputs(Struct):
+    contract: ContractFile
+    # By the key of each sandbox stage.
+    checkers: dict[str, Checker]
+    # By slot: the stored files, and for each link the place that a report should name.
+    reference: dict[str, Input]
+    links: dict[str, str]
+    # The slots that are sealed now, and the addresses of sealed files that the store may not know of.
+    sealed_slots: set[str]
+    sealed_files: set[str]
+
+    @property
+    def first_protected(self) -> int:
+        """The index of the first stage that selects a sealed slot. It and all that follow are *protected*.
+
+        If no stage is protected, this is the number of stages.
+        """
+        stages = self.contract.stages
+        selecting = (n for n, each in enumerate(stages) if self.sealed_slots.intersection(each.reference_keys or ()))
+        return next(selecting, len(stages))
+
+
+def from_package(
+    session: Session, package: Package, problem: CompiledProblem, problems: Sequence[CompiledProblem]
+) -> StageInputs:
+    """`problem` is one of `problems`, which are the package's with their pinned ids resolved."""
+    contract, checkers = resolve_checkers(session, package, problem)
+    inputs, files = (
+        StageInputs(contract, checkers, {}, {}, set(problem.sealed), sealed_addresses(problems)),
+        problem.files,
+    )
+    for each in planned(problem).reference_inputs:
+        if each.url:
+            inputs.links[each.key] = each.file
+        else:
+            inputs.reference[each.key] = Input(each.filename or each.key, files[each.file], package.tree.open)
+    return inputs
+
+
+def from_store(session: Session, ref: Ref[ProblemState]) -> StageInputs:
+    """For the revision that `ref` holds, with the checkers that judge it today. It checks no one's access."""
+    tables, objects, revision = session.tables, session.store.objects, ref.value.revision
+    task = decode_task(revision.task)
+    if task.verifier_contract is None:
+        raise TfpCasError("not_found", f"{ref.name} has no Contract, so nothing says how to check an answer to it.")
+    stored = tables.mechanisms.value(task.verifier_contract)
+    if stored is None:
+        cure = f"Run `tfp-cas alias {task.verifier_contract} PATH` with the Contract's files."
+        raise TfpCasError("not_found", f"The store lacks the content of {task.verifier_contract}. {cure}")
+    contract = stored_contract(session, stored)
+    inputs = StageInputs(
+        contract, _stored_checkers(session, ref, task.verifier_contract, contract), {}, {}, set(), set()
+    )
+    for each in task.bindings:
+        if each.url:
+            inputs.links[each.key] = ref.name
+        else:
+            blob = Blob(each.content_hash, each.size_bytes, each.key)
+            inputs.reference[each.key] = Input(each.filename or each.key, blob, lambda it: objects.open(it.address))
+    if revision.sealed_keys and not unsealed_at(evaluation_of(session, revision), session.clock()):
+        inputs.sealed_slots = set(revision.sealed_keys)
+        inputs.sealed_files = {each.content_hash for each in task.bindings if each.key in inputs.sealed_slots}
+    return inputs
+
+
+def _stored_checkers(
+    session: Session, ref: Ref[ProblemState], contract_id: str, contract: ContractFile
+) -> dict[str, Checker]:
+    keys = [stage.key for stage in contract.stages if stage.kind == "sandbox"]
+    user, stages = implementations_for(session, contract_id, ref.value.owner) if keys else (None, {})
+    checkers = {}
+    for key in keys:
+        if (checker := stored_checker(session, stages.get(key, ""), user)) is None:
+            cure = "Publish the package that authors its Contract."
+            raise TfpCasError("not_found", f"The store has no checker for stage {key!r} of {ref.name}. {cure}")
+        checkers[key] = checker
+    return checkers
