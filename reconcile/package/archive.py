@@ -4,7 +4,6 @@ import stat
 import struct
 import zipfile
 import zlib
-from contextlib import suppress
 from io import BytesIO
 from typing import TypeVar
 
@@ -12,11 +11,11 @@ from ...cas.blob import hash_stream
 from ...cas.errors import TfpCasError
 from ..model.findings import Finding
 from .archive_tree import ArchiveTree, Zipped
-from .file_tree import is_relative_path, refusal
+from .file_tree import is_relative_path, normal_name, refusal
 from .limits import ARCHIVE_MAX_BYTES, ARCHIVE_MAX_FILES, UNPACKED_MAX_BYTES, mebibytes
 
 # These bound the memory that names alone can take.
-_DIRECTORY_MAX_BYTES, _NAME_MAX_BYTES, _FOLDERS_MAX = 4 << 20, 1024, 20_000
+_DIRECTORY_MAX_BYTES, _PATH_MAX_BYTES, _FOLDERS_MAX = 4 << 20, 1024, 20_000
 # A usual batch is inflated once. Entries past this are inflated again when they are needed.
 _HELD_MAX_BYTES = 16 << 20
 _UTF8_NAMES, _ENCRYPTED = 0x800, 0x1
@@ -70,9 +69,9 @@ def _package_entries(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
         name = _name_of(entry)
         if name == "":
             continue
-        if len(name.encode()) > _NAME_MAX_BYTES:
+        if len(name.encode(errors="surrogateescape")) > _PATH_MAX_BYTES:
             raise _refuse(
-                f"{name[:80]}...", "rule_violation", f"This path is past {_NAME_MAX_BYTES:,} bytes. Shorten it."
+                f"{name[:80]}...", "rule_violation", f"This path is past {_PATH_MAX_BYTES:,} bytes. Shorten it."
             )
         if "\\" in name:
             raise _refuse(name, "unsafe_path", "This entry's name has a backslash. Use a zip tool that writes slashes.")
@@ -111,9 +110,9 @@ def _name_of(entry: zipfile.ZipInfo) -> str:
     name = entry.orig_filename
     if not entry.flag_bits & _UTF8_NAMES and (entry.extra or not name.isascii()):
         written = name.encode("cp437")
-        # Finder writes UTF-8 without setting the flag that says so.
-        with suppress(UnicodeDecodeError):
-            name = (_unicode_path(entry.extra, written) or written).decode()
+        # Finder writes UTF-8 without setting the flag that says so. Nothing says which code page any other name is
+        # in, so its bytes stay undecoded, and it is refused if it would be published.
+        name = (_unicode_path(entry.extra, written) or written).decode(errors="surrogateescape")
     return name.removeprefix("./")
 
 
@@ -167,4 +166,4 @@ def _too_many_files() -> TfpCasError:
 
 
 def _refuse(name: str, code: str, message: str) -> TfpCasError:
-    return refusal([Finding(name, "", code, message)])
+    return refusal([Finding(normal_name(name)[0], "", code, message)])

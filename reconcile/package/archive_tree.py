@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ...cas.blob import Blob
 from .file_tree import MappingTree, TooLarge, normal_name
+from .limits import LFS_POINTER_MAX_BYTES
 
 
 class Zipped(Struct):
@@ -29,7 +30,9 @@ class ArchiveTree(MappingTree):
             return super().read(path, limit, whole=whole)
         if limit is not None and zipped.size > limit:
             raise TooLarge(zipped.size)
-        return Blob(zipped.address, zipped.size, path, zipped.archive.read(zipped.entry) if whole else None)
+        # The reader must see a small file's bytes, to tell whether it is a Git LFS pointer.
+        data = zipped.archive.read(zipped.entry) if whole or zipped.size <= LFS_POINTER_MAX_BYTES else None
+        return Blob(zipped.address, zipped.size, path, data)
 
     def open(self, blob: Blob) -> IO[bytes]:
         zipped = self._zipped.get(blob.location)

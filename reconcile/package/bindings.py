@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ..model.findings import Finding, quoted, suggestion
-from ..model.task import Binding
+from ..model.task import Benchmark, Binding
 from .contract_document import ContractFile
-from .contract_rules import selected_keys
+from .contract_rules import selected_keys, unknown_result_kinds
 from .documents import KEY_MAX_LENGTH, KEY_PATTERN, LinkFile
 from .file_tree import FILE, FOLDER, TooLarge
 from .fixtures import LINK_SUFFIX
@@ -19,10 +19,12 @@ from .reader import Reader
 Bound = tuple[str, Binding | None]
 
 _KEY = re.compile(KEY_PATTERN)
+# One part of a host name, in any script.
+_HOST_LABEL = r"([a-z0-9_-]|[^\x00-\x7f])+"
 
 
 class Slots:
-    """What a Contract asks of a Problem's reference files. With no Contract, it allows none."""
+    """What a Contract asks of a Problem's reference files and benchmark. With no Contract, no file is allowed."""
 
     def __init__(self, contract: ContractFile | None) -> None:
         self._contract = contract
@@ -45,6 +47,24 @@ class Slots:
                 else "A reference file binds a sealed slot. Add sealing, with its dates and its submission limit."
             )
             yield Finding(f"{folder}problem.json", "/sealing", "rule_violation", message)
+
+    def benchmark_faults(self, folder: str, benchmark: Benchmark) -> Iterator[Finding]:
+        contract, file = self._contract, f"{folder}problem.json"
+        # With a score object, an unknown result_kind is already an error of the Contract.
+        if contract and contract.score is None and (kinds := unknown_result_kinds(contract)):
+            kind = quoted(next(iter(kinds.values())))
+            message = (
+                f"A benchmark ranks scores, but the Contract's result_kind is {kind}. Write score or verdict there."
+            )
+            yield Finding(file, "/benchmark", "rule_violation", message)
+        # A score object is free-form, so `Minimise` and `min` count too.
+        direction = str((contract.score or {}).get("direction")) if contract else ""
+        if {direction[:3].lower(), benchmark.direction[:3]} == {"max", "min"}:
+            message = (
+                f"The benchmark says {benchmark.direction}, but its Contract's score says {quoted(direction)}, so the "
+                "worst answer would rank first. Make the two agree."
+            )
+            yield Finding(file, "/benchmark/direction", "rule_violation", message)
 
     def link_warning(self, key: str) -> str | None:
         contract = self._contract
@@ -113,6 +133,9 @@ def _bind(reader: Reader, file: str, key: str, name: str, slots: Slots | None) -
         link = reader.convert(file, reader.json_object(file), LinkFile)
         if link is None:
             return None
+        if not _has_host(link.url):
+            message = f"{quoted(link.url)} has no valid host and port. Write a whole address, as a browser takes it."
+            reader.error(file, "/url", "schema_violation", message)
         if slots and (warning := slots.link_warning(key)):
             reader.note(file, "", "linked_slot", warning)
         return Binding(
@@ -133,3 +156,15 @@ def _bind(reader: Reader, file: str, key: str, name: str, slots: Slots | None) -
         # Left unread: its size alone gets it refused.
         address, size = "", oversized.size
     return Binding(key=key, content_hash=address, size_bytes=size, media_type=media_type_of(name), filename=name)
+
+
+def _has_host(url: str) -> bool:
+    from urllib.parse import urlsplit
+
+    try:
+        parts = urlsplit(url)
+        host, _ = parts.hostname or "", parts.port
+    except ValueError:
+        return False
+    # Only an IPv6 address holds a colon, and urlsplit has checked it.
+    return ":" in host or all(map(re.compile(_HOST_LABEL).fullmatch, host.removesuffix(".").split(".")))

@@ -148,12 +148,17 @@ def _is_text(places: Iterable[str]) -> bool:
     return "".join(places).isprintable()
 
 
-def _key(root: Root) -> bytes:
-    """Covers all that a result depends on beside its own files: what it inherits, and the compiler itself."""
+def compiler_sources() -> list[Path]:
+    """The source files of every module that compiling a Problem may import."""
     here = Path(__file__).parent
-    sources = sorted(
+    return sorted(
         path for folder in (here, here.parent / "model", here.parents[1] / "cas") for path in folder.glob("*.py")
     )
+
+
+def _key(root: Root) -> bytes:
+    """Covers all that a result depends on beside its own files: what it inherits, and the compiler itself."""
     inherited = sorted((blob.location, blob.address) for blob in root.files)
-    compiler = [(path.name, _stamp(path.stat())) for path in sources]
+    # Python's version decides which scripts compile, and how names are normalised.
+    compiler = sys.version, msgspec.__version__, [(path.name, _stamp(path.stat())) for path in compiler_sources()]
     return blake3(msgspec.msgpack.encode((root.is_campaign, not root.errors, inherited, compiler))).digest()

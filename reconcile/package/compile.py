@@ -1,6 +1,6 @@
 """The one compile step, which every command shares."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -22,7 +22,7 @@ from .parallel import spread
 from .plan import Plan, plan_pieces
 from .problem import compile_problems
 from .reader import Reader
-from .root import Root, compile_root, problem_folders
+from .root import IMPLEMENTATION_FILE, Root, compile_root, problem_folders
 from .sealed_copies import sealed_copies
 from .selection import sealing_problems, split_results
 from .unused_files import UNUSED_FILE, note_unused_files
@@ -51,6 +51,13 @@ class Package:
         for mechanism in (*root.mechanisms.own, *(each for problem in self.problems for each in problem.mechanisms)):
             self.mechanisms.setdefault(mechanism.id, mechanism)
 
+    def part(self, problems: Iterable[CompiledProblem], tree: FileTree | None = None) -> "Package":
+        """A package of this root and Problems that have already been checked. It reads and checks nothing again."""
+        results = [CompileResult(each.folder, each.slug, each, [], []) for each in problems]
+        part = Package(tree or self.tree, self.root, results)
+        part.errors, part.notes, part._unselected = [], [], self._unselected
+        return part
+
     @cached_property
     def errors(self) -> list[Finding]:
         unselected = (each for problem in self._unselected for each in problem.mechanisms)
@@ -76,7 +83,7 @@ class Package:
                 blob for each in (*self.problems, *self._unselected) if each.mechanisms for blob in each.sources
             )
             used = {blob.location for blob in (*root.files, *borrowed) if not blob.location.startswith("problems/")}
-            note_unused_files(reader, "", used, skip=("problems",))
+            note_unused_files(reader, "", used - {IMPLEMENTATION_FILE}, skip=("problems",))
         of_problems = (note for each in self._results for note in each.notes)
         return without_repeats([*self._enclosing_campaign[1], *root.notes, *reader.notes, *of_problems])
 
@@ -126,7 +133,7 @@ class Package:
         """An error for each public file that holds what one of `sealing`, or an unselected Problem, seals."""
         unused_files = [note.file for note in self.notes if note.code == UNUSED_FILE]
         sealing = [*sealing, *sealing_problems(self._unselected, problems)]
-        return sealed_copies(self.tree, sealing, problems, self.mechanisms.values(), unused_files)
+        return sealed_copies(self.tree, sealing, problems, self.mechanisms.values(), unused_files, self.root.files)
 
     def _plan_pieces(self) -> Iterator[bytes]:
         return plan_pieces(self.campaign, [problem.plan for problem in self.problems], self.mechanisms.values())

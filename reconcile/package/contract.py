@@ -1,50 +1,61 @@
 """Compile `verifier-contract.json` to its canonical document and its Implementations."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
-from ...cas.blob import blob_of
+from ...cas.blob import Blob, blob_of
 from ..model.canonical import canonical_json
-from ..model.findings import pointer, quoted, suggestion
+from ..model.findings import pointer
 from .contract_document import LOCAL_PROTOCOL, ContractFile
 from .contract_rules import check_contract, selected_keys
 from .fixtures import read_fixtures
-from .implementations import implementation_of, resolve_checker
-from .mechanism import Mechanism, pin
+from .implementations import StageChecker, implementation_of, read_checker
+from .mechanism import Mechanism, Pin, pin
 from .reader import Reader
+from .unknown_fields import with_unknown_fields
 
 CONTRACT_FILE = "verifier-contract.json"
 
 
+class CheckedContract(Struct):
+    """A Contract with no errors, whose stages still say `./review-protocol.json` in place of a protocol's id."""
+
+    file: str
+    terms: ContractFile
+    document: dict[str, Any]
+    fixtures: dict[str, Blob]
+    checkers: list[StageChecker]
+    pins: list[Pin]
+
+
 class CompiledContract(Struct):
-    """`mechanism` is None if the Contract has faults. `terms` may be readable even so, to check bindings against."""
+    """`mechanism` is None if the Contract has errors. `terms` may be readable even so, to check bindings against."""
 
     terms: ContractFile | None
     mechanism: Mechanism | None = None
     implementations: list[Mechanism] = []
+    # The protocol that `./review-protocol.json` stands for, if a stage says that.
     protocol: Mechanism | None = None
+    checked: CheckedContract | None = None
 
 
 def compile_contract(reader: Reader, folder: str, protocol: Mechanism | None, has_protocol: bool) -> CompiledContract:
+    """`protocol` is None both where there is none and where it has errors. `has_protocol` tells the two apart."""
     file, errors_before = folder + CONTRACT_FILE, len(reader.errors)
-    document = reader.json_object(file)
-    terms = reader.convert(file, document, ContractFile)
+    authored = reader.json_object(file)
+    terms = reader.convert(file, authored, ContractFile)
     if terms is None:
         return CompiledContract(None)
-    check_contract(terms, partial(reader.error, file))
+    check_contract(terms, partial(reader.error, file), partial(reader.note, file))
     fixtures = read_fixtures(reader, folder, file, terms)
-    checkers, pins, names_local_protocol = [], [], False
+    checkers, pins = [], []
     for number, stage in enumerate(terms.stages):
         path = pointer("stages", number)
         if stage.kind == "sandbox" and stage.implementation is not None:
-            checkers.append(resolve_checker(reader, folder, file, path, terms, stage))
+            checkers.append(read_checker(reader, folder, file, path, terms, stage))
         if stage.review_protocol_id == LOCAL_PROTOCOL:
-            names_local_protocol = True
-            stage.review_protocol_id = protocol.id if protocol else None
             if not has_protocol:
                 message = "There is no review-protocol.json beside the Contract or at the Campaign's root. Add one."
                 reader.error(file, f"{path}/review_protocol_id", "not_found", message)
@@ -52,44 +63,36 @@ def compile_contract(reader: Reader, folder: str, protocol: Mechanism | None, ha
             pins.append(pin(reader, stage.review_protocol_id, file, f"{path}/review_protocol_id"))
         stage.reference_keys = selected_keys(terms, stage)
         stage.result_kind = stage.result_kind or terms.result_kind
-    canonical = _with_unknown_fields(terms, document, "", partial(reader.note, file))
-    if len(reader.errors) > errors_before or (names_local_protocol and protocol is None):
+    document = with_unknown_fields(reader, file, terms, authored)
+    if len(reader.errors) > errors_before:
         return CompiledContract(terms)
-    for entry in canonical["stages"]:
+    for entry in document["stages"]:
         del entry["implementation"], entry["limits"]
-    blob, protocol = blob_of(canonical_json(canonical)), protocol if names_local_protocol else None
+    return with_protocol(CheckedContract(file, terms, document, fixtures, list(filter(None, checkers)), pins), protocol)
+
+
+def with_protocol(contract: CheckedContract, protocol: Mechanism | None) -> CompiledContract:
+    """The Contract with this protocol's id wherever a stage says `./review-protocol.json`."""
+    terms, stages = contract.terms, contract.document["stages"]
+    if all(stage.review_protocol_id != LOCAL_PROTOCOL for stage in terms.stages):
+        protocol = None
+    elif protocol is None:
+        return CompiledContract(terms)
+    else:
+        local = {"review_protocol_id": protocol.id}
+        stages = [each | local if each["review_protocol_id"] == LOCAL_PROTOCOL else each for each in stages]
+    blob = blob_of(canonical_json(contract.document | {"stages": stages}))
     plan = {
-        "file": file,
+        "file": contract.file,
         "title": terms.title,
         "stages": [f"{stage.key}:{stage.kind}" for stage in terms.stages],
         "content_hash": blob.address,
         "local_review_protocol": protocol.document.address if protocol else None,
-        "fixture_files": sorted(fixture.location for fixture in fixtures.values()),
+        "fixture_files": sorted(fixture.location for fixture in contract.fixtures.values()),
     }
-    uses = sorted({stage.review_protocol_id for stage in terms.stages if stage.review_protocol_id})
-    mechanism = Mechanism("verifier_contract", blob, file, terms.title, plan, fixtures, uses, pins)
-    return CompiledContract(
-        terms, mechanism, [implementation_of(each, mechanism) for each in checkers if each], protocol
+    uses = sorted({each["review_protocol_id"] for each in stages if each["review_protocol_id"]})
+    mechanism = Mechanism(
+        "verifier_contract", blob, contract.file, terms.title, plan, contract.fixtures, uses, contract.pins
     )
-
-
-def _with_unknown_fields(known: Any, authored: Any, path: str, note: Callable[[str, str, str], None]) -> Any:
-    """`known` as plain JSON with its defaults filled in, plus the fields that only `authored` has."""
-    authored = {} if authored is None else authored
-    if isinstance(known, Struct):
-        fields = msgspec.structs.asdict(known)
-        unknown = {name: value for name, value in authored.items() if name not in fields}
-        for name in unknown:
-            message = f"The field {quoted(name)} is unknown, but kept and hashed. {suggestion(name, fields)}"
-            note(path + pointer(name), "unknown_field", message)
-        return unknown | _with_unknown_fields(fields, authored, path, note)
-    if isinstance(known, dict):
-        return {
-            name: _with_unknown_fields(value, authored.get(name), path + pointer(name), note)
-            if isinstance(value, Struct | dict | list)
-            else value
-            for name, value in known.items()
-        }
-    if isinstance(known, list) and known and isinstance(known[0], Struct):
-        return [_with_unknown_fields(item, authored[n], f"{path}/{n}", note) for n, item in enumerate(known)]
-    return known
+    implementations = [implementation_of(each, mechanism) for each in contract.checkers]
+    return CompiledContract(terms, mechanism, implementations, protocol, contract)

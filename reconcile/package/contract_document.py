@@ -1,15 +1,26 @@
-"""The Contract and the review protocol as authors write them. Fields that these Structs lack are kept and hashed."""
+"""The Contract and the review protocol as authors write them. Stored Contracts are read with these Structs too."""
 
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
 from .documents import END, ID_TAIL, Key, MediaType, Size, Words
+from .limits import EXACT_INTEGER_MAX
 
 LOCAL_PROTOCOL = "./review-protocol.json"
 LOCAL_SKILLS = "./skills/"
 
-ResultKind = Literal["verdict", "score"]
+RESULT_KINDS = ("verdict", "score")
+
+ResultKind = Annotated[
+    str,
+    Meta(
+        pattern=rf"^\S+{END}",
+        max_length=100,
+        examples=list(RESULT_KINDS),
+        description="Use score or verdict. The word verdict is tfp-cas's guess at the hosted service's.",
+    ),
+]
 Name = Annotated[str, Meta(pattern=rf"^\S+{END}", max_length=100, description="Use a name with no spaces.")]
 # A role becomes a folder's name in the sandbox.
 Role = Annotated[
@@ -29,6 +40,10 @@ SkillReference = Annotated[
         pattern=rf"^(\./skills/[^/]+/?{END}|skv{ID_TAIL})",
         description="Use ./skills/<name>, or a published SkillVersion's skv_ id.",
     ),
+]
+SelectedSlots = Annotated[
+    list[Key],
+    Meta(description="The slots that the stage sees; all by default. This field's name is tfp-cas's guess."),
 ]
 
 
@@ -59,7 +74,7 @@ class SubmissionRequirements(Struct):
 class Limits(Struct, forbid_unknown_fields=True):
     """What a checker may use. They belong to the Implementation, so changing them revises no Problem."""
 
-    memory_mb: Annotated[int, Meta(ge=1)] = 1024
+    memory_mb: Annotated[int, Meta(ge=1, le=EXACT_INTEGER_MAX)] = 1024
     vcpu: Annotated[float, Meta(gt=0)] = 1
     timeout_seconds: Annotated[float, Meta(gt=0)] = 60
 
@@ -69,8 +84,9 @@ class Stage(Struct):
     kind: Literal["sandbox", "review", "external"]
     title: Words
     description_md: str = ""
-    result_kind: Annotated[ResultKind, Meta(description="Defaults to the Contract's.")] | None = None
-    reference_keys: Annotated[list[Key], Meta(description="The slots that it sees. Defaults to all.")] | None = None
+    # Defaults to the Contract's.
+    result_kind: ResultKind | None = None
+    reference_keys: SelectedSlots | None = None
     evidence_schema: dict[str, Any] | None = None
     review_protocol_id: ProtocolReference | None = None
     rule_owner: Any = None
@@ -85,7 +101,7 @@ class FixtureFile(Struct):
 
     filename: Annotated[str, Meta(min_length=1, max_length=255)]
     content_hash: str | None = None
-    size_bytes: int | None = None
+    size_bytes: Annotated[int, Meta(le=EXACT_INTEGER_MAX)] | None = None
 
 
 class FixtureArtifact(FixtureFile, kw_only=True):

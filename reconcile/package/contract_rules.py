@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from ..model.findings import pointer, quoted, suggestion
-from .contract_document import ContractFile, Fixture, Stage
+from .contract_document import RESULT_KINDS, ContractFile, Fixture, Stage
 
 # Takes a JSON pointer, a code and a message.
 Report = Callable[[str, str, str], None]
@@ -23,7 +23,8 @@ class _PlainSchema(Struct, forbid_unknown_fields=True):
     additionalProperties: bool = True
 
 
-def check_contract(contract: ContractFile, report: Report) -> None:
+def check_contract(contract: ContractFile, report: Report, note: Report) -> None:
+    """`report` takes the errors, and `note` the notes."""
     roles = [artifact.role for artifact in contract.submission_requirements.required_artifacts]
     _check_unique([slot.key for slot in contract.reference_inputs], "/reference_inputs/{}/key", report)
     _check_unique([stage.key for stage in contract.stages], "/stages/{}/key", report)
@@ -31,7 +32,16 @@ def check_contract(contract: ContractFile, report: Report) -> None:
     _check_unique([fixture.key for fixture in contract.conformance_fixtures], "/conformance_fixtures/{}/key", report)
     if contract.result_kind == "score" and contract.score is None:
         report("/score", "rule_violation", "A Contract whose result_kind is score needs a score object. Add one.")
-    if contract.score is not None and "score" not in (contract.result_kind, *(s.result_kind for s in contract.stages)):
+    unknown_kinds = unknown_result_kinds(contract)
+    for path, kind in unknown_kinds.items():
+        if contract.score is not None or kind.lower().startswith("scor"):
+            message = f"{quoted(kind)} is not a known result_kind, and may be meant as a score. Write score or verdict."
+            report(path, "schema_violation", message)
+        else:
+            message = f"{quoted(kind)} is taken as a verdict, with no score. The word verdict is only tfp-cas's guess."
+            note(path, "result_kind", message)
+    is_scored = "score" in (contract.result_kind, *(stage.result_kind for stage in contract.stages))
+    if contract.score is not None and not is_scored and not unknown_kinds:
         report(
             "/score", "rule_violation", "Only a scored Contract has a score. Set result_kind to score, or remove it."
         )
@@ -40,6 +50,13 @@ def check_contract(contract: ContractFile, report: Report) -> None:
     stages = {stage.key: stage for stage in contract.stages}
     for number, fixture in enumerate(contract.conformance_fixtures):
         _check_fixture(contract, fixture, stages, pointer("conformance_fixtures", number), report)
+
+
+def unknown_result_kinds(contract: ContractFile) -> dict[str, str]:
+    """Each `result_kind` that is neither verdict nor score, by its JSON pointer."""
+    kinds = {f"/stages/{number}/result_kind": stage.result_kind for number, stage in enumerate(contract.stages)}
+    kinds = {"/result_kind": contract.result_kind, **kinds}
+    return {path: kind for path, kind in kinds.items() if kind and kind not in RESULT_KINDS}
 
 
 def selected_keys(contract: ContractFile, stage: Stage) -> list[str]:
@@ -64,7 +81,10 @@ def _check_stage(contract: ContractFile, stage: Stage, path: str, report: Report
         report(f"{path}/implementation", "rule_violation", message)
     slots = {slot.key: slot for slot in contract.reference_inputs}
     if stage.reference_keys is None and any(slot.sealed for slot in slots.values()):
-        message = "Once a slot is sealed, every stage must say which slots it sees. Add reference_keys, even if empty."
+        message = (
+            "Once a slot is sealed, every stage must say which slots it sees. Add reference_keys, even if empty. "
+            "That name is tfp-cas's guess: the hosted service may call the field something else."
+        )
         report(f"{path}/reference_keys", "rule_violation", message)
     for number, key in enumerate(stage.reference_keys or ()):
         if key not in slots:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from ..model.task import Benchmark, Sealing, Structure
+from .limits import EXACT_INTEGER_MAX
 
 # Unlike `$`, this never matches before a final newline.
 END = r"(?![\s\S])"
@@ -40,7 +41,7 @@ MediaType = Annotated[
         description="Use a lower-case type/subtype with no parameters, such as application/json.",
     ),
 ]
-Size = Annotated[int, Meta(ge=0)]
+Size = Annotated[int, Meta(ge=0, le=EXACT_INTEGER_MAX)]
 SkillId = Annotated[str, Meta(pattern=f"^skv{ID_TAIL}", description="Use a published SkillVersion's skv_ id.")]
 ContractId = Annotated[str, Meta(pattern=f"^vct{ID_TAIL}", description="Use a published Contract's vct_ id.")]
 

@@ -24,6 +24,9 @@ def schema_of(document_type: Any) -> dict[str, Any]:
 def file_schema(name: str) -> dict[str, Any]:
     schema = schema_of(FILE_TYPES[name])
     schema["$defs"][FILE_TYPES[name].__name__]["properties"]["$schema"] = {"type": "string"}
+    # The Struct itself takes unknown fields, since Contracts that are already stored may have them.
+    if slot := schema["$defs"].get("Slot"):
+        slot["additionalProperties"] = False
     return schema
 
 

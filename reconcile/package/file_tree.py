@@ -11,6 +11,7 @@ from unicodedata import normalize
 from ...cas.blob import Blob, blob_of
 from ...cas.errors import TfpCasError
 from ..model.findings import Finding, counted, quoted
+from .limits import NAME_MAX_BYTES
 
 Source = str | os.PathLike[str] | Mapping[str, bytes | str]
 
@@ -21,6 +22,7 @@ class Kind(Enum):
     SPECIAL = "a symlink or special file"
     COLLISION = "one of two names that are the same once Unicode is normalised"
     MISNAMED = "named with a backslash, or with bytes that are not UTF-8"
+    LONG_NAME = f"named with more than {NAME_MAX_BYTES} bytes, which most file systems cannot hold"
 
 
 FILE, FOLDER = Kind.FILE, Kind.FOLDER
@@ -100,12 +102,16 @@ class MappingTree(FileTree):
         return BytesIO(self.files[blob.location])
 
     def _add(self, path: str, data: bytes) -> None:
+        is_relative = is_relative_path(path)
         if not path.isascii():
             path = normal_name(path)[0]
-        if not is_relative_path(path):
+        if not is_relative:
             self._refuse(path, "This is not a plain relative path. Write it with forward slashes and no '.' or '..'.")
         elif path[0] != "." and "/." not in path:
-            if self._enter(path, FILE):
+            # Here a backslash is the escape of a byte that is not UTF-8. The name that holds the first one is marked.
+            if (escape := path.find("\\")) >= 0:
+                self._enter(path[:escape] + path[escape:].partition("/")[0], Kind.MISNAMED)
+            elif self._enter(path, FILE):
                 self.files[path] = data
             else:
                 self._refuse(path, "Two entries have this name, at least once Unicode is normalised. Rename one.")

@@ -1,6 +1,9 @@
 """Derive each sandbox stage's Implementation: a builtin, a Python script, or an image pinned by digest."""
 
 import re
+import sys
+import warnings
+from functools import lru_cache
 
 import msgspec
 from msgspec import Struct
@@ -17,7 +20,10 @@ from .reader import Reader
 
 SCRIPT_RUNTIME = "tfp-runtime/python:1"
 _SCRIPT = re.compile(r"\./([A-Za-z0-9_-]+/)*[A-Za-z0-9_-]+\.py")
-_IMAGE = re.compile(r"[a-z0-9][a-z0-9.-]*(:[0-9]+)?(/[a-z0-9][a-z0-9._-]*)+@(?P<digest>sha256:[0-9a-f]{64})")
+# As for Docker, the first part is a registry only if it has a dot or a port, or is localhost.
+_IMAGE = re.compile(
+    r"(?=[^/]*[.:]|localhost/)" r"[a-z0-9][a-z0-9.-]*(:[0-9]+)?(/[a-z0-9][a-z0-9._-]*)+@(?P<digest>sha256:[0-9a-f]{64})"
+)
 
 
 class Builtin(Struct):
@@ -53,7 +59,7 @@ class Implementation(Struct):
     program: Program | None
 
 
-class Checker(Struct):
+class StageChecker(Struct):
     """An Implementation before its Contract has an id."""
 
     stage: Stage
@@ -63,9 +69,9 @@ class Checker(Struct):
     script: Blob | None = None
 
 
-def resolve_checker(
+def read_checker(
     reader: Reader, folder: str, file: str, path: str, contract: ContractFile, stage: Stage
-) -> Checker | None:
+) -> StageChecker | None:
     name, path = stage.implementation or "", f"{path}/implementation"
     if builtin := BUILTINS.get(name):
         if all(each.role != builtin.role for each in contract.submission_requirements.required_artifacts):
@@ -76,9 +82,9 @@ def resolve_checker(
             reader.error(file, path, "rule_violation", message)
         if stage.limits:
             reader.note(file, path, "builtin_limits", "A builtin's limits are fixed, so this stage's are ignored.")
-        return Checker(msgspec.structs.replace(stage, limits=BUILTIN_LIMITS), name)
+        return StageChecker(msgspec.structs.replace(stage, limits=BUILTIN_LIMITS), name)
     if image := _IMAGE.fullmatch(name):
-        return Checker(stage, name, image["digest"])
+        return StageChecker(stage, name, image["digest"])
     if not _SCRIPT.fullmatch(name):
         reader.error(file, path, "unsupported_runtime", f"{quoted(name)} cannot be run. {_cure(name)}")
         return None
@@ -89,10 +95,13 @@ def resolve_checker(
     data = reader.whole(script, SCRIPT_MAX_BYTES) if reader.expect(script, kind, FILE) else None
     if data is None or reader.text(script, data) is None:
         return None
-    return Checker(stage, SCRIPT_RUNTIME, script=reader.files[script])
+    if cause := _syntax_error(data):
+        reader.error(script, "", "rule_violation", cause)
+        return None
+    return StageChecker(stage, SCRIPT_RUNTIME, script=reader.files[script])
 
 
-def implementation_of(checker: Checker, contract: Mechanism) -> Mechanism:
+def implementation_of(checker: StageChecker, contract: Mechanism) -> Mechanism:
     stage, script = checker.stage, checker.script
     relative = (stage.implementation or "").removeprefix("./")
     document = Implementation(
@@ -113,9 +122,26 @@ def implementation_of(checker: Checker, contract: Mechanism) -> Mechanism:
     return Mechanism("verifier_implementation", blob, contract.source, stage.key, plan, files, [contract.id])
 
 
+@lru_cache(maxsize=16)
+def _syntax_error(script: bytes) -> str | None:
+    """Compiling a script runs none of it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(script, "checker", "exec", dont_inherit=True)
+        return None
+    except SyntaxError as error:
+        line, cause = error.lineno or 1, error.msg
+    except (ValueError, RecursionError, MemoryError):
+        line, cause = 1, "it is nested too deeply"
+    version = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return f"line {line}: Python {version} cannot compile this script: {cause}. Correct it."
+
+
 def _cure(name: str) -> str:
     if name.startswith("tfp-builtin/"):
         return suggestion(name, BUILTINS)
     if name.startswith(".") or name.endswith(".py"):
         return "A script is one Python file such as ./checker.py, named with letters, digits, '_' and '-'."
+    if re.fullmatch(r"[a-z0-9_-]+(/[a-z0-9._/-]+)?@sha256:[0-9a-f]{64}", name):
+        return "The image names no registry. Put one in front, such as docker.io/ for Docker Hub."
     return "Pin an image as registry/repository@sha256:<64 hex digits>, with no tag: a tag can move."

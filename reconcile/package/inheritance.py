@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from .bindings import Slots
-from .contract import CONTRACT_FILE, CompiledContract, compile_contract
+from .contract import CONTRACT_FILE, CompiledContract, compile_contract, with_protocol
 from .file_tree import FILE
 from .mechanism import Mechanism
 from .protocol import compile_protocol
@@ -22,7 +22,7 @@ class Mechanisms:
         self.protocol: Mechanism | None = None
         self.has_protocol = False
         self.contract: CompiledContract | None = None
-        # Those authored in this folder.
+        # Those that exist because of this folder's files.
         self.own: list[Mechanism] = []
 
     @cached_property
@@ -65,7 +65,7 @@ class Mechanisms:
         return rest
 
 
-def compile_mechanisms(reader: Reader, folder: str, root: Mechanisms) -> Mechanisms:
+def compile_mechanisms(reader: Reader, folder: str, root: Mechanisms, *, pins_contract: bool = False) -> Mechanisms:
     listing, found = reader.list(folder), Mechanisms()
     skills = compile_skills(reader, folder)
     found.skills, found.protocol, found.contract = skills or root.skills, root.protocol, root.contract
@@ -81,8 +81,10 @@ def compile_mechanisms(reader: Reader, folder: str, root: Mechanisms) -> Mechani
         if reader.expect(folder + CONTRACT_FILE, listing[CONTRACT_FILE], FILE):
             found.contract = compile_contract(reader, folder, found.protocol, found.has_protocol)
         own += [found.contract.mechanism, *found.contract.implementations]
-    elif PROTOCOL_FILE in listing and root.contract and root.contract.protocol:
-        message = "The Campaign's Contract names the Campaign's protocol, not this one. Put a Contract beside it."
-        reader.note(folder + PROTOCOL_FILE, "", "unused_protocol", message)
+    elif PROTOCOL_FILE in listing and not pins_contract and (shared := root.contract) and shared.protocol:
+        # A Contract holds its protocol's id, so the inherited one with this Problem's protocol is another Contract.
+        assert shared.checked is not None
+        found.contract = with_protocol(shared.checked, found.protocol)
+        own += [found.contract.mechanism, *found.contract.implementations]
     found.own = [mechanism for mechanism in own if mechanism]
     return found

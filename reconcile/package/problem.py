@@ -48,7 +48,8 @@ def _steps(tree: FileTree, root: Root, folder: str) -> Iterator[CompileResult | 
     yield None
     in_force, own = root.mechanisms, []
     if not MECHANISM_NAMES.isdisjoint(listing):
-        in_force = compile_mechanisms(reader, folder, root.mechanisms)
+        pins_contract = bool(document and document.verifier_contract)
+        in_force = compile_mechanisms(reader, folder, root.mechanisms, pins_contract=pins_contract)
         own = in_force.own
     slots = in_force.slots
     if document is None:
@@ -62,6 +63,8 @@ def _steps(tree: FileTree, root: Root, folder: str) -> Iterator[CompileResult | 
     if slots:
         has_sealing = document.sealing is not None if document else not slots.sealed_keys.isdisjoint(bound)
         reader.errors += slots.faults(folder, bound, has_sealing)
+        if document and document.benchmark:
+            reader.errors += slots.benchmark_faults(folder, document.benchmark)
 
     # Its own Skills may hold many bytes, so such a Problem finishes before the next reads any.
     if not own:

@@ -1,5 +1,6 @@
 """Read one part of a package, gathering every fault instead of stopping at the first."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -9,12 +10,18 @@ import msgspec
 from ...cas.blob import Blob
 from ...cas.store import DATABASE_NAME
 from ..model.findings import Finding
+from .clutter import clutter_among
 from .file_tree import FILE, FOLDER, FileTree, Kind, Listing, TooLarge
-from .limits import DOCUMENT_MAX_BYTES, NESTING_MAX_LEVELS, mebibytes
+from .limits import DOCUMENT_MAX_BYTES, LFS_POINTER_MAX_BYTES, NAME_MAX_BYTES, NESTING_MAX_LEVELS, mebibytes
 from .strict_json import BadJson, parse_json
 
-_CLUTTER = frozenset(("__pycache__", "Thumbs.db", "desktop.ini"))
-_UNUSUAL = _CLUTTER | {DATABASE_NAME}
+_USUAL_NAMES = frozenset(("problem.json", "statement.md", "reference"))
+# A Campaign may list a million Problem folders, so names of this form are cleared all at once.
+_SLUGS = re.compile("[A-Za-z0-9/-]+")
+# Git LFS leaves a few lines of text in place of each file that it has not fetched.
+_LFS_POINTER = re.compile(
+    rb"(\xef\xbb\xbf)?version https://(git-lfs|hawser)\.github\.com/spec/v1\r?\n(ext-.*\n)*oid \w+:"
+)
 
 T = TypeVar("T")
 
@@ -44,8 +51,8 @@ class Reader:
             except OSError as error:
                 self._unreadable(folder[:-1] or ".", error)
                 listing = {}
-            if not _UNUSUAL.isdisjoint(listing):
-                listing = {} if DATABASE_NAME in listing else self._without_clutter(folder, listing)
+            if not _USUAL_NAMES.issuperset(listing):
+                listing = {} if DATABASE_NAME in listing else self._publishable(folder, listing)
             self._listings[folder] = listing
         return listing
 
@@ -57,6 +64,8 @@ class Reader:
             self.error(path, "", "rule_violation", f"This is {found.value}, but must be {wanted.value}. Replace it.")
         else:
             cure = f"Replace it with {wanted.value}." if found is Kind.SPECIAL else "Rename it."
+            if found is Kind.MISNAMED:
+                cure += " If it is in a ZIP, zip it again with a tool that writes names in UTF-8, or use the folder."
             self.error(path, "", "unsafe_path", f"This is {found.value}. {cure}")
         return False
 
@@ -82,11 +91,15 @@ class Reader:
                 yield folder + name, kind
 
     def blob(self, path: str, limit: int | None = None, *, whole: bool = False) -> Blob | None:
-        """None if the file cannot be read. Raises TooLarge."""
+        """None, with an error, if the file cannot be read or is a Git LFS pointer. Raises TooLarge."""
         try:
             blob = self.files[path] = self.tree.read(path, limit, whole=whole)
         except OSError as error:
             self._unreadable(path, error)
+            return None
+        if blob.size <= LFS_POINTER_MAX_BYTES and blob.data and _LFS_POINTER.match(blob.data):
+            message = "This is a Git LFS pointer, not the file that it stands for. Run `git lfs pull` to fetch that."
+            self.error(path, "", "rule_violation", message)
             return None
         return blob
 
@@ -159,10 +172,18 @@ class Reader:
                 for error in errors:
                     error.message = f"line {lines[error.path]}: {error.message}"
 
-    def _without_clutter(self, folder: str, listing: Listing) -> Listing:
-        first = min(_CLUTTER & listing.keys())
-        self.note(folder + first, "", "clutter", "__pycache__, Thumbs.db and desktop.ini are never published.")
-        return {name: kind for name, kind in listing.items() if name not in _CLUTTER}
+    def _publishable(self, folder: str, listing: Listing) -> Listing:
+        """The listing without its clutter, and with the names that are too long marked."""
+        if _SLUGS.fullmatch("/".join(listing)) and max(map(len, listing)) <= NAME_MAX_BYTES:
+            return listing
+        if clutter := clutter_among(listing):
+            message = "This is not published, nor is any other file that an editor or an operating system left behind."
+            self.note(folder + min(clutter), "", "clutter", message)
+        return {
+            name: Kind.LONG_NAME if len(name.encode()) > NAME_MAX_BYTES and kind is not Kind.MISNAMED else kind
+            for name, kind in listing.items()
+            if name not in clutter
+        }
 
     def _unreadable(self, path: str, error: OSError) -> None:
         self.error(path, "", "missing_file", f"This cannot be read ({error.strerror}). Check its permissions.")

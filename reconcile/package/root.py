@@ -9,9 +9,11 @@ from .file_tree import FILE, FOLDER, FileTree
 from .inheritance import Mechanisms, compile_mechanisms
 from .plan import PlannedCampaign
 from .reader import Reader
-from .unused_files import note_stray
+from .unused_files import note_unused_file
 
 CAMPAIGN_FILE = "campaign.json"
+# Nothing is compiled from this file, but the hosted service expects every shard to carry it.
+IMPLEMENTATION_FILE = "verifier-implementation.json"
 RESERVED_PREFIX = "pv-"
 
 
@@ -37,6 +39,8 @@ def compile_root(tree: FileTree) -> Root:
             reader.error("problem.json", "", "rule_violation", message)
         campaign = _read_campaign(reader)
         mechanisms = compile_mechanisms(reader, "", mechanisms)
+        if listing.get(IMPLEMENTATION_FILE) is FILE:
+            reader.whole(IMPLEMENTATION_FILE)
         reader.finish()
         return Root(True, campaign, mechanisms, list(reader.files.values()), reader.errors, reader.notes)
     return Root(False, None, mechanisms, [], [], [])
@@ -51,7 +55,7 @@ def problem_folders(reader: Reader, root: Root) -> list[str]:
     for name in sorted(listing):
         kind = listing[name]
         if kind is FILE:
-            note_stray(reader, f"problems/{name}")
+            note_unused_file(reader, f"problems/{name}")
         elif kind is FOLDER or reader.expect(f"problems/{name}", kind, FOLDER):
             folders.append(f"problems/{name}/")
     return folders

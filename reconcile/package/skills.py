@@ -1,6 +1,7 @@
 """Compile `skills/<name>/` folders."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
@@ -57,9 +58,23 @@ def compile_skill(reader: Reader, source: str) -> Mechanism | None:
         return None
     if name != source.rpartition("/")[2]:
         reader.note(manifest, "", "skill_name", f"The Skill is named {name!r}, unlike its folder.")
+    if "" in name.split("-"):
+        message = f"Some agents refuse the name {name!r}. Put hyphens only between letters or digits, one at a time."
+        reader.note(manifest, "", "skill_name", message)
+    _note_case_clashes(reader, folder, files)
     tree = tree_of(files)
     plan = {"dir": source, "name": name, "content_hash": tree.address, "files": len(files)}
     return Mechanism("skill", tree, source, name, plan, files)
+
+
+def _note_case_clashes(reader: Reader, folder: str, files: Iterable[str]) -> None:
+    paths = {path[:end] for path in files for end, letter in enumerate(f"{path}/") if letter == "/"}
+    first_spelling: dict[tuple[str, str], str] = {}
+    for path in sorted(paths):
+        parent, _, name = path.rpartition("/")
+        if (first := first_spelling.setdefault((parent, name.casefold()), path)) != path:
+            message = f"This differs from {first} only in case, so macOS and Windows cannot hold both. Rename one."
+            reader.note(folder + path, "", "skill_file_case", message)
 
 
 def _skill_name(reader: Reader, path: str) -> str | None:

@@ -6,11 +6,8 @@ from math import isfinite
 from typing import Any
 
 from ..model.findings import pointer, quoted
-from .limits import NESTING_MAX_LEVELS
+from .limits import EXACT_INTEGER_MAX, NESTING_MAX_LEVELS
 
-_EXACT_INTEGERS = 2**53
-# From here on, canonical JSON writes an exponent, and so a number that reads back as a float.
-_EXPONENT_FORM = 1e21
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -43,7 +40,10 @@ _SHARED_DECODER: Any = lambda: _DECODER  # noqa: E731
 
 
 def parse_json(data: bytes, *, hashed: bool = True) -> Any:
-    """The document, with whole floats made integers. One to be `hashed` may hold no large integer. Raises BadJson."""
+    """The document, with whole floats made integers. Raises BadJson.
+
+    A document to be `hashed` may hold no integer whose digits canonical JSON would change.
+    """
     try:
         return _checked(json.loads(data, cls=_SHARED_DECODER), 1, hashed)
     except json.JSONDecodeError as error:
@@ -101,13 +101,19 @@ def _checked(value: Any, level: int, hashed: bool) -> Any:
 
 
 def _number(value: float, hashed: bool) -> float:
-    if abs(value) < _EXACT_INTEGERS:
+    if abs(value) <= EXACT_INTEGER_MAX:
         return int(value) if value == int(value) else value
-    if type(value) is int or abs(value) < _EXPONENT_FORM:
-        if hashed:
-            raise BadJson("Integers from 2^53 on cannot be hashed exactly. Write this one as a string.")
-    elif not isfinite(value):
-        raise BadJson("JSON has no NaN or infinity. Write a finite number, or null.")
+    if type(value) is not int:
+        if not isfinite(value):
+            raise BadJson("JSON has no NaN or infinity. Write a finite number, or null.")
+    elif hashed:
+        from decimal import Decimal
+
+        # Canonical JSON knows only floats. It writes 1.5e18 out in full, so an integer that keeps its digits is taken.
+        nearest = float(Decimal(value))
+        if Decimal(repr(nearest)) != value:
+            raise BadJson("This integer is past 2^53, and hashing would round it. Write it as a string, or round it.")
+        return nearest
     return value
 
 

@@ -30,12 +30,12 @@ def _visit(reader: Reader, folder: str, used: Collection[str], used_folders: set
             continue
         if f"{path}/" in used_folders:
             _visit(reader, f"{path}/", used, used_folders, ())
-        # A folder that cannot be listed matters no more than any other stray, so its errors are not ours.
+        # A folder that cannot be listed matters no more than any other unused file, so its errors are not ours.
         elif kind is not FOLDER or any(Reader(reader.tree).walk(f"{path}/")):
-            note_stray(reader, path)
+            note_unused_file(reader, path)
 
 
-def note_stray(reader: Reader, path: str) -> None:
+def note_unused_file(reader: Reader, path: str) -> None:
     reader.note(path, "", UNUSED_FILE, f"This is not published. {_advice(path.rpartition('/')[2])}".strip())
 
 

@@ -69,7 +69,7 @@ def contracts(draw, has_protocol):
     if draw(st.booleans()):
         fields |= {"result_kind": "score", "score": draw(unknown_fields)}
         stages[0] |= draw(optional(result_kind=st.just("verdict")))
-    slots = ["source", "paper", {"key": "labels", "required": False, "sealed": is_sealed} | draw(unknown_fields)]
+    slots = ["source", "paper", {"key": "labels", "required": False, "sealed": is_sealed}]
     return contract(*stages, slots=slots, **fields) | files, is_sealed
 
 

@@ -30,6 +30,12 @@ class Unflagged(zipfile.ZipInfo):
         return self.filename.encode(self.encoding), self.flag_bits & ~0x800
 
 
+class UnflaggedTop(zipfile.ZipInfo):
+    def _encodeFilenameFlags(self):
+        top, _, rest = self.filename.partition("/")
+        return f"{top}/".encode("cp866") + rest.encode(), self.flag_bits & ~0x800
+
+
 def unflagged(name, encoding):
     entry = Unflagged(name)
     entry.encoding = encoding
@@ -62,7 +68,7 @@ def by_finder():
 LAYOUTS = {
     "flat": list(FILES.items()),
     "Finder": by_finder(),
-    "Explorer": [(unflagged(f"maths/{name}", "cp437"), data) for name, data in FILES.items()],
+    "a top folder in a code page": [(UnflaggedTop(f"задачи/{name}"), data) for name, data in FILES.items()],
     "tar": [("./", b""), ("./.tfp/upload.json", b"{}"), *((f"./{name}", data) for name, data in FILES.items())],
 }
 
@@ -76,6 +82,14 @@ def test_a_zip_has_its_folders_plan_hash_and_applies_once_it_is_gone(registry, t
     assert registry.gc().removed == []
     assert registry.apply(report.upload_id, report.plan_hash).counts["create"] == 2
     assert registry.draft(FILES).counts["noop"] == 2
+
+
+@pytest.mark.parametrize("name", ["skills/careful/отчёт.md", "skills/careful/отчёт/a.md", "reference/source.отчёт"])
+def test_a_name_in_a_code_page_is_refused_where_it_would_be_published(storeless, name):
+    entries = list(problem(files=reviewed()).items())
+    (error,) = storeless.lint(saved(zipped([*entries, (unflagged(name, "cp866"), b"1")]))).errors
+    assert error.code == "unsafe_path" and "UTF-8" in error.message
+    assert storeless.lint(saved(zipped([*entries, (unflagged("заметки.txt", "cp866"), b"1")]))).ok
 
 
 def test_an_archive_is_as_sealed_as_what_it_may_hold(registry):

@@ -23,6 +23,8 @@ lint = Registry(None).lint
 
 CONTRACT, JSON_CHECK = "verifier-contract.json", "tfp-builtin/json-schema-check:1"
 IMAGE = "example.org/checks/one@sha256:" + "ab" * 32
+DIGEST = "@sha256:" + "ab" * 32
+LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'ab' * 32}\nsize 12345\n"
 BENCHMARK = {"metric_name": "accuracy", "direction": "maximize"}
 SKILL_FILE = "skills/careful/SKILL.md"
 
@@ -81,8 +83,21 @@ def quota(max_submissions=5, window_hours=24):
     )
 
 
+def ranked(direction):
+    scored = contract(result_kind="score", score={"direction": direction})
+    return problem(structure="BENCHMARK", benchmark=BENCHMARK, files=scored)
+
+
 VALID = {
     "plain": problem(),
+    "agreeing directions": ranked("maximize"),
+    "a field beside the one that it resembles": with_contract(stage(reference_keys=[], reference_key="x")),
+    "a misspelt description": with_contract(stage(description="x")),
+    "longest file name": problem(files=skill() | {"skills/careful/" + "é" * 127 + "x": "x"}),
+    "text about Git LFS": problem(statement="A pointer begins:\n" + LFS_POINTER),
+    "data that ends in .bak": bound({"source.bak": "x"}),
+    **{url: bound({"source.link.json": link(url=url)}) for url in ("https://[::1]:8/a", "https://bücher.example./")},
+    **{host: with_contract(sandbox(host + DIGEST)) for host in ("localhost/one", "hub:5000/one")},
     "longest slug": problem("A" + "b" * 199),
     "weight 0": problem(priority_weight=0),
     "weight 1": problem(priority_weight=1),
@@ -132,6 +147,76 @@ VALID = {
 
 # The package, and its one error: file, JSON pointer, code, and some words of the message.
 INVALID = {
+    **{
+        f"slot with {name}": (
+            with_contract(slots=[{"key": "a", "required": False, name: True}]),
+            *(CONTRACT, f"/reference_inputs/0/{name}", "schema_violation", "sealed"),
+        )
+        for name in ("seal", "Sealed", "hidden")
+    },
+    **{
+        f"stage with {name}": (with_contract(stage(**{name: 1})), CONTRACT, f"/stages/0/{name}", "schema_violation", cure)
+        for name, cure in {
+            "referenceKeys": "'reference_keys'",
+            "evidence-schema": "'evidence_schema'",
+            "sealed": "on a slot",
+            "timeout_seconds": "limits",
+        }.items()
+    },
+    "misspelt fixtures": (with_contract(fixtures=[]), CONTRACT, "/fixtures", "schema_violation", "conformance_fixtures"),
+    "misspelt score": (
+        with_fixture(score=1),
+        *(CONTRACT, "/conformance_fixtures/0/score", "schema_violation", "'expected_score'"),
+    ),
+    "script's syntax": (scripted("pass\ndef f(:\n"), "checker.py", "", "rule_violation", "line 2"),
+    "script's stray return": (scripted("return 1\n"), "checker.py", "", "rule_violation", "outside function"),
+    "script nested too deeply": (scripted("-" * 100_000 + "1"), "checker.py", "", "rule_violation", "compile"),
+    **{
+        f"direction {word}": (ranked(word), "problem.json", "/benchmark/direction", "rule_violation", "worst")
+        for word in ("minimize", "Minimise")
+    },
+    "another result_kind beside a score": (
+        with_contract(result_kind="points", score={}),
+        *(CONTRACT, "/result_kind", "schema_violation", "'points'"),
+    ),
+    "misspelt result_kind": (with_contract(result_kind="Score"), CONTRACT, "/result_kind", "schema_violation", "score"),
+    "another result_kind beside a benchmark": (
+        problem(structure="BENCHMARK", benchmark=BENCHMARK, files=contract(result_kind="points")),
+        *("problem.json", "/benchmark", "rule_violation", "'points'"),
+    ),
+    **{
+        f"image {name}": (
+            with_contract(sandbox(name + DIGEST)),
+            *(CONTRACT, "/stages/0/implementation", "unsupported_runtime", "no registry"),
+        )
+        for name in ("ada/checker", "python")
+    },
+    **{
+        f"link to {url}": (
+            bound({"source.link.json": link(url=url)}),
+            *("reference/source.link.json", "/url", "schema_violation", "host"),
+        )
+        for url in ("https://:", "https://@/a", "https://a..b", "https://a.b:port", "https://[x", "https://<host>/")
+    },
+    **{
+        f"Git LFS pointer as {path}": (files, path, "", "rule_violation", "git lfs pull")
+        for path, files in {
+            "statement.md": problem(statement=LFS_POINTER),
+            "reference/source.pdf": bound({"source.pdf": LFS_POINTER.replace("\n", "\r\n")}),
+            "skills/careful/a.png": problem(files=skill() | {"skills/careful/a.png": LFS_POINTER}),
+            "fixtures/case.txt": with_fixture(
+                {"fixtures/case.txt": LFS_POINTER}, inputs={"reference": {"source": named()}}
+            ),
+        }.items()
+    },
+    **{
+        f"long name in {path[:14]}": (problem(files=reviewed() | {path: "x"}), path, "", "unsafe_path", "255 bytes")
+        for path in ("skills/careful/" + "é" * 128, "reference/source." + "x" * 249)
+    },
+    "huge max_bytes": (
+        with_contract(slots=[{"key": "a", "max_bytes": 1e18}]),
+        *(CONTRACT, "/reference_inputs/0/max_bytes", "schema_violation", "at most"),
+    ),
     "no problem.json": (problem(files={"problem.json": None}), "problem.json", "", "missing_file", "Add it"),
     "no statement": (problem(files={"statement.md": None}), "statement.md", "", "missing_file", "Add it"),
     "hidden extension": (
@@ -426,7 +511,7 @@ INVALID = {
     ),
     "independent with no cutoff": (
         sealed_problem(policy=sealing(entries="independent")),
-        *("problem.json", "/sealing/submission_closes_at", "rule_violation", "cutoff"),
+        *("problem.json", "/sealing/submission_closes_at", "rule_violation", "closing date"),
     ),
     "cutoff after the seal": (
         sealed_problem(policy=sealing(submission_closes_at="2100-01-01T00:00:00Z")),
@@ -484,11 +569,14 @@ INVALID = {
         for path in (
             "reference/source.txt",
             "skills/careful/key.csv",
-            "checker.py",
             "statement.md",
             "fixtures/spare.csv",
         )
     },
+    "sealed bytes in a script": (
+        sealed_problem(labels=b"# " + SECRET, files={"checker.py": b"# " + SECRET}),
+        *("checker.py", "", "rule_violation", "labels.csv"),
+    ),
     "sealed bytes behind a link": (
         sealed_problem(files={"reference/source.link.json": link(SECRET)}),
         *("reference", "", "rule_violation", "labels.csv"),
@@ -501,6 +589,16 @@ INVALID = {
 
 # The package, and the file and code of its one note.
 NOTED = {
+    **{name: (problem(files=skill(name)), f"skills/{name}/SKILL.md", "skill_name") for name in ("-pdf", "a--b", "a-")},
+    "skill files alike but for case": (
+        problem(files=skill() | {"skills/careful/Docs/a": "x", "skills/careful/docs/a": "y"}),
+        *("skills/careful/docs", "skill_file_case"),
+    ),
+    "another result_kind": (with_contract(result_kind="pass_fail"), CONTRACT, "result_kind"),
+    "implementation file": (
+        campaign(problem(), files={"verifier-implementation.json": "{}"}),
+        *("verifier-implementation.json", "unknown_file"),
+    ),
     "context": (problem(files={"context.md": "x"}), "context.md", "unknown_file"),
     "changelog": (problem(files={"changelog.md": "x"}), "changelog.md", "unknown_file"),
     "stray folder": (problem(files={"notes/a": "x", "notes/b": "x"}), "notes", "unknown_file"),
@@ -595,3 +693,39 @@ def test_the_plan_describes_scripts_and_custom_images():
     assert by_stage["check"]["program"] == {"file": "checker.py", "content_hash": address("pass\n"), "size_bytes": 5}
     assert (by_stage["check"]["custom"], by_stage["image"]["custom"]) == (False, True)
     assert by_stage["image"]["image_digest"] == IMAGE.partition("@")[2]
+
+
+@pytest.mark.parametrize(
+    "name", ["SKILL.md~", "#SKILL.md#", "SKILL.md.bak", "SKILL.md.orig", "Icon\r", "~$a.docx", "a:Zone.Identifier"]
+)
+def test_clutter_changes_no_skill(name):
+    report = lint(problem(files=skill() | {f"skills/careful/{name}": "x"}))
+    assert report.plan_hash == lint(problem(files=skill())).plan_hash
+    assert [note.code for note in report.notes] == ["clutter"]
+
+
+def test_a_problems_own_protocol_is_used_by_the_contract_that_it_inherits(registry, tmp_path):
+    stages = stage(review_protocol_id="./review-protocol.json"), sandbox()
+    shared = contract(*stages) | {"checker.py": "pass\n"}
+    root, own = skill() | protocol() | shared, protocol("./skills/quick") | skill("quick")
+    pinning = problem("c", verifier_contract="vct_0123456789", files=own)
+    inheriting = campaign(problem("a"), problem("b", files=own), files=root)
+    plan = lint(inheriting).plan
+    a, b = plan.problems
+    assert plan.verifier_contracts[b.verifier_contract]["local_review_protocol"] == b.review_protocol
+    assert a.review_protocol != b.review_protocol and len(b.verifier_implementations) == 1
+    assert b.verifier_contract == lint(problem("b", files=own | shared)).plan.problems[0].verifier_contract
+    assert len(lint(campaign(pinning, files=root)).plan.verifier_contracts) == 1
+    registry.draft(inheriting)
+    registry.export(tmp_path / "out")
+    assert not registry.diff(next((tmp_path / "out").rglob("campaign.json")).parent).reconciliation.has_changes
+
+
+@pytest.mark.parametrize("baseline", [1.5e18, 1_500_000_000_000_000_000, -2.5e20, 2**53])
+def test_a_large_number_is_published_and_exported_as_it_is(registry, tmp_path, baseline):
+    scored = contract(result_kind="score", score={"baseline": baseline})
+    registry.draft(problem(structure="BENCHMARK", benchmark=BENCHMARK | {"baseline": baseline}, files=scored))
+    registry.export(tmp_path / "out")
+    (exported,) = (tmp_path / "out").rglob("problem.json")
+    assert lint(exported.parent).plan.problems[0].benchmark.baseline == baseline
+    assert not registry.diff(exported.parent).reconciliation.has_changes
