@@ -9,7 +9,7 @@ from ...cas.objects import Objects
 from ...cas.refs import Refs
 from ...cas.store import Store
 from ...cas.trees import read_tree
-from ..model.checker_records import ConformanceRecord, ImageRecord
+from ..model.checker_records import ConformanceRecord, FixtureRun, ImageRecord
 from ..model.ingest_records import Reject, Seen
 from ..model.records import Ability, Alias, CampaignState, Evaluation, MechanismState, ProblemState, Upload
 from ..model.task import decode_task
@@ -126,3 +126,5 @@ REJECT = _declare(Kind("reject", Reject))
 IMAGE = _declare(Kind("image", ImageRecord))
 # By Implementation id.
 CONFORMANCE = _declare(Kind("conformance", ConformanceRecord, scope=lambda each: each.image_digest))
+# From "<Implementation id>/<user>" to that user's latest `test` of it.
+FIXTURE_RUN = _declare(Kind("fixture_run", FixtureRun))

@@ -21,3 +21,4 @@ class Tables:
         self.rejects = kinds.REJECT.refs(store)
         self.images = kinds.IMAGE.refs(store)
         self.conformance = kinds.CONFORMANCE.refs(store)
+        self.fixture_runs = kinds.FIXTURE_RUN.refs(store)
