@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from ...cas.refs import Refs, Swap
+from ...cas.refs import Swap
 from ..model.checker_records import FixtureRun
 from ..state.session import Session
 
@@ -23,7 +23,7 @@ def runs_that_count(session: Session, publishers: Mapping[str, Collection[str]])
             run = FixtureRun(record.conformance == "passed", record.outcomes)
             runs.append((record.settled_in if finished else 0, name, run))
     ids = {f"{name}/{user}": name for name, users in publishers.items() for user in users}
-    runs += [(ref.operation, ids[key], ref.value) for key, ref in _test_runs(session).get_many(ids).items()]
+    runs += [(ref.operation, ids[key], ref.value) for key, ref in session.tables.fixture_runs.get_many(ids).items()]
     return {name: run for _, name, run in sorted(runs, key=lambda each: each[0])}
 
 
@@ -36,10 +36,6 @@ def record_test_runs(session: Session, runs: Mapping[str, FixtureRun]) -> None:
         return
     session.caller().require_author()
     with session.transaction("test", creating=True) as operation:
-        table, keys = _test_runs(session), {f"{name}/{session.user}": run for name, run in runs.items()}
+        table, keys = session.tables.fixture_runs, {f"{name}/{session.user}": run for name, run in runs.items()}
         earlier = table.get_many(keys)
         table.swap(operation, [Swap(key, earlier.get(key), run) for key, run in keys.items()])
-
-
-def _test_runs(session: Session) -> Refs[FixtureRun]:
-    return session.store.refs("fixture_run", FixtureRun)

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from support.checking import JSON_SCHEMA, answer_file, scripted, with_fixtures
+from support.corpus import corpus, record, template
 from support.packages import campaign, problem, write
 from support.running import refused, run
 from tfp_cas.reconcile.checkers import runtimes
@@ -64,6 +65,17 @@ def test_no_way_of_publishing_takes_it(registry):
         registry.draft(package, shard_problems=1)
     assert not registry.upload(package).valid and not registry.diff(package).ok
     assert registry.ls().problems == []
+
+
+def test_ingest_does_not_take_it(registry):
+    mechanisms = {
+        name: data for name, data in ACCEPTS_ALL.items() if name.startswith(("fixtures/", "checker", "verifier"))
+    }
+    folder = template(root=mechanisms, extra={"reference/data.txt": "4"})
+    assert not registry.test(ACCEPTS_ALL).ok
+    with refused("invalid_package") as caught:
+        registry.ingest(corpus(record(1)), folder)
+    assert "expects refuted, and gets verified" in caught.value.message
 
 
 def test_verify_runs_the_fixtures_that_nobody_has_run(registry, storeless, answer):
