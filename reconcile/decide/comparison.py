@@ -1,36 +1,43 @@
 """Put a package beside the store's state, and decide everything that a publication would do."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import cast
 
 from ...cas.errors import TfpCasError
 from ..model.findings import Finding
 from ..model.records import CampaignState, Evaluation
 from ..package.compile import Package
+from ..package.compiled import CompiledProblem
 from ..package.file_tree import refusal
 from ..package.mechanism import Mechanism
 from ..state.session import Session
-from .changes import Change, Field
-from .decision import Decision, changed_campaign_fields, count_actions, decide, decide_campaign
+from .checker_plan import CheckerPlan, Replaceable
+from .commitments import described_evaluations
+from .decision import Decision, decide, decide_campaign
 from .duplicates import possible_duplicates
-from .implementations import changed_choices, replacing
 from .pins import Pins
-from .reconciliation import CampaignEntry, NewMechanism, Reconciliation
+from .reconciliation import (
+    CheckerChange,
+    NewEvaluation,
+    PlanWarning,
+    ProblemEntry,
+    Reconciliation,
+    campaign_entry,
+    reconciliation_of,
+)
 from .sealing import Evaluations, leaks
 from .step import Step
 
-_CUSTOM_IMAGE = "A custom image needs the custom_verifier ability. Ask for it, or use a builtin or a script."
-
 
 class Comparison:
-    """Of a package that compiled with no errors. To publish it, make it inside the same transaction."""
+    """The decision on a package that compiled with no errors. To publish it, make it inside the same transaction."""
 
-    def __init__(self, session: Session, package: Package) -> None:
+    def __init__(self, session: Session, package: Package, replace_checker: Replaceable = False) -> None:
         self.session, self.package = session, package
         self.new_evaluations: dict[str, Evaluation] = {}
         tables = session.tables
         with session.store.reading():
-            self.caller = session.caller()
+            self.caller = caller = session.caller()
             pins = Pins(session, package)
             problems, self.aliases = pins.resolve(), pins.aliases
             current = tables.problems.get_many([problem.slug for problem in problems])
@@ -38,45 +45,59 @@ class Comparison:
             self.named_campaign = package.campaign.slug if package.campaign else problems[0].campaign
             self.campaign_slug = self.named_campaign or next((ref.value.campaign for ref in current.values()), None)
             self.campaign = tables.campaigns.get(self.campaign_slug) if self.campaign_slug else None
+            # Whose the Problems are or will be. An administrator acquires nothing by publishing another's work.
+            existing = self.campaign or (None if package.campaign else next(iter(current.values()), None))
+            self.owner = existing.value.owner if existing else caller.name
             stored = tables.mechanisms.get_many(package.mechanisms)
             self.new_mechanisms = [each for name, each in package.mechanisms.items() if name not in stored]
-            self._replacing = replacing(changed_choices(session, self.new_owner, package.mechanisms.values()))
-            self.errors = [*pins.errors, *self._missing_campaign(), *self._unpermitted_images()]
+            self._image_errors = self._unpermitted_images()
+            self.errors = [*pins.errors, *self._missing_campaign(), *self._image_errors]
 
-            campaign, caller = self.campaign_state, self.caller
+            campaign = self.campaign_state
             self.campaign_decision = decide_campaign(package.campaign, campaign, caller)
             self.steps: list[Step] = []
             for problem in problems:
                 ref = current.get(problem.slug)
                 self.steps.append(Step(problem, ref, decide(problem, ref.value if ref else None, campaign, caller)))
+            # Another user's checkers are not the caller's to know of.
+            self.checkers = self._plan_checkers(replace_checker) if caller.manages(self.owner) else None
             if not pins.errors:
-                self._check_sealing()
-            slug = self.campaign_slug
-            self.warnings = possible_duplicates(session, slug, campaign is None, self.steps) if slug else []
+                self._check_sealing(self.steps)
+            self.warnings = self._warnings()
 
     @property
     def campaign_state(self) -> CampaignState | None:
         return self.campaign.value if self.campaign else None
 
     @property
-    def new_owner(self) -> str:
-        """Whose a created Problem is: an administrator acquires nothing in another user's Campaign."""
-        return self.campaign.value.owner if self.campaign else self.caller.name
+    def checker_changes(self) -> list[CheckerChange]:
+        return self.checkers.changes if self.checkers else []
+
+    @property
+    def described_evaluations(self) -> list[NewEvaluation]:
+        return described_evaluations(self.new_evaluations, self.steps)
 
     @cached_property
     def reconciliation(self) -> Reconciliation:
-        new = self._replacing.union(each.id for each in self.new_mechanisms)
-        return Reconciliation(
-            campaign=self._campaign_entry(),
-            problems=[step.entry() for step in self.steps],
-            counts=count_actions([step.decision.action for step in self.steps]),
-            warnings=self.warnings,
-            new_mechanisms=[
-                NewMechanism(name, each.kind, each.source, each.title)
-                for name, each in self.package.mechanisms.items()
-                if name in new
-            ],
-        )
+        return self._reconciliation([step.entry() for step in self.steps])
+
+    def edit(self, edited: Mapping[int, CompiledProblem]) -> None:
+        """Put these Problems in place of the steps at these indexes, and decide only them again.
+
+        Each must keep its slug, and neither it nor the one that it replaces may author, pin or seal anything.
+        """
+        entries = self.reconciliation.problems.copy()
+        with self.session.store.reading():
+            for index, problem in edited.items():
+                ref = self.steps[index].current
+                decision = decide(problem, ref.value if ref else None, self.campaign_state, self.caller)
+                self.package.problems[index], self.steps[index] = problem, Step(problem, ref, decision)
+            self._check_sealing([self.steps[index] for index in edited])
+            self.warnings = self._warnings()
+        for index in edited:
+            entries[index] = self.steps[index].entry()
+        self.reconciliation = self._reconciliation(entries)
+        vars(self.package).pop("plan_hash", None)
 
     @property
     def notes(self) -> list[Finding]:
@@ -91,7 +112,7 @@ class Comparison:
     def refusal(self) -> TfpCasError | None:
         """Why this cannot be published, if it cannot."""
         if self.errors:
-            only_images = all(error.message == _CUSTOM_IMAGE for error in self.errors)
+            only_images = len(self._image_errors) == len(self.errors)
             error = self.caller.lacks("custom_verifier", "use a custom image") if only_images else refusal(self.errors)
         elif conflict := self.reconciliation.refusal():
             error = conflict
@@ -110,52 +131,61 @@ class Comparison:
         if "custom_verifier" in self.caller.abilities:
             return []
         files = {each.source for each in self.package.mechanisms.values() if each.plan.get("custom")}
-        return [Finding(file, "/stages", "rule_violation", _CUSTOM_IMAGE) for file in sorted(files)]
+        message = "A custom image needs the custom_verifier ability. Ask for it, or use a builtin or a script."
+        return [Finding(file, "/stages", "rule_violation", message) for file in sorted(files)]
 
-    def _check_sealing(self) -> None:
-        revising = [step for step in self.steps if step.decision.action in ("create", "revise")]
+    def _plan_checkers(self, replaceable: Replaceable) -> CheckerPlan:
+        plan = CheckerPlan(self.session, self.package, self.owner, self.steps, replaceable)
+        if plan.conflicts:
+            at_root = _first_conflict(plan.conflicts, self.package.root.mechanisms.own)
+            if at_root and self.campaign_decision.action != "conflict":
+                self.campaign_decision = at_root
+            for step in self.steps:
+                found = _first_conflict(plan.conflicts, step.problem.mechanisms)
+                if found and step.decision.action != "conflict":
+                    step.decision = found
+        return plan
+
+    def _check_sealing(self, steps: list[Step]) -> None:
+        revising = [step for step in steps if step.decision.action in ("create", "revise")]
         if leaking := leaks(self.session, [step.problem for step in revising], self.new_mechanisms):
-            self._refuse_leaks(leaking)
+            self._refuse_leaks(leaking, steps)
         if sealing := [step for step in revising if step.problem.sealed and step.decision.action != "conflict"]:
             evaluations = Evaluations(self.session, [step.problem for step in sealing])
             for step in sealing:
-                joined = evaluations.join(step.problem, step.current.value.owner if step.current else self.new_owner)
+                joined = evaluations.join(step.problem, step.current.value.owner if step.current else self.owner)
                 if isinstance(joined, Decision):
                     step.decision = joined
                 else:
                     step.evaluation_id = joined
             self.new_evaluations = evaluations.new
 
-    def _refuse_leaks(self, leaking: dict[str, Decision]) -> None:
-        def first_leak(mechanisms: list[Mechanism]) -> Decision | None:
-            return next((leaking[each.id] for each in mechanisms if each.id in leaking), None)
-
-        at_root = first_leak(self.package.root.mechanisms.own)
+    def _refuse_leaks(self, leaking: dict[str, Decision], steps: list[Step]) -> None:
+        at_root = _first_conflict(leaking, self.package.root.mechanisms.own)
         if at_root and self.campaign_decision.action != "conflict":
             self.campaign_decision = at_root
-        for step in self.steps:
-            leak = leaking.get(step.problem.slug) or first_leak(step.problem.mechanisms) or at_root
+        for step in steps:
+            leak = leaking.get(step.problem.slug) or _first_conflict(leaking, step.problem.mechanisms) or at_root
             if leak and step.decision.action != "conflict":
                 step.decision = leak
 
-    def _campaign_entry(self) -> CampaignEntry | None:
-        planned, current, decision = self.package.campaign, self.campaign_state, self.campaign_decision
-        if not self.named_campaign or not (planned or current):
-            return None
-        if decision.action == "conflict":
-            return CampaignEntry(
-                self.named_campaign, "conflict", reason=decision.reason, resolution=decision.resolution
-            )
-        if current is None:
-            return CampaignEntry(self.named_campaign, "create")
-        changes = [
-            Change(cast(Field, name), False, getattr(current, name), getattr(planned, name))
-            for name in (changed_campaign_fields(planned, current) if planned else ())
-        ]
-        return CampaignEntry(
-            self.named_campaign,
-            "update" if changes else "reuse",
-            current.id,
-            rests_on=decision.rests_on,
-            changes=changes or None,
+    def _warnings(self) -> list[PlanWarning]:
+        slug = self.campaign_slug
+        return possible_duplicates(self.session, slug, self.campaign is None, self.steps) if slug else []
+
+    def _reconciliation(self, entries: list[ProblemEntry]) -> Reconciliation:
+        slug, planned, current = self.named_campaign, self.package.campaign, self.campaign_state
+        # An Implementation that takes another's place is listed as new, even if the store has had it before.
+        new = {each.id for each in self.new_mechanisms}.union(each.after for each in self.checker_changes)
+        return reconciliation_of(
+            campaign_entry(slug, planned, current, self.campaign_decision) if slug and (planned or current) else None,
+            entries,
+            [each for name, each in self.package.mechanisms.items() if name in new],
+            self.checker_changes,
+            self.warnings,
+            self.described_evaluations,
         )
+
+
+def _first_conflict(conflicts: Mapping[str, Decision], mechanisms: list[Mechanism]) -> Decision | None:
+    return next((conflicts[each.id] for each in mechanisms if each.id in conflicts), None)

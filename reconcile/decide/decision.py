@@ -25,6 +25,8 @@ class Decision(Struct, frozen=True):
     resolution: str | None = None
     # The standing without which this would be a conflict.
     rests_on: Authority | None = None
+    # Which kind of conflict it is. Unlike `reason`, it is stable.
+    code: str | None = None
 
 
 def count_actions(actions: Iterable[Action]) -> dict[Action, int]:
@@ -33,16 +35,17 @@ def count_actions(actions: Iterable[Action]) -> dict[Action, int]:
     return {action: found[action] for action in ACTIONS}
 
 
-def conflict(reason: str, resolution: str) -> Decision:
-    return Decision("conflict", reason, resolution)
+def conflict(reason: str, resolution: str | None, code: str = "sealing_rule") -> Decision:
+    return Decision("conflict", reason, resolution, code=code)
 
 
 CREATE, NOOP, UPDATE, REVISE = Decision("create"), Decision("noop"), Decision("update"), Decision("revise")
 # Says nothing more, since the other user's work may be private.
-FOREIGN = Decision("conflict", "owned by another User")
+FOREIGN = conflict("owned by another User", None, code="foreign_owner")
 _REVIEW_REQUIRED = conflict(
     "revision_review_required",
     "It is listed, so only a trusted owner or an administrator may revise it. Ask one, or make it unlisted first.",
+    code="revision_review_required",
 )
 
 
@@ -69,7 +72,8 @@ def decide_campaign(planned: PlannedCampaign | None, current: CampaignState | No
     if not planned or not changed_campaign_fields(planned, current):
         decision = NOOP
     elif current.status == "archived":
-        decision = conflict("the Campaign is archived", f"Run `tfp-cas restore --campaign {planned.slug}` first.")
+        cure = f"Run `tfp-cas restore --campaign {planned.slug}` first."
+        decision = conflict("the Campaign is archived", cure, code="campaign_archived")
     else:
         decision = UPDATE
     return decision if current.owner == caller.name else _as_administrator(decision)
@@ -84,14 +88,16 @@ def _decide_own(
 ) -> Decision:
     if current is None:
         if campaign and campaign.status == "archived":
-            return conflict("its Campaign is archived", f"Run `tfp-cas restore --campaign {problem.campaign}` first.")
+            cure = f"Run `tfp-cas restore --campaign {problem.campaign}` first."
+            return conflict("its Campaign is archived", cure, code="campaign_archived")
         return CREATE
     if problem.structure != current.structure:
         reason = f"its structure is {current.structure}, and cannot become {problem.structure}"
-        return conflict(reason, f"Set structure back to {current.structure}, or use a new slug.")
+        return conflict(reason, f"Set structure back to {current.structure}, or use a new slug.", code="structure_fixed")
     if problem.campaign not in (None, current.campaign):
         home = f"the Campaign {current.campaign}" if current.campaign else "no Campaign"
-        return conflict(f"it belongs to {home}, and cannot move", "Publish it where it belongs, or use a new slug.")
+        cure = "Publish it where it belongs, or use a new slug."
+        return conflict(f"it belongs to {home}, and cannot move", cure, code="campaign_fixed")
     same_task = problem.fingerprint == current.revision.fingerprint
     if (
         same_task
@@ -101,7 +107,8 @@ def _decide_own(
     ):
         return NOOP
     if current.status == "archived":
-        return conflict("it is archived", f"Run `tfp-cas restore {problem.slug}` first, or use a new slug.")
+        cure = f"Run `tfp-cas restore {problem.slug}` first, or use a new slug."
+        return conflict("it is archived", cure, code="archived")
     if same_task:
         return UPDATE
     if current.effective_visibility(campaign) != "listed":

@@ -1,10 +1,11 @@
 """Warn of a new Problem whose task is the same as a live one's in its Campaign."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 
+from ..package.compiled import CompiledProblem
 from ..state.session import Session
-from .reconciliation import PossibleDuplicate
+from .reconciliation import PlanWarning
 from .step import Step
 
 
@@ -15,7 +16,7 @@ def task_tag(campaign: str, fingerprint: str) -> str:
 
 def possible_duplicates(
     session: Session, campaign: str, is_new: bool, steps: Sequence[Step]
-) -> list[PossibleDuplicate]:
+) -> list[PlanWarning]:
     created = [step.problem for step in steps if step.decision.action == "create"]
     if not created:
         return []
@@ -32,8 +33,14 @@ def possible_duplicates(
         for tag in session.tables.problems.possible_tags(wanted):
             if wanted[tag] not in first and (slug := _live_holder(session, tag, in_batch)):
                 first[wanted[tag]] = slug
+    return duplicate_warnings(created, first)
+
+
+def duplicate_warnings(created: Iterable[CompiledProblem], holders: Mapping[str, str]) -> list[PlanWarning]:
+    """`holders` gives, by fingerprint, the slug of an open Problem that has that task once the batch is published."""
+    first = dict(holders)
     return [
-        PossibleDuplicate("possible_duplicate", problem.slug, original)
+        PlanWarning("possible_duplicate", problem.slug, original, f"{problem.slug} has the same task as {original}")
         for problem in created
         if (original := first.setdefault(problem.fingerprint, problem.slug)) != problem.slug
     ]

@@ -1,5 +1,7 @@
 """All that can be learned of a package before the store is locked."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from ...cas.errors import TfpCasError
@@ -24,8 +26,9 @@ class Prepared(Struct):
 
 
 def prepare(
-    session: Session, source: Source | FileTree, *, to_store: bool = False, save_cache: bool = False
+    session: Session, source: Source | FileTree, *, select: Sequence[str] | None = None, fresh: bool = False, to_store: bool = False, save_cache: bool = False
 ) -> Prepared:
+    """`select` keeps only the Problems whose slugs its globs match. `fresh` reads every file, whatever is cached."""
     tree = open_tree(source, to_store=to_store)
-    package = compile_package(tree, cache_folder=session.cache_folder, save_cache=save_cache, progress=session.progress)
+    package = compile_package(tree, select=select, fresh=fresh, cache_folder=session.cache_folder, save_cache=save_cache, progress=session.progress)
     return Prepared(package, Conformance() if package.errors else check_conformance(session, package))

@@ -16,12 +16,16 @@ class Step(Struct, gc=False):
     current: Ref[ProblemState] | None
     decision: Decision
     evaluation_id: str | None = None
+    # Set if it pins another user's Contract: the Implementations that it is published with.
+    pinned_checkers: dict[str, str] | None = None
+    # Those differ from the ones that it has, so even a noop is written.
+    takes_other_checkers: bool = False
 
     def entry(self) -> ProblemEntry:
         problem, decision = self.problem, self.decision
         action, rests_on = decision.action, decision.rests_on
         if action == "conflict":
-            return ProblemEntry(problem.slug, action, reason=decision.reason, resolution=decision.resolution)
+            return ProblemEntry(problem.slug, action, code=decision.code, reason=decision.reason, resolution=decision.resolution)
         if self.current is None:
             return ProblemEntry(problem.slug, action, rests_on=rests_on)
         current = self.current.value

@@ -51,6 +51,8 @@ class ProblemState(Struct, omit_defaults=True, gc=False):
     status: Literal["open", "archived"] = "open"
     # None follows the Campaign.
     visibility: Visibility | None = None
+    # If it pins another user's Contract: for each stage, the Implementation that it was last published with.
+    pinned_checkers: dict[str, str] | None = None
 
     def effective_visibility(self, campaign: CampaignState | None) -> Visibility:
         """A Problem may restrict its Campaign's visibility, but never widen it."""
@@ -115,6 +117,8 @@ class Upload(Struct, omit_defaults=True):
     archive: str | None = None
     plan_hash: str | None = None
     counts: dict[str, int] = {}
+    # Its author has allowed it to replace the checker of Problems that it does not speak for.
+    replace_checker: bool = False
     inventory: str | None = None
     observed: str | None = None
     receipt: str | None = None

@@ -8,7 +8,7 @@ from ..decide.step import Step
 from ..model.records import CampaignState, ProblemState
 from ..model.task import decode_task
 from .mechanisms import size_of
-from .receipt import Receipt, published_campaign, published_problem
+from .receipt import Receipt, published_campaign, published_problem, receipt_of
 
 
 def published_bytes(comparison: Comparison, revising: Sequence[Step]) -> int:
@@ -30,26 +30,21 @@ def published_bytes(comparison: Comparison, revising: Sequence[Step]) -> int:
     return total
 
 
-def receipt_of(
+def receipt_for(
     comparison: Comparison, operation: Operation, campaign: CampaignState | None, states: list[ProblemState]
 ) -> Receipt:
-    reconciliation, package = comparison.reconciliation, comparison.package
+    reconciliation = comparison.reconciliation
     entry = reconciliation.campaign
-    published = published_campaign(entry.slug, entry.action, campaign) if campaign and entry else None
-    return Receipt(
-        campaign_id=published.campaign_id if published else None,
-        campaign=published,
-        problems=[
+    return receipt_of(
+        comparison.package,
+        published_campaign(entry.slug, entry.action, campaign) if campaign and entry else None,
+        [
             published_problem(step.problem.slug, step.decision.action, state, campaign)
             for step, state in zip(comparison.steps, states, strict=True)
         ],
-        counts=reconciliation.counts,
-        skill_version_ids=package.mechanism_ids("skill"),
-        review_protocol_ids=package.mechanism_ids("review_protocol"),
-        verifier_contract_ids=package.mechanism_ids("verifier_contract"),
-        verifier_implementation_ids=package.mechanism_ids("verifier_implementation"),
-        warnings=reconciliation.warnings,
+        operation.at,
         notes=comparison.notes,
-        plan_hash=package.plan_hash,
-        published_at=operation.at,
+        warnings=reconciliation.warnings,
+        checker_changes=reconciliation.checker_changes,
+        new_evaluations=reconciliation.new_evaluations,
     )

@@ -6,7 +6,7 @@ from ...cas.large_objects import Opener
 from ...cas.operations import Operation
 from ...cas.refs import Swap
 from ..checkers.records import register_checkers
-from ..decide.implementations import changed_choices
+from ..decide.checker_plan import authored_stages, changed_choices
 from ..model.records import MechanismState
 from ..package.mechanism import Mechanism
 from ..state.session import Session
@@ -20,7 +20,9 @@ def register_mechanisms(session: Session, operation: Operation, new: Sequence[Me
 
 
 def choose_implementations(session: Session, operation: Operation, owner: str, mechanisms: Iterable[Mechanism]) -> None:
-    session.tables.implementations.swap(operation, changed_choices(session, owner, mechanisms))
+    """Make the Implementations among `mechanisms` the owner's. Only for Contracts that no Problem has yet."""
+    choices = changed_choices(session, owner, authored_stages(mechanisms))
+    session.tables.implementations.swap(operation, list(choices.values()))
 
 
 def size_of(mechanism: Mechanism) -> int:

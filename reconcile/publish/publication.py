@@ -1,8 +1,8 @@
-"""Carry out a review. This is the only code that writes a revision."""
+"""Carry out a decision. This is the only code that writes a revision."""
 
 from collections.abc import Mapping, Sequence
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, to_builtins
 from msgspec.structs import replace
 
 from ...cas.operations import Operation
@@ -14,8 +14,8 @@ from ..decide.sealing import link_tag
 from ..decide.step import Step
 from ..model.canonical import derived_id
 from ..model.records import CampaignState, ProblemState, Revision
-from .accounting import published_bytes, receipt_of
-from .mechanisms import choose_implementations, register_mechanisms
+from .accounting import published_bytes, receipt_for
+from .mechanisms import register_mechanisms
 from .receipt import Receipt
 
 
@@ -39,7 +39,8 @@ def publish(comparison: Comparison, operation: Operation, hosted: HostedIds | No
     comparison.caller.require_author()
     session, package = comparison.session, comparison.package
     register_mechanisms(session, operation, comparison.new_mechanisms, package.tree.open)
-    choose_implementations(session, operation, comparison.new_owner, package.mechanisms.values())
+    if comparison.checkers:
+        session.tables.implementations.swap(operation, list(comparison.checkers.choices.values()))
     if unused := [ref for ref in comparison.aliases.values() if not ref.value.used]:
         session.tables.aliases.swap(operation, [Swap(ref.name, ref, replace(ref.value, used=True)) for ref in unused])
     campaign = _write_campaign(comparison, operation, hosted)
@@ -49,8 +50,10 @@ def publish(comparison: Comparison, operation: Operation, hosted: HostedIds | No
     states = _write_problems(comparison, operation, hosted)
     session.store.counters.add("revisions", len(revising))
     session.store.counters.add("published_bytes", published_bytes(comparison, revising))
-    receipt = receipt_of(comparison, operation, campaign, states)
+    receipt = receipt_for(comparison, operation, campaign, states)
     operation.details.update(campaign=comparison.campaign_slug, counts=receipt.counts, plan_hash=receipt.plan_hash)
+    if receipt.checker_changes:
+        operation.details["checker_changes"] = to_builtins(receipt.checker_changes)
     return receipt
 
 
@@ -62,7 +65,7 @@ def _write_campaign(comparison: Comparison, operation: Operation, hosted: Hosted
         state = replace(current, **{name: getattr(planned, name) for name in changed_campaign_fields(planned, current)})
     else:
         campaign_id = (hosted and hosted.campaign_id) or derived_id("cmp", planned.slug)
-        state = CampaignState(campaign_id, comparison.new_owner, planned.title, planned.summary, planned.description_md)
+        state = CampaignState(campaign_id, comparison.owner, planned.title, planned.summary, planned.description_md)
     comparison.session.tables.campaigns.set(operation, planned.slug, comparison.campaign, state)
     return state
 
@@ -92,7 +95,7 @@ def _write_evaluations(comparison: Comparison, operation: Operation) -> None:
 
 
 def _write_problems(comparison: Comparison, operation: Operation, hosted: HostedIds | None) -> list[ProblemState]:
-    states, swaps, campaign, owner = [], [], comparison.campaign_slug, comparison.new_owner
+    states, swaps, campaign, owner = [], [], comparison.campaign_slug, comparison.owner
     for step in comparison.steps:
         problem, action = step.problem, step.decision.action
         tags: list[str] = []
@@ -107,8 +110,9 @@ def _write_problems(comparison: Comparison, operation: Operation, hosted: Hosted
                 problem.summary,
                 problem.priority_weight,
                 _revision(step, 1, operation, tags, campaign, adopted),
+                pinned_checkers=step.pinned_checkers,
             )
-        elif action == "noop":
+        elif action == "noop" and not step.takes_other_checkers:
             states.append(step.current.value)
             continue
         else:
@@ -117,6 +121,7 @@ def _write_problems(comparison: Comparison, operation: Operation, hosted: Hosted
                 title=problem.title,
                 summary=problem.summary,
                 priority_weight=problem.priority_weight,
+                pinned_checkers=step.pinned_checkers,
             )
             if action == "revise":
                 state.revision = _revision(step, state.revision.number + 1, operation, tags, campaign)

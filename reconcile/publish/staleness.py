@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-import msgspec
-from blake3 import blake3
 from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
 from ..decide.comparison import Comparison
+from ..decide.observation import RunStart, digest_of, observed_checkers
 from ..model.records import Ability, CampaignState, ProblemState
 
 _NAMED_AT_MOST = 5
@@ -21,6 +20,8 @@ class Observed(Struct):
     campaign: str | None
     # For each slug: a digest of its state, its action, and the fingerprint that its pins led to.
     problems: dict[str, tuple[str | None, str, str]]
+    # The checkers that it would replace, or take by pinning their Contract.
+    checkers: dict[str, str] = {}
 
 
 def observe(comparison: Comparison) -> Observed:
@@ -28,7 +29,8 @@ def observe(comparison: Comparison) -> Observed:
         step.problem.slug: (_digest(step.current), step.decision.action, step.problem.fingerprint)
         for step in comparison.steps
     }
-    return Observed(sorted(comparison.caller.abilities), _digest(comparison.campaign), problems)
+    checkers = observed_checkers(comparison, comparison.steps, RunStart(comparison.session))
+    return Observed(sorted(comparison.caller.abilities), _digest(comparison.campaign), problems, checkers)
 
 
 def require_fresh(observed: Observed, comparison: Comparison) -> None:
@@ -62,7 +64,10 @@ def _causes(observed: Observed, comparison: Comparison) -> Iterator[str]:
             yield changed(slug, step.current)
         elif fingerprint != was[2] or action not in (was[1], "conflict"):
             yield f"an alias that {slug} pins was changed"
+    for key, digest in now.checkers.items():
+        if digest != observed.checkers.get(key):
+            yield f"the checker of the Contract {key.split()[-1]}, or the set of Problems that it judges, changed"
 
 
 def _digest(ref: Ref[ProblemState] | Ref[CampaignState] | None) -> str | None:
-    return blake3(msgspec.json.encode(ref.value)).hexdigest(16) if ref else None
+    return digest_of(ref.value) if ref else None
