@@ -11,6 +11,7 @@ from ..command import command, new_app
 from ..diff.formats import Formats
 from ..invocation import DEFAULT_STORE, Invocation
 from ..output import EXIT_CHANGES
+from ..plan_options import ReplaceChecker, Select
 
 app = new_app()
 
@@ -24,6 +25,9 @@ def diff(
     cli: Invocation,
     first: Annotated[str, typer.Argument(metavar="DIR|SLUG@N", help="A package, or the earlier of two to compare.")],
     second: Annotated[str | None, typer.Argument(metavar="[DIR|SLUG@N]", help="The later of the two.")] = None,
+    select: Select = None,
+    replace_checker: ReplaceChecker = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Read every file again, whatever is cached.")] = False,
     problem: Annotated[str | None, typer.Option(metavar="SLUG", help="Explain this Problem in full.")] = None,
     only: Annotated[
         list[str] | None, typer.Option(metavar="ACTION", help="List these: create, revise, update, noop or conflict.")
@@ -42,8 +46,12 @@ def diff(
         raise usage_error("Choose one of --watch, --remote and a second package or revision.")
     if watch and exit_code:
         raise usage_error("A watch runs until it is stopped, so it has no --exit-code.")
+    if second is not None and (select or replace_checker):
+        raise usage_error("--select and --replace-checker plan a publication, so they take one package and not two.")
     actions = [action.strip() for each in only or () for action in each.split(",")]
     view: dict[str, Any] = {"problem": problem, "only": actions, "exclude": exclude or ()}
+    if second is None and not watch and remote is None:
+        view |= {"select": select or None, "replace_checker": replace_checker, "fresh": fresh}
     formats = Formats(cli.json, markdown, html, list_all=bool(actions or problem))
     if watch:
         registry = cli.registry_at(cli.find_store(Path(first)))

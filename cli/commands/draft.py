@@ -8,6 +8,7 @@ from ...reconcile.publish.receipt import DraftReport, ShardResult
 from ..command import Package, command, new_app
 from ..cursor_options import parse_cursor_move
 from ..invocation import Invocation
+from ..plan_options import ReplaceChecker, Select
 from ..render.receipt import render_receipt, tell_shard
 
 app = new_app()
@@ -17,7 +18,9 @@ app = new_app()
 def draft(
     cli: Invocation,
     folder: Package,
-    expect: Annotated[str | None, typer.Option(metavar="PLAN_HASH", help="Refuse any other plan.")] = None,
+    expect: Annotated[str | None, typer.Option(metavar="DIFF_ID", help="Publish exactly what that diff showed, or nothing. A plan hash checks only the files.")] = None,
+    select: Select = None,
+    replace_checker: ReplaceChecker = False,
     cursor: Annotated[str | None, typer.Option(metavar="NAME", help="Move this cursor in the same commit.")] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="JSON", help="Where it is; null if new.")] = None,
     to: Annotated[str | None, typer.Option(metavar="JSON", help="Where it moves to.")] = None,
@@ -26,7 +29,7 @@ def draft(
     ] = None,
     shard_problems: Annotated[int | None, typer.Option(metavar="N", help="At most N Problems in a shard.")] = None,
     shard_bytes: Annotated[int | None, typer.Option(metavar="N", help="At most N zipped bytes in a shard.")] = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Forget which shards were published.")] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Read every file again, and forget which shards were published.")] = False,
     verify: Annotated[bool, typer.Option("--verify", help="Send every shard, even one that was published.")] = False,
     adopt: Annotated[
         Path | None, typer.Option(metavar="RECEIPT", help="Take ids from the --json output of a hosted draft.")
@@ -49,6 +52,8 @@ def draft(
         return cli.registry(folder).draft(
             folder,
             expect=expect,
+            select=select or None,
+            replace_checker=replace_checker,
             cursor=move,
             shard_problems=shard_problems,
             shard_bytes=shard_bytes,

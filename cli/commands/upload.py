@@ -6,12 +6,13 @@ import typer
 from ...reconcile.publish.uploads import ValidationReport
 from ..command import command, new_app
 from ..invocation import Invocation
+from ..plan_options import ReplaceChecker, Select
 from ..render.validation import render_validation
 
 app = new_app()
 
 
 @command(app, render_validation)
-def upload(cli: Invocation, source: Annotated[Path, typer.Argument(metavar="DIR_OR_ZIP")]) -> ValidationReport:
+def upload(cli: Invocation, source: Annotated[Path, typer.Argument(metavar="DIR_OR_ZIP")], select: Select = None, replace_checker: ReplaceChecker = False) -> ValidationReport:
     """The upload keeps its own copy of the files."""
-    return cli.registry(source).upload(source)
+    return cli.registry(source).upload(source, select=select or None, replace_checker=replace_checker)

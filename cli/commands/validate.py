@@ -5,11 +5,12 @@ import typer
 from ...reconcile.publish.uploads import ValidationReport
 from ..command import command, new_app
 from ..invocation import Invocation
+from ..plan_options import ReplaceChecker
 from ..render.validation import render_validation
 
 app = new_app()
 
 
 @command(app, render_validation)
-def validate(cli: Invocation, upload_id: Annotated[str, typer.Argument(metavar="UPLOAD_ID")]) -> ValidationReport:
-    return cli.registry().validate(upload_id)
+def validate(cli: Invocation, upload_id: Annotated[str, typer.Argument(metavar="UPLOAD_ID")], replace_checker: ReplaceChecker = False) -> ValidationReport:
+    return cli.registry().validate(upload_id, replace_checker=replace_checker)

@@ -6,7 +6,7 @@ from ...reconcile.publish.receipt import DraftReport, Receipt, ShardResult
 from ..terminal import Toned, say, say_store, tell
 from .conformance import render_conformance
 from .findings import render_findings
-from .reconciliation import MARKS, SHOWN_OF_AN_ACTION, counts_line, render_rest, render_warnings
+from .reconciliation import MARKS, SHOWN_OF_AN_ACTION, counts_line, render_checker_changes, render_commitments, render_rest, render_warnings
 
 
 def render_receipt(receipt: Receipt) -> None:
@@ -19,10 +19,13 @@ def render_receipt(receipt: Receipt) -> None:
             for problem in problems[:SHOWN_OF_AN_ACTION]:
                 say(MARKS[action], f" {problem.slug}@{problem.revision_number}")
             render_rest(problems)
+    render_checker_changes(receipt.checker_changes)
+    render_commitments(receipt.new_evaluations)
     render_warnings(receipt.warnings)
     if isinstance(receipt, DraftReport):
         render_conformance(receipt.conformance, receipt.images)
-    say(Toned(f"Published: {counts_line(receipt.counts)}", "strong"))
+    checkers = f"; {counted(len(receipt.checker_changes), 'checker')} replaced" if receipt.checker_changes else ""
+    say(Toned(f"Published: {counts_line(receipt.counts)}{checkers}", "strong"))
     say_store(receipt.store)
 
 

@@ -1,9 +1,11 @@
 """Actions, one to a line."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ...reconcile.decide.decision import ACTIONS, Action
-from ...reconcile.decide.reconciliation import CampaignEntry, PossibleDuplicate, ProblemEntry, Reconciliation
+from ...reconcile.decide.reconciliation import CampaignEntry, CheckerChange, NewEvaluation, PlanWarning, ProblemEntry, Reconciliation
+from ...reconcile.model.findings import counted
 from ..terminal import Toned, say
 
 SHOWN_OF_AN_ACTION = 10
@@ -27,6 +29,8 @@ def render_reconciliation(reconciliation: Reconciliation) -> None:
     for action in ACTIONS:
         if action != "noop" and reconciliation.counts[action]:
             _render_entries([entry for entry in reconciliation.problems if entry.action == action])
+    render_checker_changes(reconciliation.checker_changes)
+    render_commitments(reconciliation.new_evaluations)
     render_warnings(reconciliation.warnings)
     say(Toned(counts_line(reconciliation.counts), "strong"))
 
@@ -35,9 +39,27 @@ def render_conflicts(reconciliation: Reconciliation) -> None:
     _render_entries(reconciliation.conflicts)
 
 
-def render_warnings(warnings: Sequence[PossibleDuplicate]) -> None:
+def render_checker_changes(changes: Sequence[CheckerChange]) -> None:
+    for change in changes[:SHOWN_OF_AN_ACTION]:
+        contract = change.file or f"the pinned Contract {change.contract_id}"
+        judges = f"a new checker judges {counted(change.problems, 'Problem')} of {change.owner}"
+        say(Toned("~ checker ", "changed"), f" stage {change.stage_key} of {contract}: {judges}")
+        say(Toned(f"           {change.before} -> {change.after}", "faint"))
+    render_rest(changes)
+
+
+def render_commitments(evaluations: Sequence[NewEvaluation]) -> None:
+    """Evaluations with the same terms are told of together, so that none has to be left out."""
+    problems: Counter[str] = Counter()
+    for each in evaluations:
+        problems[each.commitment] += each.problems
+    for commitment, count in problems.items():
+        say(Toned("+ seal    ", "added"), f" {counted(count, 'Problem')}. {commitment}")
+
+
+def render_warnings(warnings: Sequence[PlanWarning]) -> None:
     for warning in warnings[:SHOWN_OF_AN_ACTION]:
-        say(Toned("warning ", "changed"), f"{warning.slug} has the same task as {warning.of} [{warning.code}]")
+        say(Toned("warning ", "changed"), f"{warning.message or warning.slug} [{warning.code}]")
     render_rest(warnings)
 
 

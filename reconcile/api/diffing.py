@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,13 +14,18 @@ if TYPE_CHECKING:
 
 class DiffMethods(RegistryBase):
     def diff(
-        self, files: Source, *, problem: str | None = None, only: Collection[str] = (), exclude: Collection[str] = ()
+        self, files: Source, *, select: Sequence[str] | None = None, replace_checker: bool = False, fresh: bool = False, problem: str | None = None, only: Collection[str] = (), exclude: Collection[str] = ()
     ) -> DiffReport:
-        """Say what `draft` would do, and why. Errors and conflicts are reported, not raised."""
+        """Say what `draft` would do, and why. Errors and conflicts are reported, not raised.
+
+        `select` takes only the Problems whose slugs its globs match. `replace_checker` lets the package replace the
+        checker of other Problems that have the same Contract. `fresh` reads every file, whatever is cached.
+        """
+        from ..decide.preparation import PlanOptions
         from ..explain.diffing import diff
         from ..explain.narrowing import View
 
-        return self._run(diff, files, View(problem, only, exclude))
+        return self._run(diff, files, View(problem, only, exclude), PlanOptions(select, replace_checker, fresh))
 
     def diff_revisions(
         self,

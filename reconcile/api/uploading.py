@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .base import RegistryBase
@@ -8,22 +9,24 @@ if TYPE_CHECKING:
     from ..package.file_tree import Source
     from ..publish.kept_packages import KeptPackages
     from ..publish.receipt import Receipt
+    from ..publish.terms import ShardTerms
     from ..publish.uploads import UploadsReport, ValidationReport
     from ..state.cursors import CursorMove
 
 
 class UploadMethods(RegistryBase):
-    def upload(self, files: Source) -> ValidationReport:
+    def upload(self, files: Source, *, select: Sequence[str] | None = None, replace_checker: bool = False) -> ValidationReport:
         """Validate a package and save a copy, to apply later. Errors and conflicts are reported, not raised."""
+        from ..decide.preparation import PlanOptions
         from ..publish.uploads import upload
 
-        return self._run(upload, files)
+        return self._run(upload, files, PlanOptions(select, replace_checker))
 
-    def validate(self, upload_id: str, *, with_plan: bool = True, kept: KeptPackages | None = None) -> ValidationReport:
+    def validate(self, upload_id: str, *, replace_checker: bool = False, with_plan: bool = True, kept: KeptPackages | None = None, terms: ShardTerms | None = None) -> ValidationReport:
         """Reconcile a saved upload again, with the store as it is now. `kept` saves `apply` from compiling it again."""
         from ..publish.uploads import validate
 
-        return self._run(validate, upload_id, with_plan, kept)
+        return self._run(validate, upload_id, with_plan, kept, replace_checker, terms)
 
     def uploads(self) -> UploadsReport:
         """List saved uploads, newest first."""
@@ -32,9 +35,9 @@ class UploadMethods(RegistryBase):
         return self._run(list_uploads)
 
     def apply(
-        self, upload_id: str, plan_hash: str, *, cursor: CursorMove | None = None, kept: KeptPackages | None = None
+        self, upload_id: str, plan_hash: str, *, cursor: CursorMove | None = None, kept: KeptPackages | None = None, terms: ShardTerms | None = None
     ) -> Receipt:
         """Publish a saved upload, unless something that it observed has changed."""
         from ..publish.applying import apply
 
-        return self._run(apply, upload_id, plan_hash, cursor, kept)
+        return self._run(apply, upload_id, plan_hash, cursor, kept, terms)

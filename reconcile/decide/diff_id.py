@@ -29,28 +29,36 @@ class StateDigest:
     def __init__(self, session: Session, run: str | None = None, *, with_judged: bool = True) -> None:
         """`with_judged` also covers which Problems a replaced checker judges, at the price of reading them all."""
         self._start, self._with_judged = RunStart(session, run), with_judged
-        self._sum = 0
+        self._tables, self._sum = session.tables, 0
         self._has_campaign = False
         self._checkers: set[str] = set()
 
     def add(self, comparison: Comparison, steps: Sequence[Step] | None = None) -> None:
         """Add a page of Problems: all of the comparison's, or only `steps`."""
-        steps, start, tables = comparison.steps if steps is None else steps, self._start, comparison.session.tables
+        steps, start = comparison.steps if steps is None else steps, self._start
         if not self._has_campaign:
             self._has_campaign = True
-            campaign = start.value(tables.campaigns, comparison.campaign)
-            self._add([(comparison.owner, sorted(comparison.caller.abilities), campaign)])
-        problems = tables.problems
-        self._add([(each.problem.slug, each.problem.fingerprint, start.value(problems, each.current)) for each in steps])
+            campaign = start.value(self._tables.campaigns, comparison.campaign)
+            self._sum += _sum_of([(comparison.owner, sorted(comparison.caller.abilities), campaign)])
+        self._sum += self._sum_of_problems(steps)
         checkers = observed_checkers(comparison, steps, start, self._checkers, with_judged=self._with_judged)
         self._checkers.update(checkers)
-        self._add(checkers.items())
+        self._sum += _sum_of(checkers.items())
+
+    def remove(self, steps: Iterable[Step]) -> None:
+        """Take out Problems that were added, and that author and pin nothing."""
+        self._sum -= self._sum_of_problems(steps)
 
     def hexdigest(self) -> str:
         return sha256(hex(self._sum).encode()).hexdigest()[:_PART_DIGITS]
 
-    def _add(self, facts: Iterable[object]) -> None:
-        self._sum += sum([int.from_bytes(sha256(_encode(fact)).digest()) for fact in facts])
+    def _sum_of_problems(self, steps: Iterable[Step]) -> int:
+        table, before = self._tables.problems, self._start.value
+        return _sum_of((each.problem.slug, each.problem.fingerprint, before(table, each.current)) for each in steps)
+
+
+def _sum_of(facts: Iterable[object]) -> int:
+    return sum([int.from_bytes(sha256(_encode(fact)).digest()) for fact in facts])
 
 
 def state_of(comparison: Comparison, run: str | None = None) -> str:

@@ -1,17 +1,14 @@
 """Warn of a new Problem whose task is the same as a live one's in its Campaign."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from hashlib import sha256
 
 from ..package.compiled import CompiledProblem
 from ..state.session import Session
+from ..state.tags import task_tag
 from .reconciliation import PlanWarning
 from .step import Step
 
-
-def task_tag(campaign: str, fingerprint: str) -> str:
-    # For so few bytes, sha256 takes half the time that blake3 does.
-    return sha256(f"{campaign} {fingerprint}".encode()).hexdigest()
+POSSIBLE_DUPLICATE = "possible_duplicate"
 
 
 def possible_duplicates(
@@ -40,7 +37,7 @@ def duplicate_warnings(created: Iterable[CompiledProblem], holders: Mapping[str,
     """`holders` gives, by fingerprint, the slug of an open Problem that has that task once the batch is published."""
     first = dict(holders)
     return [
-        PlanWarning("possible_duplicate", problem.slug, original, f"{problem.slug} has the same task as {original}")
+        PlanWarning(POSSIBLE_DUPLICATE, problem.slug, original, f"{problem.slug} has the same task as {original}")
         for problem in created
         if (original := first.setdefault(problem.fingerprint, problem.slug)) != problem.slug
     ]

@@ -13,6 +13,20 @@ from ..package.sources import open_tree
 from ..state.session import Session
 
 
+class PlanOptions(Struct, frozen=True):
+    """What every command that plans a publication takes."""
+
+    # Globs: only the Problems whose slugs they match are taken. None takes them all.
+    select: Sequence[str] | None = None
+    # The package may replace the checker of Problems that it does not speak for.
+    replace_checker: bool = False
+    # Every file is read, whatever is cached.
+    fresh: bool = False
+
+
+DEFAULT_OPTIONS = PlanOptions()
+
+
 class Prepared(Struct):
     package: Package
     conformance: Conformance
@@ -26,9 +40,8 @@ class Prepared(Struct):
 
 
 def prepare(
-    session: Session, source: Source | FileTree, *, select: Sequence[str] | None = None, fresh: bool = False, to_store: bool = False, save_cache: bool = False
+    session: Session, source: Source | FileTree, options: PlanOptions = DEFAULT_OPTIONS, *, to_store: bool = False, save_cache: bool = False
 ) -> Prepared:
-    """`select` keeps only the Problems whose slugs its globs match. `fresh` reads every file, whatever is cached."""
     tree = open_tree(source, to_store=to_store)
-    package = compile_package(tree, select=select, fresh=fresh, cache_folder=session.cache_folder, save_cache=save_cache, progress=session.progress)
+    package = compile_package(tree, select=options.select, fresh=options.fresh, cache_folder=session.cache_folder, save_cache=save_cache, progress=session.progress)
     return Prepared(package, Conformance() if package.errors else check_conformance(session, package))

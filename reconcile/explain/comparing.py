@@ -2,17 +2,17 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import Raw
 from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
-from ..decide.changes import Change
-from ..decide.decision import ACTIONS, Action, changed_campaign_fields, decide
+from ..decide.checker_plan import authored_stages, stage_changes
+from ..decide.decision import Action, decide, decide_campaign
 from ..decide.pins import Pins
-from ..decide.reconciliation import CampaignEntry, NewMechanism, ProblemEntry, Reconciliation
+from ..decide.reconciliation import CampaignEntry, CheckerChange, ProblemEntry, campaign_entry, reconciliation_of
 from ..decide.step import Step
 from ..model.records import CampaignState, ProblemState, Revision
 from ..package.compile import Package, compile_package
@@ -20,10 +20,12 @@ from ..package.compiled import CompiledProblem
 from ..package.file_tree import Source, refusal
 from ..package.sources import open_tree
 from ..state.caller import LOCAL_USER, Caller
+from ..state.implementations import contract_of
 from ..state.lookup import find_revision
 from ..state.session import Session
 from .causes import FULL_LINES, USUAL_LINES, Explainer
 from .narrowing import View
+from .replaced_checkers import implementation_pairs
 from .report import Comparison, DiffReport
 from .sides import Side
 from .single import changes_between, explanation
@@ -40,7 +42,7 @@ def compare_revisions(session: Session, before: str, after: str, view: View) -> 
     entry = ProblemEntry(slug, action, new.value.id, old.value.revision.id, changes=changes or None, adopted=adopted)
     explainer = Explainer(Side(session), Side(session), FULL_LINES)
     explainer.explain(slug, changes, old.value, new.value)
-    report = DiffReport([], [], causes=explainer.causes(), reconciliation=_reconciliation(None, [entry], []))
+    report = DiffReport([], [], causes=explainer.causes(), reconciliation=reconciliation_of(None, [entry]))
     report.comparison = Comparison("revisions", f"{old.name}@{old.value.revision.number}", f"{slug}@{revision.number}")
     if view.problem == slug:
         report.problem = explanation(slug, old.value, new.value, [])
@@ -69,20 +71,23 @@ def compare_packages(session: Session, before: Source, after: Source, view: View
     explainer.explain_many(
         [(each.slug, each.changes, olds[each.slug], news[each.slug]) for each in entries if each.changes]
     )
-    added = [
-        NewMechanism(name, each.kind, each.source, each.title)
-        for name, each in new.mechanisms.items()
-        if name not in old.mechanisms
-    ]
-    campaign = _campaign_entry(old, new)
-    report.plan_hash, report.reconciliation = new.plan_hash, _reconciliation(campaign, entries, added)
+    campaign, changes = _campaign_entry(old, new), _checker_changes(old, new, news.values())
+    added = [each for name, each in new.mechanisms.items() if name not in old.mechanisms]
+    report.plan_hash, report.reconciliation = new.plan_hash, reconciliation_of(campaign, entries, added, changes)
+    before_stages, after_stages = (authored_stages(each.mechanisms.values()) for each in (old, new))
+    contracts = ((contract_of(olds[slug].task), contract_of(news[slug].task)) for slug in news if slug in olds)
+    moves = (
+        (before_stages.get(was or "", {}), after_stages.get(now or "", {})) for was, now in contracts if was != now
+    )
+    for (was, now), count in implementation_pairs(changes, moves).items():
+        report.checker_causes += explainer.checker_causes(was, now, count)
     report.causes = explainer.causes(view.problem)
     report.campaign_causes = explainer.campaign_causes((campaign and campaign.changes) or [])
     if conflicts := report.reconciliation.conflicts:
         first = f"{conflicts[0].slug}: {conflicts[0].reason}"
         report.fail(TfpCasError("conflict", f"{names[1]} could not be published over {names[0]}. {first}."))
     if view.problem in olds and view.problem in news:
-        report.problem = explanation(view.problem, olds[view.problem], news[view.problem], added)
+        report.problem = explanation(view.problem, olds[view.problem], news[view.problem], report.reconciliation.new_mechanisms)
     return view.narrow(report)
 
 
@@ -113,19 +118,19 @@ def _entry(old: CompiledProblem | None, new: CompiledProblem) -> ProblemEntry:
 
 
 def _campaign_entry(old: Package, new: Package) -> CampaignEntry | None:
-    before, after = old.campaign, new.campaign
+    before, after, state = old.campaign, new.campaign, None
     if after is None:
         return None
-    if before is None or before.slug != after.slug:
-        return CampaignEntry(after.slug, "create")
-    state = CampaignState("", _OWNER.name, before.title, before.summary, before.description_md)
-    fields = changed_campaign_fields(after, state)
-    changes = [Change(name, False, getattr(before, name), getattr(after, name)) for name in fields]  # type: ignore[arg-type]
-    return CampaignEntry(after.slug, "update" if changes else "reuse", changes=changes or None)
+    if before and before.slug == after.slug:
+        state = CampaignState("", _OWNER.name, before.title, before.summary, before.description_md)
+    return campaign_entry(after.slug, after, state, decide_campaign(after, state, _OWNER))
 
 
-def _reconciliation(
-    campaign: CampaignEntry | None, entries: list[ProblemEntry], added: list[NewMechanism]
-) -> Reconciliation:
-    found = Counter(entry.action for entry in entries)
-    return Reconciliation(campaign, entries, {action: found[action] for action in ACTIONS}, [], added)
+def _checker_changes(old: Package, new: Package, problems: Iterable[CompiledProblem]) -> list[CheckerChange]:
+    before, after = (authored_stages(each.mechanisms.values()) for each in (old, new))
+    judged = Counter(contract_of(problem.task) for problem in problems)
+    return [
+        change
+        for contract in sorted(before.keys() & after.keys())
+        for change in stage_changes(contract, _OWNER.name, before[contract], after[contract], judged[contract], new)
+    ]

@@ -1,30 +1,33 @@
 """`diff`: reconcile a package with the store and say why, but publish nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..decide.comparison import Comparison
-from ..decide.preparation import Prepared, prepare
+from ..decide.diff_id import StateDigest, diff_id_of
+from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, prepare
 from ..decide.reconciliation import ProblemEntry
 from ..decide.step import Step
+from ..package.compiled import CompiledProblem
 from ..package.file_tree import FileTree, Source
 from ..state.session import Session
 from .narrowing import EVERYTHING, View
+from .replaced_checkers import replaced_checkers
 from .report import DiffReport
 from .shard_forecast import forecast
 
 if TYPE_CHECKING:
     from .causes import Explainer
 
-__all__ = ["DiffReport", "ExplainedReview", "diff", "refused"]
+__all__ = ["DiffReport", "ExplainedComparison", "diff", "refused"]
 
 
-def diff(session: Session, source: Source | FileTree, view: View = EVERYTHING) -> DiffReport:
-    prepared = prepare(session, source, save_cache=True)
+def diff(session: Session, source: Source | FileTree, view: View = EVERYTHING, options: PlanOptions = DEFAULT_OPTIONS) -> DiffReport:
+    prepared = prepare(session, source, options, save_cache=True)
     if prepared.errors:
         return refused(prepared)
-    return ExplainedReview(session, prepared, view).report()
+    return ExplainedComparison(session, prepared, view, options.replace_checker).report()
 
 
 def refused(prepared: Prepared) -> DiffReport:
@@ -34,15 +37,19 @@ def refused(prepared: Prepared) -> DiffReport:
     return report
 
 
-class ExplainedReview:
-    """Loads the code that explains only if there is something to explain."""
+class ExplainedComparison:
+    """A Comparison, with the edits behind it. The code that explains is loaded only if there is something to explain."""
 
-    def __init__(self, session: Session, prepared: Prepared, view: View) -> None:
-        self.comparison = comparison = Comparison(session, prepared.package)
+    def __init__(self, session: Session, prepared: Prepared, view: View, replace_checker: bool = False) -> None:
+        # The diff id must name the very state that was compared.
+        with session.store.reading():
+            self.comparison = comparison = Comparison(session, prepared.package, replace_checker)
+            self._state = StateDigest(session)
+            self._state.add(comparison)
         self._conformance, self._view = prepared.conformance, view
         reconciliation = comparison.reconciliation
         if reconciliation.counts["revise"] or reconciliation.counts["update"] or view.problem:
-            self.explain(zip(comparison.steps, reconciliation.problems, strict=True))
+            self._explain(zip(comparison.steps, reconciliation.problems, strict=True))
 
     @cached_property
     def explainer(self) -> "Explainer":
@@ -61,7 +68,18 @@ class ExplainedReview:
     def hides_seals(self) -> bool:
         return any(cause.delta.kind == "sealed" for cause in self.explainer.causes())
 
-    def explain(self, entries: Iterable[tuple[Step, ProblemEntry]]) -> None:
+    def edit(self, edited: Mapping[int, CompiledProblem]) -> None:
+        """Decide and explain these Problems again. `Comparison.edit` says which edits are allowed."""
+        comparison = self.comparison
+        self._state.remove(comparison.steps[index] for index in edited)
+        comparison.edit(edited)
+        steps, entries = comparison.steps, comparison.reconciliation.problems
+        self._state.add(comparison, [steps[index] for index in edited])
+        for problem in edited.values():
+            self.explainer.forget(problem.slug)
+        self._explain((steps[index], entries[index]) for index in edited)
+
+    def _explain(self, entries: Iterable[tuple[Step, ProblemEntry]]) -> None:
         # With errors, a pinned Contract may seal a file that the package does not know to be sealed.
         if self.comparison.errors:
             return
@@ -80,6 +98,12 @@ class ExplainedReview:
         )
         report.conformance, report.images = self._conformance.results, self._conformance.images
         report.fail(comparison.refusal())
+        if report.ok:
+            report.diff_id = diff_id_of(comparison.package.plan_hash, self._state.hexdigest())
+        # With errors, a pinned Contract may seal a file that the package does not know to be sealed.
+        if not comparison.errors:
+            for (before, after), count in replaced_checkers(comparison).items():
+                report.checker_causes += self.explainer.checker_causes(before, after, count)
         if reconciliation.counts["revise"] or reconciliation.counts["update"]:
             report.causes = self.explainer.causes(self._view.problem)
         if reconciliation.campaign and reconciliation.campaign.changes:
@@ -101,3 +125,6 @@ class ExplainedReview:
                 report.problem = explanation(
                     slug, step.current.value, step.problem, comparison.reconciliation.new_mechanisms
                 )
+
+
+ExplainedReview = ExplainedComparison

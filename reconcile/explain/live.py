@@ -4,19 +4,15 @@ from bisect import bisect_left
 from collections.abc import Collection
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from ..checkers.conformance import Conformance, check_conformance
-from ..decide.comparison import Comparison
-from ..decide.duplicates import possible_duplicates
-from ..decide.preparation import Prepared
+from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared
 from ..package.compile import Package, compile_folders
-from ..package.compiled import CompileResult
+from ..package.compiled import CompiledProblem, CompileResult
 from ..package.folder_tree import FolderTree
 from ..package.reader import Reader
 from ..package.root import compile_root, problem_folders
 from ..state.session import Session
-from .diffing import ExplainedReview, refused
+from .diffing import ExplainedComparison, refused
 from .narrowing import View
 from .report import DiffReport
 
@@ -24,12 +20,12 @@ from .report import DiffReport
 class LiveDiff:
     """An edit outside the Problems' folders calls for a new one of these."""
 
-    def __init__(self, folder: Path, view: View) -> None:
-        self._tree, self._view = FolderTree(folder), view
+    def __init__(self, folder: Path, view: View, options: PlanOptions = DEFAULT_OPTIONS) -> None:
+        self._tree, self._view, self._options = FolderTree(folder), view, options
         self._root = compile_root(self._tree)
-        self._outcomes: dict[str, CompileResult] = {}
-        # Set while an edit to a plain Problem can be reviewed by itself.
-        self._explained: ExplainedReview | None = None
+        self._results: dict[str, CompileResult] = {}
+        # Set while an edit to a plain Problem can be decided by itself.
+        self._explained: ExplainedComparison | None = None
 
     @property
     def is_campaign(self) -> bool:
@@ -38,34 +34,34 @@ class LiveDiff:
     def report(self, session: Session, touched: Collection[str]) -> DiffReport:
         """`touched` are the Problem folders that may have changed. A changed store comes as a new `session`."""
         explained, self._explained = self._explained, None
-        if explained and explained.comparison.session is session and all(each in self._outcomes for each in touched):
-            outcomes = compile_folders(self._tree, self._root, sorted(touched))
-            if all(_stands_alone(self._outcomes[each.folder], each) for each in outcomes):
-                self._outcomes.update((each.folder, each) for each in outcomes)
-                if edited := self._edited(explained.comparison, outcomes):
-                    self._review_again(explained, edited)
+        if explained and explained.comparison.session is session and all(each in self._results for each in touched):
+            results = compile_folders(self._tree, self._root, sorted(touched))
+            if all(_stands_alone(self._results[each.folder], each) for each in results):
+                self._results.update((each.folder, each) for each in results)
+                if edited := _edited(explained.comparison.package, results):
+                    explained.edit(edited)
                 return self._keeping(explained)
-        return self._review_all(session, touched)
+        return self._compare_all(session, touched)
 
-    def _review_all(self, session: Session, touched: Collection[str]) -> DiffReport:
+    def _compare_all(self, session: Session, touched: Collection[str]) -> DiffReport:
         # A tree remembers how names are spelled on disk, and a rename may have changed that.
         self._tree = FolderTree(self._tree.folder)
         reader = Reader(self._tree)
         folders = problem_folders(reader, self._root)
-        stale = [folder for folder in folders if folder in touched or folder not in self._outcomes]
-        known = self._outcomes | {each.folder: each for each in compile_folders(self._tree, self._root, stale)}
-        self._outcomes = {folder: known[folder] for folder in folders}
-        package = Package(self._tree, self._root, list(self._outcomes.values()), reader)
+        stale = [folder for folder in folders if folder in touched or folder not in self._results]
+        known = self._results | {each.folder: each for each in compile_folders(self._tree, self._root, stale)}
+        self._results = {folder: known[folder] for folder in folders}
+        package = Package(self._tree, self._root, list(self._results.values()), reader, self._options.select)
         prepared = Prepared(package, Conformance() if package.errors else check_conformance(session, package))
         if prepared.errors:
             return refused(prepared)
-        explained = ExplainedReview(session, prepared, self._view)
+        explained = ExplainedComparison(session, prepared, self._view, self._options.replace_checker)
         # Sealing ties Problems to one another, and to the clock.
-        if explained.comparison.errors or any(problem.sealed for problem in package.problems):
+        if explained.comparison.errors or any(each.problem and each.problem.sealed for each in self._results.values()):
             return explained.report()
         return self._keeping(explained)
 
-    def _keeping(self, explained: ExplainedReview) -> DiffReport:
+    def _keeping(self, explained: ExplainedComparison) -> DiffReport:
         comparison = explained.comparison
         # In a store with seals, a conflict or a hidden file may end on a date, with no edit and no operation.
         if comparison.session.tables.sealed.is_empty() or not (
@@ -74,27 +70,15 @@ class LiveDiff:
             self._explained = explained
         return explained.report()
 
-    @staticmethod
-    def _edited(comparison: Comparison, outcomes: list[CompileResult]) -> dict[int, CompileResult]:
-        """Those that differ from what was reviewed, by their place in slug order."""
-        problems = comparison.package.problems
-        places = {bisect_left(problems, each.slug or "", key=lambda problem: problem.slug): each for each in outcomes}
-        return {place: each for place, each in sorted(places.items()) if each.problem != problems[place]}
 
-    def _review_again(self, explained: ExplainedReview, edited: dict[int, CompileResult]) -> None:
-        """A package is partial, so the edited Problems by themselves get the decisions that they get among the rest."""
-        whole = explained.comparison
-        part = Comparison(whole.session, Package(self._tree, self._root, list(edited.values())))
-        entries, counts = whole.reconciliation.problems.copy(), whole.reconciliation.counts.copy()
-        for place, step, entry in zip(edited, part.steps, part.reconciliation.problems, strict=True):
-            counts[entries[place].action] -= 1
-            counts[entry.action] += 1
-            whole.package.problems[place], whole.steps[place], entries[place] = step.problem, step, entry
-            explained.explainer.forget(entry.slug)
-        explained.explain(zip(part.steps, part.reconciliation.problems, strict=True))
-        warnings = possible_duplicates(whole.session, whole.campaign_slug or "", whole.campaign is None, whole.steps)
-        whole.reconciliation = replace(whole.reconciliation, problems=entries, counts=counts, warnings=warnings)
-        vars(whole.package).pop("plan_hash", None)
+def _edited(package: Package, results: list[CompileResult]) -> dict[int, CompiledProblem]:
+    """The Problems that differ from the package's, by their index in it. One that is not selected is left out."""
+    problems, edited = package.problems, {}
+    for problem in filter(None, (each.problem for each in results)):
+        index = bisect_left(problems, problem.slug, key=lambda each: each.slug)
+        if index < len(problems) and problems[index].slug == problem.slug and problems[index] != problem:
+            edited[index] = problem
+    return edited
 
 
 def _stands_alone(before: CompileResult, after: CompileResult) -> bool:

@@ -3,21 +3,22 @@
 from ...cas.errors import TfpCasError
 from ...cas.refs import Swap
 from ..decide.comparison import Comparison
+from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions
 from ..model.findings import Finding, counted
 from ..model.records import Alias
 from ..package.file_tree import Source
-from ..publish.drafting import checked_package, in_one_piece
+from ..publish.drafting import checked_package, require_expected_state
 from ..publish.publication import HostedIds, HostedProblem, publish
-from ..publish.receipt import DraftReport
+from ..publish.receipt import DraftReport, draft_report
 from ..state.session import Session
 from .hosted_mechanisms import HostedMechanisms
 from .hosted_receipt import ReceiptSource, read_receipt, receipt_name, unfit_receipt
 from .receipt_checks import disagreements
 
 
-def adopt(session: Session, files: Source, source: ReceiptSource, expect: str | None) -> DraftReport:
+def adopt(session: Session, files: Source, source: ReceiptSource, expect: str | None, options: PlanOptions = DEFAULT_OPTIONS) -> DraftReport:
     receipt = read_receipt(source)
-    package = checked_package(session, files, expect)
+    package = checked_package(session, files, expect, options)
     if faults := disagreements(receipt, package):
         raise unfit_receipt(source, "rule_violation", faults)
     problems = {
@@ -26,7 +27,8 @@ def adopt(session: Session, files: Source, source: ReceiptSource, expect: str | 
     }
     session.caller().require_author()
     with session.transaction("adopt", creating=True) as operation:
-        comparison = Comparison(session, package)
+        comparison = Comparison(session, package, options.replace_checker)
+        require_expected_state(comparison, operation, expect)
         _require_new(comparison, receipt.hosted_campaign_id)
         mechanisms = HostedMechanisms(session, receipt, package)
         if mechanisms.faults:
@@ -40,7 +42,7 @@ def adopt(session: Session, files: Source, source: ReceiptSource, expect: str | 
     for field, ids in mechanisms.unmatched.items():
         message = f"The receipt does not say what {ids[0]} stands for. Before you pin it, run `tfp-cas alias ID PATH`."
         published.notes.append(Finding(receipt_name(source), f"/{field}", "unmatched_id", message))
-    return in_one_piece(published)
+    return draft_report(published)
 
 
 def _require_new(comparison: Comparison, campaign_id: str | None) -> None:

@@ -3,30 +3,31 @@
 from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
-from ..checkers.records import require_none_failed
 from ..decide.comparison import Comparison
+from ..decide.diff_id import is_diff_id, require_plan
 from ..model.records import Upload, is_in_explore
 from ..package.compile import compile_package
 from ..state.cursors import CursorMove
 from ..state.session import Session
-from .drafting import follow_cursor, require_plan_hash
+from .drafting import follow_cursor
 from .kept_packages import KeptPackages
 from .publication import publish
 from .receipt import Receipt
 from .saved_files import Inventory, load_record, save_record, saved_tree
 from .staleness import Observed, require_fresh
+from .terms import ShardTerms, follow_terms
 from .uploads import find_upload
 
 
 def apply(
-    session: Session, upload_id: str, plan_hash: str, cursor: CursorMove | None, kept: KeptPackages | None
+    session: Session, upload_id: str, plan_hash: str, cursor: CursorMove | None, kept: KeptPackages | None, terms: ShardTerms | None
 ) -> Receipt:
     saved, objects = find_upload(session, upload_id).value, session.store.objects
     if recorded := _recorded_result(session, saved, plan_hash):
         return recorded
     package = (kept and kept.take(upload_id)) or compile_package(saved_tree(objects, saved))
     # A later release may compile the same files differently.
-    require_plan_hash(plan_hash, None if package.errors else package.plan_hash)
+    _require_plan_hash(plan_hash, None if package.errors else package.plan_hash)
     if saved.inventory:
         package.notes = load_record(objects, saved.inventory, Inventory).notes
     with session.transaction("apply") as operation:
@@ -35,14 +36,21 @@ def apply(
         if recorded := _recorded_result(session, ref.value, plan_hash):
             return recorded
         follow_cursor(session, operation, cursor)
-        comparison = Comparison(session, package)
+        comparison = Comparison(session, package, terms.replace_checker if terms else ref.value.replace_checker)
         require_fresh(load_record(objects, ref.value.observed or "", Observed), comparison)
-        require_none_failed(session, package.mechanisms.values())
+        follow_terms(comparison, operation, terms)
         receipt = publish(comparison, operation)
         operation.details["upload_id"] = upload_id
         applied = replace(ref.value, status="applied", receipt=save_record(objects, receipt))
         session.tables.uploads.set(operation, upload_id, ref, applied)
     return receipt
+
+
+def _require_plan_hash(given: str, actual: str | None) -> None:
+    if is_diff_id(given):
+        cure = "Give the plan hash that validation printed, or use `tfp-cas draft --expect` with this id."
+        raise TfpCasError("usage", f"That is a diff id, and not a plan hash. {cure}")
+    require_plan(given, actual)
 
 
 def _recorded_result(session: Session, saved: Upload, plan_hash: str) -> Receipt | None:
@@ -54,7 +62,7 @@ def _recorded_result(session: Session, saved: Upload, plan_hash: str) -> Receipt
         if saved.observed:
             raise TfpCasError("conflict", f"The upload could not be published when it was last validated. {cure}")
         raise TfpCasError("invalid_package", f"The upload has errors. {cure}")
-    require_plan_hash(plan_hash, saved.plan_hash)
+    _require_plan_hash(plan_hash, saved.plan_hash)
     if saved.receipt is None:
         return None
     return _with_current_visibility(session, load_record(session.store.objects, saved.receipt, Receipt))

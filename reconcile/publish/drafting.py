@@ -3,26 +3,45 @@
 from collections.abc import Mapping
 
 from msgspec import UNSET
-from msgspec.structs import asdict
 
-from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ..decide.comparison import Comparison
-from ..decide.decision import ACTIONS
-from ..decide.preparation import Prepared, prepare
+from ..decide.diff_id import is_diff_id, require_plan, require_state, state_of
+from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, prepare
 from ..package.compile import Package
 from ..package.file_tree import FileTree, Source
 from ..state.cursors import CursorMove, move_cursor, require_cursor
 from ..state.session import Session
 from .publication import publish
-from .receipt import DraftReport, Receipt, ShardResult
+from .receipt import DraftReport, Receipt, draft_report, receipt_of
+from .terms import ShardTerms, follow_terms
 
 
-def draft(session: Session, source: Source, expect: str | None, cursor: CursorMove | None) -> DraftReport:
+def draft(
+    session: Session,
+    source: Source,
+    expect: str | None,
+    cursor: CursorMove | None,
+    options: PlanOptions = DEFAULT_OPTIONS,
+) -> DraftReport:
     if cursor and is_empty_page(source):
-        return in_one_piece(_pass_over(session, cursor))
-    prepared = checked(session, source, expect)
-    return with_conformance(in_one_piece(publish_package(session, prepared.package, cursor)), prepared)
+        return draft_report(_move_cursor_only(session, cursor))
+    prepared = checked(session, source, expect, options)
+    session.caller().require_author()
+    with session.transaction("draft", creating=True) as operation:
+        follow_cursor(session, operation, cursor)
+        comparison = Comparison(session, prepared.package, options.replace_checker)
+        require_expected_state(comparison, operation, expect)
+        receipt = publish(comparison, operation)
+    return with_conformance(draft_report(receipt), prepared)
+
+
+def publish_shard(session: Session, package: Package, cursor: CursorMove | None, terms: ShardTerms | None) -> Receipt:
+    with session.transaction("draft") as operation:
+        follow_cursor(session, operation, cursor)
+        comparison = Comparison(session, package, terms.replace_checker if terms else False)
+        follow_terms(comparison, operation, terms)
+        return publish(comparison, operation)
 
 
 def is_empty_page(source: Source) -> bool:
@@ -30,30 +49,32 @@ def is_empty_page(source: Source) -> bool:
     return isinstance(source, Mapping) and not source
 
 
-def checked_package(session: Session, source: Source | FileTree, expect: str | None) -> Package:
-    return checked(session, source, expect).package
+def checked_package(
+    session: Session, source: Source | FileTree, expect: str | None, options: PlanOptions = DEFAULT_OPTIONS
+) -> Package:
+    return checked(session, source, expect, options).package
 
 
-def checked(session: Session, source: Source | FileTree, expect: str | None) -> Prepared:
+def checked(session: Session, source: Source | FileTree, expect: str | None, options: PlanOptions) -> Prepared:
     """Compile before taking the lock, and refuse all that needs no lock to refuse."""
-    prepared = prepare(session, source, to_store=True)
+    prepared = prepare(session, source, options, to_store=True)
     if refusal := prepared.refusal():
         raise refusal
     if expect is not None:
-        require_plan_hash(expect, prepared.package.plan_hash)
+        require_plan(expect, prepared.package.plan_hash)
     return prepared
+
+
+def require_expected_state(comparison: Comparison, operation: Operation, expect: str | None) -> None:
+    """If `expect` is a diff id, refuse a store that has changed since that diff, and record the id."""
+    if expect and is_diff_id(expect):
+        require_state(expect, state_of(comparison))
+        operation.details["diff_id"] = expect
 
 
 def with_conformance(report: DraftReport, prepared: Prepared) -> DraftReport:
     report.conformance, report.images = prepared.conformance.results, prepared.conformance.images
     return report
-
-
-def publish_package(session: Session, package: Package, cursor: CursorMove | None = None) -> Receipt:
-    session.caller().require_author()
-    with session.transaction("draft", creating=True) as operation:
-        follow_cursor(session, operation, cursor)
-        return publish(Comparison(session, package), operation)
 
 
 def follow_cursor(session: Session, operation: Operation, cursor: CursorMove | None) -> None:
@@ -64,22 +85,8 @@ def follow_cursor(session: Session, operation: Operation, cursor: CursorMove | N
         move_cursor(session, operation, cursor)
 
 
-def require_plan_hash(expected: str, actual: str | None) -> None:
-    if expected != actual:
-        message = f"The package's plan hash is {actual}, not the one given. Look at it again with diff or validate."
-        raise TfpCasError("stale_plan_hash", message)
-
-
-def in_one_piece(receipt: Receipt) -> DraftReport:
-    total = len(receipt.problems)
-    shard = ShardResult("shard-1", "published", total, 1, None, receipt.plan_hash, receipt.counts)
-    return DraftReport(
-        **asdict(receipt), problems_total=total, planned_shards=1, published_shards=1, skipped_shards=0, shards=[shard]
-    )
-
-
-def _pass_over(session: Session, cursor: CursorMove) -> Receipt:
+def _move_cursor_only(session: Session, cursor: CursorMove) -> Receipt:
     session.caller().require_author()
     with session.transaction("draft", creating=True) as operation:
         move_cursor(session, operation, cursor)
-    return Receipt(None, None, [], dict.fromkeys(ACTIONS, 0), [], [], [], [], [], [], "", operation.at)
+    return receipt_of(None, None, [], operation.at)

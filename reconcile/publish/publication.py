@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from ...cas.operations import Operation
 from ...cas.refs import Swap
+from ..checkers.records import require_none_failed
 from ..decide.comparison import Comparison
 from ..decide.decision import changed_campaign_fields
-from ..decide.duplicates import task_tag
-from ..decide.sealing import link_tag
 from ..decide.step import Step
 from ..model.canonical import derived_id
 from ..model.records import CampaignState, ProblemState, Revision
+from ..state.tags import link_tag, task_tag
 from .accounting import published_bytes, receipt_for
 from .mechanisms import register_mechanisms
 from .receipt import Receipt
@@ -38,6 +38,7 @@ def publish(comparison: Comparison, operation: Operation, hosted: HostedIds | No
         raise refusal
     comparison.caller.require_author()
     session, package = comparison.session, comparison.package
+    require_none_failed(session, package.mechanisms.values())
     register_mechanisms(session, operation, comparison.new_mechanisms, package.tree.open)
     if comparison.checkers:
         session.tables.implementations.swap(operation, list(comparison.checkers.choices.values()))

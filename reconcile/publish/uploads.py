@@ -12,7 +12,7 @@ from ...cas.refs import Ref
 from ..checkers.conformance import FixtureResult, ImageState
 from ..checkers.records import register_checkers
 from ..decide.comparison import Comparison
-from ..decide.preparation import Prepared, prepare
+from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, prepare
 from ..decide.reconciliation import Reconciliation
 from ..model.clock import format_time
 from ..model.findings import Finding, quoted
@@ -21,10 +21,12 @@ from ..model.reports import Report
 from ..package.file_tree import Source
 from ..package.plan import Plan
 from ..package.sources import read_archive
+from ..state.access import Access
 from ..state.session import Session
 from .kept_packages import KeptPackages
 from .saved_files import Inventory, load_record, save_files, save_record, saved_tree
 from .staleness import observe
+from .terms import ShardTerms
 
 
 class ValidationReport(Report):
@@ -72,25 +74,27 @@ def find_upload(session: Session, upload_id: str) -> Ref[Upload]:
     return ref
 
 
-def upload(session: Session, source: Source) -> ValidationReport:
+def upload(session: Session, source: Source, options: PlanOptions = DEFAULT_OPTIONS) -> ValidationReport:
     archive = read_archive(source)
     try:
         if archive is None:
-            prepared = prepare(session, source, to_store=True)
+            prepared = prepare(session, source, options, to_store=True)
         else:
             from ..package.archive import unpack
 
-            prepared = prepare(session, unpack(archive))
+            prepared = prepare(session, unpack(archive), options)
     except TfpCasError as error:
         return _unreadable(error)
     if prepared.errors:
         return _report(prepared, None)
     with session.transaction("upload", creating=True) as operation:
-        comparison = Comparison(session, prepared.package)
+        comparison = Comparison(session, prepared.package, options.replace_checker)
         report = _report(prepared, comparison)
         if not report.errors:
             saved, objects = new_upload(session), session.store.objects
-            if archive is None:
+            saved.replace_checker = options.replace_checker
+            # An archive would hold the Problems that the selection leaves out.
+            if archive is None or options.select is not None:
                 save_files(objects, saved, prepared.package)
             else:
                 objects.put([blob := blob_of(archive)])
@@ -100,7 +104,8 @@ def upload(session: Session, source: Source) -> ValidationReport:
     return report
 
 
-def validate(session: Session, upload_id: str, with_plan: bool, kept: KeptPackages | None) -> ValidationReport:
+def validate(session: Session, upload_id: str, with_plan: bool, kept: KeptPackages | None, replace_checker: bool, terms: ShardTerms | None) -> ValidationReport:
+    """Once `replace_checker` has been given for an upload, it holds for that upload's publication too."""
     saved, objects = find_upload(session, upload_id).value, session.store.objects
     prepared = None
     try:
@@ -110,21 +115,23 @@ def validate(session: Session, upload_id: str, with_plan: bool, kept: KeptPackag
     except TfpCasError as error:
         report = _unreadable(error)
     with session.transaction("validate") as operation:
-        comparison = Comparison(session, prepared.package) if prepared and not prepared.errors else None
+        ref = find_upload(session, upload_id)
+        saved = replace(ref.value, replace_checker=ref.value.replace_checker or replace_checker)
+        replaceable = terms.replace_checker if terms else saved.replace_checker
+        comparison = Comparison(session, prepared.package, replaceable) if prepared and not prepared.errors else None
         if prepared:
             report = _report(prepared, comparison, with_plan=with_plan)
         report.upload_id = upload_id
-        ref = find_upload(session, upload_id)
-        if ref.value.status != "applied":
-            _record(session, operation, report, ref, ref.value, comparison)
+        if saved.status != "applied":
+            _record(session, operation, report, ref, saved, comparison)
             if kept and comparison and report.valid:
                 kept.keep(upload_id, comparison.package)
     return report
 
 
 def list_uploads(session: Session) -> UploadsReport:
-    caller = session.caller()
-    seen = [ref for ref in session.tables.uploads.scan() if caller.is_operator or ref.value.owner == caller.name]
+    access = Access(session)
+    seen = [ref for ref in session.tables.uploads.scan() if access.sees_upload(ref.value)]
     seen.sort(key=lambda ref: ref.value.saved_at, reverse=True)
     return UploadsReport(
         [
@@ -178,5 +185,5 @@ def _record(
     operation.details["upload_id"] = report.upload_id
     if comparison:
         register_checkers(session, operation, comparison.package.mechanisms.values(), report.upload_id)
-    if ref is None or validated != saved:
+    if ref is None or validated != ref.value:
         session.tables.uploads.set(operation, report.upload_id or "", ref, validated)

@@ -9,11 +9,14 @@ import msgspec
 from blake3 import blake3
 from msgspec import Struct
 
+from ...cas.refs import Ref
 from ..decide.decision import decide_campaign
+from ..model.records import ProblemState
 from ..model.reports import Report
 from ..package.compile import Package
 from ..package.plan import PlannedCampaign
 from ..publish.receipt import PublishedCampaign, PublishedProblem, Receipt, published_campaign, published_problem
+from ..state.implementations import ImplementationLookup, choice_name, contract_of
 from ..state.session import Session
 
 
@@ -39,20 +42,22 @@ def state_hash_of(package: Package, receipt: Receipt) -> str:
     )
 
 
-def confirm(session: Session, claim: ShardCheckpoint) -> Confirmation:
+def confirm(session: Session, checkpoint: ShardCheckpoint) -> Confirmation:
     tables = session.tables
     with session.store.reading():
-        caller, found = session.caller(), tables.problems.get_many(claim.slugs)
-        states = [found[slug].value for slug in claim.slugs if slug in found]
-        if len(states) < len(claim.slugs) or not all(caller.manages(state.owner) for state in states):
+        caller, found = session.caller(), tables.problems.get_many(checkpoint.slugs)
+        states = [found[slug].value for slug in checkpoint.slugs if slug in found]
+        if len(states) < len(checkpoint.slugs) or not all(caller.manages(state.owner) for state in states):
             return Confirmation()
         rows = ((each.revision.id, each.title, each.summary, each.priority_weight) for each in states)
-        slug = claim.campaign.slug if claim.campaign else next((state.campaign for state in states), None)
+        slug = checkpoint.campaign.slug if checkpoint.campaign else next((state.campaign for state in states), None)
         campaign = tables.campaigns.value(slug) if slug else None
+        owner = campaign.owner if campaign else next((state.owner for state in states), caller.name)
         if (
-            _state_hash(rows) != claim.state_hash
-            or (slug and decide_campaign(claim.campaign, campaign, caller).action != "noop")
-            or not _has_mechanisms(session, claim.mechanism_ids, campaign.owner if campaign else caller.name)
+            _state_hash(rows) != checkpoint.state_hash
+            or (slug and decide_campaign(checkpoint.campaign, campaign, caller).action != "noop")
+            or not _has_mechanisms(session, checkpoint.mechanism_ids, owner)
+            or not _pins_are_current(session, found.values())
             # Sending the shard may heal the store.
             or session.store.objects.known_damaged()
         ):
@@ -60,7 +65,7 @@ def confirm(session: Session, claim: ShardCheckpoint) -> Confirmation:
     return Confirmation(
         held=True,
         campaign=published_campaign(slug, "reuse", campaign) if slug and campaign else None,
-        problems=[published_problem(name, "noop", found[name].value, campaign) for name in claim.slugs],
+        problems=[published_problem(name, "noop", found[name].value, campaign) for name in checkpoint.slugs],
     )
 
 
@@ -68,9 +73,19 @@ def _has_mechanisms(session: Session, ids: list[str], owner: str) -> bool:
     """Each is stored, and each Implementation is still the one that `owner` uses."""
     stored = session.tables.mechanisms.get_many(ids)
     return stored.keys() == set(ids) and all(
-        name in (session.tables.implementations.value(f"{ref.value.uses[0]}/{owner}") or {}).values()
+        name in (session.tables.implementations.value(choice_name(ref.value.uses[0], owner)) or {}).values()
         for name, ref in stored.items()
         if ref.value.kind == "verifier_implementation"
+    )
+
+
+def _pins_are_current(session: Session, problems: Iterable[Ref[ProblemState]]) -> bool:
+    """Publishing them again would give none of them a newer checker of another user's Contract."""
+    lookup = ImplementationLookup(session)
+    return all(
+        lookup.of(ref).stages == lookup.for_new(contract, ref.value.owner).stages
+        for ref in problems
+        if (contract := contract_of(ref.value.revision.task))
     )
 
 

@@ -1,6 +1,6 @@
 """A Problem may pin what another authors. Across shards, that works only if the author is published first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from msgspec.structs import replace
 
@@ -25,15 +25,27 @@ def with_lenders(whole: Package, shards: Sequence[Shard]) -> Iterator[tuple[Shar
         authors.update((each.id, problem) for problem in package.problems for each in problem.mechanisms)
 
 
+def pins_of_later_shards(whole: Package, shard_slugs: Sequence[Sequence[str]], unstored: Set[str]) -> list[Finding]:
+    """An error for each pin of a mechanism that the store lacks, and that only a later shard authors."""
+    problems = {problem.slug: problem for problem in whole.problems}
+    unsent, errors = set(unstored), []
+    authored = whole.root.mechanisms.own
+    for slugs in shard_slugs if unsent else ():
+        authored = authored + [each for slug in slugs for each in problems[slug].mechanisms]
+        pins = [pin for each in (*authored, *(problems[slug] for slug in slugs)) for pin in each.pins]
+        unsent.difference_update(each.id for each in authored)
+        for pin in pins:
+            if pin.id in unsent:
+                source = whole.mechanisms[pin.id].source
+                message = f"{pin.id} is authored in {source}, which a later shard carries. Publish that Problem first."
+                errors.append(Finding(pin.file, pin.path, "not_found", message))
+        authored = []
+    return errors
+
+
 def pins_ahead(whole: Package, shards: Sequence[Shard]) -> bool:
     """Whether a shard pins what only a later one authors."""
-    unsent = set(whole.mechanisms)
-    for shard in shards:
-        package = shard.package
-        unsent.difference_update(package.mechanisms)
-        if unsent and any(pin.id in unsent for pin in package.pins):
-            return True
-    return False
+    return bool(pins_of_later_shards(whole, [shard.slugs for shard in shards], whole.mechanisms.keys()))
 
 
 def naming_later_authors(whole: Package, errors: list[Finding]) -> list[Finding]:

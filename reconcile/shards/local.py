@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..decide.comparison import Comparison
-from ..decide.pins import Pins
+from ..decide.preparation import PlanOptions
 from ..package.compile import Package
-from ..package.file_tree import Source, refusal
-from ..publish.drafting import checked, draft, is_empty_page, publish_package, with_conformance
+from ..package.file_tree import Source
+from ..publish.drafting import checked, draft, is_empty_page, publish_shard, with_conformance
 from ..publish.receipt import DraftReport
 from ..state.cursors import CursorMove
 from ..state.session import Session
+from .approval import Approval, approve
 from .checkpoints import Confirmation, ShardCheckpoint, confirm
-from .cross_shard_pins import naming_later_authors, pins_ahead, with_lenders
 from .sending import Parcel, Sharding, send_in_shards
 from .shard import Shard
-from .tally import Delivery, without_repeats
+from .tally import Delivery
 
 
 class LocalDestination:
@@ -24,28 +23,26 @@ class LocalDestination:
         self._session = session
         self.store_id = session.store.id
 
-    def vet(self, package: Package, shards: Sequence[Shard]) -> None:
-        comparison = Comparison(self._session, package)
-        if (error := comparison.refusal()) and (
-            comparison.errors or any(problem.sealed for problem in package.problems)
-        ):
-            raise error
-        if pins_ahead(package, shards):
-            widened = (shard.package for shard, _ in with_lenders(package, shards))
-            if errors := without_repeats(Pins(self._session, each).errors for each in widened):
-                raise refusal(naming_later_authors(package, errors))
+    def approve(self, package: Package, shards: Sequence[Shard], expect: str | None, replace_checker: bool) -> Approval:
+        return approve(self._session, package, [shard.slugs for shard in shards], expect, replace_checker)
 
-    def confirm(self, claim: ShardCheckpoint) -> Confirmation:
-        return confirm(self._session, claim)
+    def confirm(self, checkpoint: ShardCheckpoint) -> Confirmation:
+        return confirm(self._session, checkpoint)
 
     def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Delivery]:
-        return (Delivery(publish_package(self._session, shard.package, cursor)) for shard, cursor in parcels)
+        return (Delivery(publish_shard(self._session, each.shard.package, each.cursor, each.terms)) for each in parcels)
 
 
 def draft_in_shards(
-    session: Session, source: Source, expect: str | None, cursor: CursorMove | None, sharding: Sharding
+    session: Session,
+    source: Source,
+    expect: str | None,
+    cursor: CursorMove | None,
+    options: PlanOptions,
+    sharding: Sharding,
 ) -> DraftReport:
     if cursor and is_empty_page(source):
         return draft(session, source, expect, cursor)
-    prepared = checked(session, source, expect)
-    return with_conformance(send_in_shards(LocalDestination(session), prepared.package, sharding, cursor), prepared)
+    prepared, replace_checker = checked(session, source, expect, options), options.replace_checker
+    report = send_in_shards(LocalDestination(session), prepared.package, sharding, cursor, expect, replace_checker)
+    return with_conformance(report, prepared)

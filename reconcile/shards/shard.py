@@ -16,8 +16,8 @@ class Shard:
     def __init__(self, number: int, whole: Package, problems: Sequence[CompiledProblem]) -> None:
         self.number, self.id = number, f"shard-{number}"
         self.slugs = [problem.slug for problem in problems]
-        outcomes = [CompileResult(problem.folder, problem.slug, problem, [], []) for problem in problems]
-        self.package = Package(whole.tree, whole.root, outcomes)
+        results = [CompileResult(problem.folder, problem.slug, problem, [], []) for problem in problems]
+        self.package = Package(whole.tree, whole.root, results)
 
     @property
     def files(self) -> dict[str, Blob]:

@@ -1,7 +1,6 @@
 """Add the shards' results up to one report."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -10,11 +9,14 @@ from msgspec.structs import replace
 
 from ...cas.errors import TfpCasError
 from ..checkers.conformance import FixtureResult, ImageState
-from ..decide.decision import Action, count_actions
+from ..decide.decision import count_actions
+from ..decide.duplicates import POSSIBLE_DUPLICATE, duplicate_warnings
+from ..decide.reconciliation import PlanWarning
 from ..model.findings import Finding, counted
 from ..package.compile import Package
 from ..package.unused_files import UNUSED_FILE
-from ..publish.receipt import DraftReport, PublishedCampaign, PublishedProblem, Receipt, ShardResult
+from ..publish.receipt import DraftReport, PublishedCampaign, PublishedProblem, Receipt, ShardResult, draft_report, receipt_of, shard_counts
+from .approval import Approval
 from .checkpoints import Confirmation
 
 T = TypeVar("T")
@@ -47,7 +49,8 @@ class Tally:
         return self._add(result, receipt.published_at, receipt)
 
     def add_skipped(self, earlier: ShardResult, published_at: str, confirmation: Confirmation) -> ShardResult:
-        result = replace(earlier, status="skipped", attempts=0, counts=_counts(confirmation.problems))
+        counts = count_actions(problem.action for problem in confirmation.problems)
+        result = replace(earlier, status="skipped", attempts=0, counts=counts)
         return self._add(result, published_at, confirmation)
 
     def stopped_by(self, error: TfpCasError) -> TfpCasError:
@@ -56,30 +59,42 @@ class Tally:
             message = f"In shard {done + 1} of {self._planned}: {message}"
         if done:
             message += f" The store keeps the {counted(done, 'earlier shard')}, and the same command resumes."
-        return TfpCasError(error.code, message, **error.details, **self._progress(), shards=self._shards)
+        return TfpCasError(error.code, message, **error.details, **shard_counts(self._shards, self._planned), shards=self._shards)
 
-    def report(self) -> DraftReport:
-        package, deliveries = self._package, self._deliveries
-
-        return DraftReport(
-            campaign_id=self._campaign.campaign_id if self._campaign else None,
-            campaign=self._campaign,
-            problems=self._problems,
-            counts=_counts(self._problems),
-            skill_version_ids=package.mechanism_ids("skill"),
-            review_protocol_ids=package.mechanism_ids("review_protocol"),
-            verifier_contract_ids=package.mechanism_ids("verifier_contract"),
-            verifier_implementation_ids=package.mechanism_ids("verifier_implementation"),
-            warnings=[warning for each in deliveries for warning in each.receipt.warnings],
-            notes=with_store_notes(package, [note for each in deliveries for note in each.receipt.notes]),
-            plan_hash=package.plan_hash,
-            published_at=self._published_at,
-            problems_total=len(self._problems),
-            shards=self._shards,
-            conformance=without_repeats(each.conformance for each in deliveries),
-            images=without_repeats(each.images for each in deliveries),
-            **self._progress(),  # type: ignore[arg-type]
+    def report(self, approval: Approval | None) -> DraftReport:
+        package, receipts = self._package, [each.receipt for each in self._deliveries]
+        decided: Sequence[Approval | Receipt] = [approval] if approval else receipts
+        warnings = [warning for each in decided for warning in each.warnings]
+        receipt = receipt_of(
+            package,
+            self._campaign,
+            self._problems,
+            self._published_at,
+            notes=with_store_notes(package, [note for each in receipts for note in each.notes]),
+            warnings=self._warnings_across_shards(warnings) if decided[1:] else warnings,
+            checker_changes=[change for each in decided for change in each.checker_changes],
+            new_evaluations=[evaluation for each in decided for evaluation in each.new_evaluations],
         )
+        report = draft_report(receipt, self._shards)
+        report.conformance = without_repeats(each.conformance for each in self._deliveries)
+        report.images = without_repeats(each.images for each in self._deliveries)
+        return report
+
+    def _warnings_across_shards(self, of_shards: list[PlanWarning]) -> list[PlanWarning]:
+        """For a server that saw one shard at a time, and so compared new tasks with some that later shards revised."""
+        actions = {each.slug: each.action for each in self._problems}
+        problems = {problem.slug: problem for problem in self._package.problems}
+        told = [each for each in of_shards if each.code == POSSIBLE_DUPLICATE]
+        holders = {
+            problems[each.slug].fingerprint: each.of
+            for each in reversed(told)
+            if actions.get(each.of) not in ("create", "revise")
+        }
+        for problem in reversed(self._package.problems):
+            if actions[problem.slug] in ("revise", "update"):
+                holders[problem.fingerprint] = problem.slug
+        created = [problem for slug, problem in problems.items() if actions[slug] == "create"]
+        return duplicate_warnings(created, holders) + [each for each in of_shards if each.code != POSSIBLE_DUPLICATE]
 
     def _add(self, result: ShardResult, published_at: str, outcome: Receipt | Confirmation) -> ShardResult:
         # One shard creates or updates the Campaign, and the others reuse it.
@@ -89,14 +104,6 @@ class Tally:
         self._published_at = max(self._published_at, published_at)
         self._shards.append(result)
         return result
-
-    def _progress(self) -> dict[str, int]:
-        statuses = Counter(shard.status for shard in self._shards)
-        return {
-            "planned_shards": self._planned,
-            "published_shards": statuses["published"],
-            "skipped_shards": statuses["skipped"],
-        }
 
 
 def with_store_notes(package: Package, from_shards: list[Finding]) -> list[Finding]:
@@ -108,7 +115,3 @@ def with_store_notes(package: Package, from_shards: list[Finding]) -> list[Findi
 def without_repeats(of_each_shard: Iterable[list[T]]) -> list[T]:
     """Every shard carries the root's files, and so says the same of them."""
     return list({msgspec.json.encode(record): record for records in of_each_shard for record in records}.values())
-
-
-def _counts(problems: list[PublishedProblem]) -> dict[Action, int]:
-    return count_actions(problem.action for problem in problems)

@@ -1,0 +1,36 @@
+"""Pair each new Implementation with the one whose place it takes, so that a diff can show the lines between them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from ..decide.comparison import Comparison
+from ..decide.reconciliation import CheckerChange
+from ..state.implementations import ImplementationLookup, Stages, contract_of
+
+# From the ids of an old and a new Implementation to how many Problems the new one would judge.
+Pairs = Counter[tuple[str, str]]
+
+
+def replaced_checkers(comparison: Comparison) -> Pairs:
+    return implementation_pairs(comparison.checker_changes, _moves_to_another_contract(comparison))
+
+
+def implementation_pairs(changes: Iterable[CheckerChange], moves: Iterable[tuple[Stages, Stages]]) -> Pairs:
+    """`moves` has the Implementations, before and after, of each Problem that gets another Contract."""
+    pairs = Counter((before[key], name) for before, after in moves for key, name in after.items() if key in before)
+    for change in changes:
+        pairs[change.before, change.after] += change.problems
+    return pairs
+
+
+def _moves_to_another_contract(comparison: Comparison) -> Iterator[tuple[Stages, Stages]]:
+    if not (comparison.checkers and comparison.reconciliation.counts["revise"]):
+        return
+    lookup, authored = ImplementationLookup(comparison.session), comparison.checkers.authored
+    for step in comparison.steps:
+        if step.current and step.decision.action == "revise":
+            contract = contract_of(step.problem.task)
+            if contract and contract != contract_of(step.current.value.revision.task):
+                after = authored.get(contract) or lookup.for_new(contract, comparison.owner).stages
+                if after:
+                    yield lookup.of(step.current).stages, after
