@@ -18,7 +18,13 @@ app = new_app()
 def draft(
     cli: Invocation,
     folder: Package,
-    expect: Annotated[str | None, typer.Option(metavar="DIFF_ID", help="Publish exactly what that diff showed, or nothing. A plan hash checks only the files.")] = None,
+    expect: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIFF_ID",
+            help="Publish exactly what that diff showed, or nothing. A plan hash checks only the files.",
+        ),
+    ] = None,
     select: Select = None,
     replace_checker: ReplaceChecker = False,
     cursor: Annotated[str | None, typer.Option(metavar="NAME", help="Move this cursor in the same commit.")] = None,
@@ -29,7 +35,9 @@ def draft(
     ] = None,
     shard_problems: Annotated[int | None, typer.Option(metavar="N", help="At most N Problems in a shard.")] = None,
     shard_bytes: Annotated[int | None, typer.Option(metavar="N", help="At most N zipped bytes in a shard.")] = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Read every file again, and forget which shards were published.")] = False,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Read every file again, and forget which shards were published.")
+    ] = False,
     verify: Annotated[bool, typer.Option("--verify", help="Send every shard, even one that was published.")] = False,
     adopt: Annotated[
         Path | None, typer.Option(metavar="RECEIPT", help="Take ids from the --json output of a hosted draft.")

@@ -13,6 +13,11 @@ app = new_app()
 
 
 @command(app, render_validation)
-def upload(cli: Invocation, source: Annotated[Path, typer.Argument(metavar="DIR_OR_ZIP")], select: Select = None, replace_checker: ReplaceChecker = False) -> ValidationReport:
+def upload(
+    cli: Invocation,
+    source: Annotated[Path, typer.Argument(metavar="DIR_OR_ZIP")],
+    select: Select = None,
+    replace_checker: ReplaceChecker = False,
+) -> ValidationReport:
     """The upload keeps its own copy of the files."""
     return cli.registry(source).upload(source, select=select or None, replace_checker=replace_checker)

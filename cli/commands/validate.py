@@ -12,5 +12,9 @@ app = new_app()
 
 
 @command(app, render_validation)
-def validate(cli: Invocation, upload_id: Annotated[str, typer.Argument(metavar="UPLOAD_ID")], replace_checker: ReplaceChecker = False) -> ValidationReport:
+def validate(
+    cli: Invocation,
+    upload_id: Annotated[str, typer.Argument(metavar="UPLOAD_ID")],
+    replace_checker: ReplaceChecker = False,
+) -> ValidationReport:
     return cli.registry().validate(upload_id, replace_checker=replace_checker)

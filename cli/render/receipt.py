@@ -6,7 +6,15 @@ from ...reconcile.publish.receipt import DraftReport, Receipt, ShardResult
 from ..terminal import Toned, say, say_store, tell
 from .conformance import render_conformance
 from .findings import render_findings
-from .reconciliation import MARKS, SHOWN_OF_AN_ACTION, counts_line, render_checker_changes, render_commitments, render_rest, render_warnings
+from .reconciliation import (
+    MARKS,
+    SHOWN_OF_AN_ACTION,
+    counts_line,
+    render_checker_changes,
+    render_commitments,
+    render_rest,
+    render_warnings,
+)
 
 
 def render_receipt(receipt: Receipt) -> None:

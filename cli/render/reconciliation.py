@@ -4,7 +4,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ...reconcile.decide.decision import ACTIONS, Action
-from ...reconcile.decide.reconciliation import CampaignEntry, CheckerChange, NewEvaluation, PlanWarning, ProblemEntry, Reconciliation
+from ...reconcile.decide.reconciliation import (
+    CampaignEntry,
+    CheckerChange,
+    NewEvaluation,
+    PlanWarning,
+    ProblemEntry,
+    Reconciliation,
+)
 from ...reconcile.model.findings import counted
 from ..terminal import Toned, say
 

@@ -14,7 +14,15 @@ if TYPE_CHECKING:
 
 class DiffMethods(RegistryBase):
     def diff(
-        self, files: Source, *, select: Sequence[str] | None = None, replace_checker: bool = False, fresh: bool = False, problem: str | None = None, only: Collection[str] = (), exclude: Collection[str] = ()
+        self,
+        files: Source,
+        *,
+        select: Sequence[str] | None = None,
+        replace_checker: bool = False,
+        fresh: bool = False,
+        problem: str | None = None,
+        only: Collection[str] = (),
+        exclude: Collection[str] = (),
     ) -> DiffReport:
         """Say what `draft` would do, and why. Errors and conflicts are reported, not raised.
 

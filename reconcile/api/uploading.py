@@ -15,14 +15,24 @@ if TYPE_CHECKING:
 
 
 class UploadMethods(RegistryBase):
-    def upload(self, files: Source, *, select: Sequence[str] | None = None, replace_checker: bool = False) -> ValidationReport:
+    def upload(
+        self, files: Source, *, select: Sequence[str] | None = None, replace_checker: bool = False
+    ) -> ValidationReport:
         """Validate a package and save a copy, to apply later. Errors and conflicts are reported, not raised."""
         from ..decide.preparation import PlanOptions
         from ..publish.uploads import upload
 
         return self._run(upload, files, PlanOptions(select, replace_checker))
 
-    def validate(self, upload_id: str, *, replace_checker: bool = False, with_plan: bool = True, kept: KeptPackages | None = None, terms: ShardTerms | None = None) -> ValidationReport:
+    def validate(
+        self,
+        upload_id: str,
+        *,
+        replace_checker: bool = False,
+        with_plan: bool = True,
+        kept: KeptPackages | None = None,
+        terms: ShardTerms | None = None,
+    ) -> ValidationReport:
         """Reconcile a saved upload again, with the store as it is now. `kept` saves `apply` from compiling it again."""
         from ..publish.uploads import validate
 
@@ -35,7 +45,13 @@ class UploadMethods(RegistryBase):
         return self._run(list_uploads)
 
     def apply(
-        self, upload_id: str, plan_hash: str, *, cursor: CursorMove | None = None, kept: KeptPackages | None = None, terms: ShardTerms | None = None
+        self,
+        upload_id: str,
+        plan_hash: str,
+        *,
+        cursor: CursorMove | None = None,
+        kept: KeptPackages | None = None,
+        terms: ShardTerms | None = None,
     ) -> Receipt:
         """Publish a saved upload, unless something that it observed has changed."""
         from ..publish.applying import apply

@@ -34,7 +34,9 @@ def changed_choices(session: Session, owner: str, authored: Mapping[str, Stages]
     names = {contract: choice_name(contract, owner) for contract in authored}
     current = session.tables.implementations.get_many(names.values()) if names else {}
     swaps = {contract: Swap(name, current.get(name), authored[contract]) for contract, name in names.items()}
-    return {contract: each for contract, each in swaps.items() if not each.expected or each.expected.value != each.value}
+    return {
+        contract: each for contract, each in swaps.items() if not each.expected or each.expected.value != each.value
+    }
 
 
 def stage_changes(
@@ -42,8 +44,8 @@ def stage_changes(
 ) -> Iterator[CheckerChange]:
     for stage, name in after.items():
         if before.get(stage, name) != name:
-            authored = package.mechanisms.get(name)
-            yield CheckerChange(contract, stage, owner, before[stage], name, problems, authored and authored.source)
+            file = package.mechanisms[name].source if name in package.mechanisms else None
+            yield CheckerChange(contract, stage, owner, before[stage], name, problems, file)
 
 
 def problems_using(

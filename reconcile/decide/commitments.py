@@ -28,7 +28,9 @@ def commitment_of(policy: Sealing) -> str:
         f"Submissions close on {closes}." if closes else "Submissions have no closing date.",
         f"Each solver may make {counted(limit.max_submissions, 'submission')} "
         f"in any {counted(limit.window_hours, 'hour')}.",
-        "Scores are shown at once." if release.mode == "immediate" else f"Scores are withheld until {release.release_at}.",
+        "Scores are shown at once."
+        if release.mode == "immediate"
+        else f"Scores are withheld until {release.release_at}.",
         f"Entries are {policy.entries}.",
         "Once published, these terms cannot be changed.",
     ]

@@ -93,7 +93,9 @@ def _decide_own(
         return CREATE
     if problem.structure != current.structure:
         reason = f"its structure is {current.structure}, and cannot become {problem.structure}"
-        return conflict(reason, f"Set structure back to {current.structure}, or use a new slug.", code="structure_fixed")
+        return conflict(
+            reason, f"Set structure back to {current.structure}, or use a new slug.", code="structure_fixed"
+        )
     if problem.campaign not in (None, current.campaign):
         home = f"the Campaign {current.campaign}" if current.campaign else "no Campaign"
         cure = "Publish it where it belongs, or use a new slug."

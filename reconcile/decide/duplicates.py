@@ -11,9 +11,7 @@ from .step import Step
 POSSIBLE_DUPLICATE = "possible_duplicate"
 
 
-def possible_duplicates(
-    session: Session, campaign: str, is_new: bool, steps: Sequence[Step]
-) -> list[PlanWarning]:
+def possible_duplicates(session: Session, campaign: str, is_new: bool, steps: Sequence[Step]) -> list[PlanWarning]:
     created = [step.problem for step in steps if step.decision.action == "create"]
     if not created:
         return []

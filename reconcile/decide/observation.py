@@ -75,7 +75,9 @@ def observed_checkers(
             for contract, ref in problems_using(problems, owner, stored):
                 judged.setdefault(contract, []).append(ref.name)
     facts: dict[str, object] = {
-        f"replaces {each}": (before.get(each), judged.get(each)) for each in changed if before.get(each) or each in judged
+        f"replaces {each}": (before.get(each), judged.get(each))
+        for each in changed
+        if before.get(each) or each in judged
     }
     lookup = ImplementationLookup(session)
     for contract in pinned:

@@ -40,8 +40,20 @@ class Prepared(Struct):
 
 
 def prepare(
-    session: Session, source: Source | FileTree, options: PlanOptions = DEFAULT_OPTIONS, *, to_store: bool = False, save_cache: bool = False
+    session: Session,
+    source: Source | FileTree,
+    options: PlanOptions = DEFAULT_OPTIONS,
+    *,
+    to_store: bool = False,
+    save_cache: bool = False,
 ) -> Prepared:
     tree = open_tree(source, to_store=to_store)
-    package = compile_package(tree, select=options.select, fresh=options.fresh, cache_folder=session.cache_folder, save_cache=save_cache, progress=session.progress)
+    package = compile_package(
+        tree,
+        select=options.select,
+        fresh=options.fresh,
+        cache_folder=session.cache_folder,
+        save_cache=save_cache,
+        progress=session.progress,
+    )
     return Prepared(package, Conformance() if package.errors else check_conformance(session, package))

@@ -8,9 +8,9 @@ from msgspec import Struct
 from ...cas.errors import TfpCasError
 from ..model.findings import counted
 from ..model.records import CampaignState, MechanismKind
+from ..model.task import Sealing
 from ..package.mechanism import Mechanism
 from ..package.plan import PlannedCampaign
-from ..model.task import Sealing
 from .changes import Change, Field
 from .decision import Action, Authority, CampaignAction, Decision, changed_campaign_fields, count_actions
 

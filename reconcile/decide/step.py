@@ -25,7 +25,9 @@ class Step(Struct, gc=False):
         problem, decision = self.problem, self.decision
         action, rests_on = decision.action, decision.rests_on
         if action == "conflict":
-            return ProblemEntry(problem.slug, action, code=decision.code, reason=decision.reason, resolution=decision.resolution)
+            return ProblemEntry(
+                problem.slug, action, code=decision.code, reason=decision.reason, resolution=decision.resolution
+            )
         if self.current is None:
             return ProblemEntry(problem.slug, action, rests_on=rests_on)
         current = self.current.value

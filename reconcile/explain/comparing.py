@@ -24,8 +24,8 @@ from ..state.implementations import contract_of
 from ..state.lookup import find_revision
 from ..state.session import Session
 from .causes import FULL_LINES, USUAL_LINES, Explainer
+from .checker_pairs import implementation_pairs
 from .narrowing import View
-from .replaced_checkers import implementation_pairs
 from .report import Comparison, DiffReport
 from .sides import Side
 from .single import changes_between, explanation
@@ -87,7 +87,9 @@ def compare_packages(session: Session, before: Source, after: Source, view: View
         first = f"{conflicts[0].slug}: {conflicts[0].reason}"
         report.fail(TfpCasError("conflict", f"{names[1]} could not be published over {names[0]}. {first}."))
     if view.problem in olds and view.problem in news:
-        report.problem = explanation(view.problem, olds[view.problem], news[view.problem], report.reconciliation.new_mechanisms)
+        report.problem = explanation(
+            view.problem, olds[view.problem], news[view.problem], report.reconciliation.new_mechanisms
+        )
     return view.narrow(report)
 
 

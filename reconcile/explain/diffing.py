@@ -12,8 +12,8 @@ from ..decide.step import Step
 from ..package.compiled import CompiledProblem
 from ..package.file_tree import FileTree, Source
 from ..state.session import Session
+from .checker_pairs import replaced_checkers
 from .narrowing import EVERYTHING, View
-from .replaced_checkers import replaced_checkers
 from .report import DiffReport
 from .shard_forecast import forecast
 
@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 __all__ = ["DiffReport", "ExplainedComparison", "diff", "refused"]
 
 
-def diff(session: Session, source: Source | FileTree, view: View = EVERYTHING, options: PlanOptions = DEFAULT_OPTIONS) -> DiffReport:
+def diff(
+    session: Session, source: Source | FileTree, view: View = EVERYTHING, options: PlanOptions = DEFAULT_OPTIONS
+) -> DiffReport:
     prepared = prepare(session, source, options, save_cache=True)
     if prepared.errors:
         return refused(prepared)
@@ -38,7 +40,7 @@ def refused(prepared: Prepared) -> DiffReport:
 
 
 class ExplainedComparison:
-    """A Comparison, with the edits behind it. The code that explains is loaded only if there is something to explain."""
+    """A Comparison, with the edits behind it. The code that explains is loaded only if it is needed."""
 
     def __init__(self, session: Session, prepared: Prepared, view: View, replace_checker: bool = False) -> None:
         # The diff id must name the very state that was compared.

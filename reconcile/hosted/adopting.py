@@ -16,7 +16,9 @@ from .hosted_receipt import ReceiptSource, read_receipt, receipt_name, unfit_rec
 from .receipt_checks import disagreements
 
 
-def adopt(session: Session, files: Source, source: ReceiptSource, expect: str | None, options: PlanOptions = DEFAULT_OPTIONS) -> DraftReport:
+def adopt(
+    session: Session, files: Source, source: ReceiptSource, expect: str | None, options: PlanOptions = DEFAULT_OPTIONS
+) -> DraftReport:
     receipt = read_receipt(source)
     package = checked_package(session, files, expect, options)
     if faults := disagreements(receipt, package):

@@ -20,7 +20,12 @@ from .uploads import find_upload
 
 
 def apply(
-    session: Session, upload_id: str, plan_hash: str, cursor: CursorMove | None, kept: KeptPackages | None, terms: ShardTerms | None
+    session: Session,
+    upload_id: str,
+    plan_hash: str,
+    cursor: CursorMove | None,
+    kept: KeptPackages | None,
+    terms: ShardTerms | None,
 ) -> Receipt:
     saved, objects = find_upload(session, upload_id).value, session.store.objects
     if recorded := _recorded_result(session, saved, plan_hash):

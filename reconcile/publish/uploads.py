@@ -104,7 +104,14 @@ def upload(session: Session, source: Source, options: PlanOptions = DEFAULT_OPTI
     return report
 
 
-def validate(session: Session, upload_id: str, with_plan: bool, kept: KeptPackages | None, replace_checker: bool, terms: ShardTerms | None) -> ValidationReport:
+def validate(
+    session: Session,
+    upload_id: str,
+    with_plan: bool,
+    kept: KeptPackages | None,
+    replace_checker: bool,
+    terms: ShardTerms | None,
+) -> ValidationReport:
     """Once `replace_checker` has been given for an upload, it holds for that upload's publication too."""
     saved, objects = find_upload(session, upload_id).value, session.store.objects
     prepared = None

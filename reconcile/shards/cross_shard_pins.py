@@ -32,7 +32,7 @@ def pins_of_later_shards(whole: Package, shard_slugs: Sequence[Sequence[str]], u
     authored = whole.root.mechanisms.own
     for slugs in shard_slugs if unsent else ():
         authored = authored + [each for slug in slugs for each in problems[slug].mechanisms]
-        pins = [pin for each in (*authored, *(problems[slug] for slug in slugs)) for pin in each.pins]
+        pins = [pin for each in authored for pin in each.pins] + [pin for slug in slugs for pin in problems[slug].pins]
         unsent.difference_update(each.id for each in authored)
         for pin in pins:
             if pin.id in unsent:

@@ -58,7 +58,12 @@ class Destination(Protocol):
 
 
 def send_in_shards(
-    destination: Destination, package: Package, sharding: Sharding, cursor: CursorMove | None, expect: str | None = None, replace_checker: bool = False
+    destination: Destination,
+    package: Package,
+    sharding: Sharding,
+    cursor: CursorMove | None,
+    expect: str | None = None,
+    replace_checker: bool = False,
 ) -> DraftReport:
     shards = shards_of(package, sharding.ceilings)
     state = ResumeState(package.tree, destination.store_id)

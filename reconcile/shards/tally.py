@@ -15,7 +15,16 @@ from ..decide.reconciliation import PlanWarning
 from ..model.findings import Finding, counted
 from ..package.compile import Package
 from ..package.unused_files import UNUSED_FILE
-from ..publish.receipt import DraftReport, PublishedCampaign, PublishedProblem, Receipt, ShardResult, draft_report, receipt_of, shard_counts
+from ..publish.receipt import (
+    DraftReport,
+    PublishedCampaign,
+    PublishedProblem,
+    Receipt,
+    ShardResult,
+    draft_report,
+    receipt_of,
+    shard_counts,
+)
 from .approval import Approval
 from .checkpoints import Confirmation
 
@@ -59,7 +68,9 @@ class Tally:
             message = f"In shard {done + 1} of {self._planned}: {message}"
         if done:
             message += f" The store keeps the {counted(done, 'earlier shard')}, and the same command resumes."
-        return TfpCasError(error.code, message, **error.details, **shard_counts(self._shards, self._planned), shards=self._shards)
+        return TfpCasError(
+            error.code, message, **error.details, **shard_counts(self._shards, self._planned), shards=self._shards
+        )
 
     def report(self, approval: Approval | None) -> DraftReport:
         package, receipts = self._package, [each.receipt for each in self._deliveries]

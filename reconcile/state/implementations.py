@@ -119,7 +119,9 @@ class ImplementationLookup:
             return creators
         # An administrator's Contract is recorded under the owner of the work that it went into.
         prefix = choice_name(contract_id, "")
-        return min(takewhile(lambda ref: ref.name.startswith(prefix), table.scan(after=prefix)), key=began, default=None)
+        return min(
+            takewhile(lambda ref: ref.name.startswith(prefix), table.scan(after=prefix)), key=began, default=None
+        )
 
 
 def _user_of(choice: Ref[Stages]) -> str:
