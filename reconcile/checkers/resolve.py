@@ -28,7 +28,7 @@ def resolve_checkers(
         ]
     elif stored := session.tables.mechanisms.value(contract_id):
         contract, in_force = stored_contract(session, stored), _in_force(session, package, problem, contract_id)
-        checkers = [checker for each in in_force.stages.values() if (checker := stored_checker(session, each))]
+        checkers = [checker for each in in_force.stages.values() if (checker := stored_checker(session, each, in_force.user))]
     else:
         cure = f"Run `tfp-cas alias {contract_id} PATH` with the Contract's files."
         raise TfpCasError("not_found", f"The store lacks the content of {contract_id}. {cure}")

@@ -60,9 +60,13 @@ class Comparison:
                 ref = current.get(problem.slug)
                 self.steps.append(Step(problem, ref, decide(problem, ref.value if ref else None, campaign, caller)))
             # Another user's checkers are not the caller's to know of.
-            self.checkers = self._plan_checkers(replace_checker) if caller.manages(self.owner) else None
+            manages = caller.manages(self.owner)
+            self.checkers = CheckerPlan(session, package, self.owner, self.steps, replace_checker) if manages else None
             if not pins.errors:
                 self._check_sealing(self.steps)
+            # These come last, since --replace-checker would cure no other conflict.
+            if self.checkers and self.checkers.conflicts:
+                self._refuse_replacements(self.checkers.conflicts)
             self.warnings = self._warnings()
 
     @property
@@ -134,17 +138,14 @@ class Comparison:
         message = "A custom image needs the custom_verifier ability. Ask for it, or use a builtin or a script."
         return [Finding(file, "/stages", "rule_violation", message) for file in sorted(files)]
 
-    def _plan_checkers(self, replaceable: Replaceable) -> CheckerPlan:
-        plan = CheckerPlan(self.session, self.package, self.owner, self.steps, replaceable)
-        if plan.conflicts:
-            at_root = _first_conflict(plan.conflicts, self.package.root.mechanisms.own)
-            if at_root and self.campaign_decision.action != "conflict":
-                self.campaign_decision = at_root
-            for step in self.steps:
-                found = _first_conflict(plan.conflicts, step.problem.mechanisms)
-                if found and step.decision.action != "conflict":
-                    step.decision = found
-        return plan
+    def _refuse_replacements(self, conflicts: Mapping[str, Decision]) -> None:
+        at_root = _first_conflict(conflicts, self.package.root.mechanisms.own)
+        if at_root and self.campaign_decision.action != "conflict":
+            self.campaign_decision = at_root
+        for step in self.steps:
+            found = _first_conflict(conflicts, step.problem.mechanisms)
+            if found and step.decision.action != "conflict":
+                step.decision = found
 
     def _check_sealing(self, steps: list[Step]) -> None:
         revising = [step for step in steps if step.decision.action in ("create", "revise")]

@@ -58,6 +58,8 @@ class Pins:
                 self.errors.append(Finding(problem.file, "/sealing", "rule_violation", message))
             return problem
         self.errors += slots.faults(problem.folder, _bound(problem, task), task.sealing is not None)
+        if task.benchmark:
+            self.errors += slots.benchmark_faults(problem.folder, task.benchmark)
         return problem.sealing_only(slots.sealed_keys)
 
     def _read_slots(self, contract_id: str | None) -> Slots | None:

@@ -7,7 +7,7 @@ from blake3 import blake3
 
 from ...cas.blob import Blob
 from ..package.compile import Package
-from ..package.compiled import CompiledProblem, CompileResult
+from ..package.compiled import CompiledProblem
 from ..package.shard_cutting import Ceilings, cut
 from ..package.zipped_sizes import MeasuredSizes
 
@@ -16,8 +16,7 @@ class Shard:
     def __init__(self, number: int, whole: Package, problems: Sequence[CompiledProblem]) -> None:
         self.number, self.id = number, f"shard-{number}"
         self.slugs = [problem.slug for problem in problems]
-        results = [CompileResult(problem.folder, problem.slug, problem, [], []) for problem in problems]
-        self.package = Package(whole.tree, whole.root, results)
+        self.package = whole.part(problems)
 
     @property
     def files(self) -> dict[str, Blob]:

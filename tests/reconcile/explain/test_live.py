@@ -7,6 +7,7 @@ import pytest
 
 from support.packages import SECRET, campaign, contract, problem, reviewed, sealed_problem, skill, write
 from tfp_cas.reconcile import Registry
+from tfp_cas.reconcile.decide import comparison
 from tfp_cas.reconcile.explain import live
 from tfp_cas.reconcile.explain.narrowing import View
 
@@ -65,15 +66,15 @@ def test_it_equals_a_fresh_diff_after_every_edit(registry, store, tmp_path, seed
             assert report == fresh.diff(folder, **options)
 
 
-def test_an_edit_compiles_and_reviews_only_its_problem(registry, tmp_path, monkeypatch):
+def test_an_edit_compiles_and_decides_only_its_problem(registry, tmp_path, monkeypatch):
     folder = write(tmp_path / "maths", campaign(*map(problem, SLUGS)))
     registry.draft(folder)
     kept = live.LiveDiff(folder, View())
     first = kept.report(registry.session, set())
-    compiled, reviewed_counts, compile_folders, review = [], [], live.compile_folders, live.Comparison
+    compiled, decided, compile_folders, decide = [], [], live.compile_folders, comparison.decide
     monkeypatch.setattr(live, "compile_folders", lambda *given: compiled.extend(given[2]) or compile_folders(*given))
-    monkeypatch.setattr(live, "Comparison", lambda s, p: reviewed_counts.append(len(p.problems)) or review(s, p))
+    monkeypatch.setattr(comparison, "decide", lambda *given: decided.append(given[0].slug) or decide(*given))
     write(folder, {"problems/c/statement.md": "Other.\n"})
     assert kept.report(registry.session, {"problems/c/"}).reconciliation.counts["revise"] == 1
-    assert (compiled, reviewed_counts) == (["problems/c/"], [1])
+    assert (compiled, decided) == (["problems/c/"], ["c"])
     assert {entry.action for entry in first.reconciliation.problems} == {"noop"}
