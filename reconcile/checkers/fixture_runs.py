@@ -39,3 +39,5 @@ def record_test_runs(session: Session, runs: Mapping[str, FixtureRun]) -> None:
         table, keys = session.tables.fixture_runs, {f"{name}/{session.user}": run for name, run in runs.items()}
         earlier = table.get_many(keys)
         table.swap(operation, [Swap(key, earlier.get(key), run) for key, run in keys.items()])
+        passed = sum(each.passed for each in runs.values())
+        operation.details.update(checkers_passed=passed, checkers_failed=len(runs) - passed)
