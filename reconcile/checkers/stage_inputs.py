@@ -12,7 +12,7 @@ from ..model.task import decode_task
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile
-from ..state.implementations import implementations_for
+from ..state.implementations import implementations_of
 from ..state.seals import evaluation_of, unsealed_at
 from ..state.session import Session
 from .checker import Checker, planned, stored_checker, stored_contract
@@ -71,9 +71,7 @@ def from_store(session: Session, ref: Ref[ProblemState]) -> StageInputs:
         cure = f"Run `tfp-cas alias {task.verifier_contract} PATH` with the Contract's files."
         raise TfpCasError("not_found", f"The store lacks the content of {task.verifier_contract}. {cure}")
     contract = stored_contract(session, stored)
-    inputs = StageInputs(
-        contract, _stored_checkers(session, ref, task.verifier_contract, contract), {}, {}, set(), set()
-    )
+    inputs = StageInputs(contract, _stored_checkers(session, ref, contract), {}, {}, set(), set())
     for each in task.bindings:
         if each.url:
             inputs.links[each.key] = ref.name
@@ -86,14 +84,10 @@ def from_store(session: Session, ref: Ref[ProblemState]) -> StageInputs:
     return inputs
 
 
-def _stored_checkers(
-    session: Session, ref: Ref[ProblemState], contract_id: str, contract: ContractFile
-) -> dict[str, Checker]:
-    keys = [stage.key for stage in contract.stages if stage.kind == "sandbox"]
-    user, stages = implementations_for(session, contract_id, ref.value.owner) if keys else (None, {})
-    checkers = {}
-    for key in keys:
-        if (checker := stored_checker(session, stages.get(key, ""), user)) is None:
+def _stored_checkers(session: Session, ref: Ref[ProblemState], contract: ContractFile) -> dict[str, Checker]:
+    in_force, checkers = implementations_of(session, ref), {}
+    for key in (stage.key for stage in contract.stages if stage.kind == "sandbox"):
+        if (checker := stored_checker(session, in_force.stages.get(key, ""), in_force.user)) is None:
             cure = "Publish the package that authors its Contract."
             raise TfpCasError("not_found", f"The store has no checker for stage {key!r} of {ref.name}. {cure}")
         checkers[key] = checker

@@ -74,3 +74,19 @@ def test_a_crash_on_sealed_data_is_explained_only_on_request(registry, answer):
     arguments = "verify", "sum", "--artifact", "document=answer.json"
     assert "label-" not in run(*arguments, "--json", code=1).out
     assert "ValueError" in (shown := run(*arguments, "--include-sealed", code=1).out) and "label-" in shown
+
+
+def saying(result):
+    only = stage("check", "sandbox", implementation="./checker.py")
+    files = contract(only, submission_requirements=REQUIREMENTS) | {"checker.py": script(f"finish({result!r})")}
+    return problem(files=files)
+
+
+@pytest.mark.usefixtures("sandbox")
+def test_an_administrator_s_fix_judges_for_the_owner_and_not_for_one_who_pinned_the_contract(user, answer):
+    ada, bob = user("ada", "author"), user("bob", "author")
+    [contract_id] = ada.draft(saying("refuted")).verifier_contract_ids
+    bob.draft(pinning := problem("pinning", verifier_contract=contract_id))
+    user("root", "admin").draft(saying("verified"))
+    assert ada.verify("sum", answer).result == "verified"
+    assert bob.verify("pinning", answer).result == bob.verify(pinning, answer).result == "refuted"
