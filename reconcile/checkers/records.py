@@ -26,7 +26,7 @@ def require_none_failed(session: Session, mechanisms: Iterable[Mechanism]) -> No
     for name, run in runs_that_count(session, dict.fromkeys(checkers, (session.user,))).items():
         if not run.passed:
             checker = f"the checker of stage {checkers[name].title!r} in {checkers[name].source}"
-            message = f"Since this package was validated, {checker} failed a fixture. `tfp-cas test` shows why."
+            message = f"Since this package was checked, {checker} failed a fixture. `tfp-cas test` shows why."
             raise TfpCasError("stale_server_state", message)
 
 

@@ -1,13 +1,18 @@
-"""Find the Contract and the checkers that judge a package's Problem, whether the package authors them or pins them."""
+"""Find the Contract and the checkers that judge a Problem, whether it is in a package or in the store."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import msgspec
 
 from ...cas.errors import TfpCasError
+from ...cas.refs import Ref
+from ..model.records import ProblemState
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile
 from ..state.access import Access
-from ..state.implementations import ImplementationLookup, InForce, contract_of
+from ..state.implementations import ImplementationLookup, InForce, contract_of, implementations_of
 from ..state.session import Session
 from .checker import Checker, checkers_for, checkers_of, stored_checker, stored_contract
 
@@ -16,28 +21,48 @@ def resolve_checkers(
     session: Session, package: Package, problem: CompiledProblem
 ) -> tuple[ContractFile, dict[str, Checker]]:
     """The Contract, and a checker by stage. `problem` has its aliases followed."""
-    contract_id = contract_of(problem.task)
-    if contract_id is None:
-        raise TfpCasError(
-            "not_found", f"{problem.slug} has no Contract to verify against. Add a verifier-contract.json."
-        )
+    contract_id = _require_contract(problem.slug, problem.task)
     if authored := package.mechanisms.get(contract_id):
-        contract = msgspec.json.decode(authored.document.data or b"", type=ContractFile)
         checkers = checkers_for(package, problem) or [
             each for each in checkers_of(package) if each.implementation.contract_id == contract_id
         ]
-    elif stored := session.tables.mechanisms.value(contract_id):
-        contract, in_force = stored_contract(session, stored), _in_force(session, package, problem, contract_id)
-        checkers = [checker for each in in_force.stages.values() if (checker := stored_checker(session, each, in_force.user))]
-    else:
+        contract = msgspec.json.decode(authored.document.data or b"", type=ContractFile)
+        return contract, _by_stage(contract, checkers)
+    return _from_store(session, contract_id, partial(_in_force, session, package, problem, contract_id))
+
+
+def resolve_stored_checkers(session: Session, ref: Ref[ProblemState]) -> tuple[ContractFile, dict[str, Checker]]:
+    """The same for the revision that `ref` holds, with the checkers that judge it today."""
+    contract_id = _require_contract(ref.name, ref.value.revision.task)
+    return _from_store(session, contract_id, partial(implementations_of, session, ref))
+
+
+def _require_contract(slug: str, task: bytes | msgspec.Raw) -> str:
+    if contract_id := contract_of(task):
+        return contract_id
+    message = f"{slug} has no Contract to verify against. Its author can add a verifier-contract.json."
+    raise TfpCasError("not_found", message)
+
+
+def _from_store(
+    session: Session, contract_id: str, look_up: Callable[[], InForce]
+) -> tuple[ContractFile, dict[str, Checker]]:
+    stored = session.tables.mechanisms.value(contract_id)
+    if stored is None:
         cure = f"Run `tfp-cas alias {contract_id} PATH` with the Contract's files."
         raise TfpCasError("not_found", f"The store lacks the content of {contract_id}. {cure}")
+    contract, in_force = stored_contract(session, stored), look_up()
+    checkers = (stored_checker(session, each, in_force.user) for each in in_force.stages.values())
+    return contract, _by_stage(contract, filter(None, checkers))
+
+
+def _by_stage(contract: ContractFile, checkers: Iterable[Checker]) -> dict[str, Checker]:
     by_stage = {each.implementation.stage_key: each for each in checkers}
     for stage in contract.stages:
         if stage.kind == "sandbox" and stage.key not in by_stage:
             cure = "Publish the package that authors the Contract."
-            raise TfpCasError("not_found", f"The store has no Implementation of the stage {stage.key!r}. {cure}")
-    return contract, by_stage
+            raise TfpCasError("not_found", f"The store has no checker for the stage {stage.key!r}. {cure}")
+    return by_stage
 
 
 def _in_force(session: Session, package: Package, problem: CompiledProblem, contract_id: str) -> InForce:

@@ -5,19 +5,17 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ...cas.blob import Blob
-from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
 from ..model.records import ProblemState
 from ..model.task import decode_task
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile
-from ..state.implementations import implementations_of
 from ..state.seals import evaluation_of, unsealed_at
 from ..state.session import Session
-from .checker import Checker, planned, stored_checker, stored_contract
+from .checker import Checker, planned
 from .inputs import Input
-from .resolve import resolve_checkers
+from .resolve import resolve_checkers, resolve_stored_checkers
 from .secrecy import sealed_addresses
 
 
@@ -62,16 +60,9 @@ def from_package(
 
 def from_store(session: Session, ref: Ref[ProblemState]) -> StageInputs:
     """For the revision that `ref` holds, with the checkers that judge it today. It checks no one's access."""
-    tables, objects, revision = session.tables, session.store.objects, ref.value.revision
+    objects, revision = session.store.objects, ref.value.revision
     task = decode_task(revision.task)
-    if task.verifier_contract is None:
-        raise TfpCasError("not_found", f"{ref.name} has no Contract, so nothing says how to check an answer to it.")
-    stored = tables.mechanisms.value(task.verifier_contract)
-    if stored is None:
-        cure = f"Run `tfp-cas alias {task.verifier_contract} PATH` with the Contract's files."
-        raise TfpCasError("not_found", f"The store lacks the content of {task.verifier_contract}. {cure}")
-    contract = stored_contract(session, stored)
-    inputs = StageInputs(contract, _stored_checkers(session, ref, contract), {}, {}, set(), set())
+    inputs = StageInputs(*resolve_stored_checkers(session, ref), {}, {}, set(), set())
     for each in task.bindings:
         if each.url:
             inputs.links[each.key] = ref.name
@@ -82,13 +73,3 @@ def from_store(session: Session, ref: Ref[ProblemState]) -> StageInputs:
         inputs.sealed_slots = set(revision.sealed_keys)
         inputs.sealed_files = {each.content_hash for each in task.bindings if each.key in inputs.sealed_slots}
     return inputs
-
-
-def _stored_checkers(session: Session, ref: Ref[ProblemState], contract: ContractFile) -> dict[str, Checker]:
-    in_force, checkers = implementations_of(session, ref), {}
-    for key in (stage.key for stage in contract.stages if stage.kind == "sandbox"):
-        if (checker := stored_checker(session, in_force.stages.get(key, ""), in_force.user)) is None:
-            cure = "Publish the package that authors its Contract."
-            raise TfpCasError("not_found", f"The store has no checker for stage {key!r} of {ref.name}. {cure}")
-        checkers[key] = checker
-    return checkers
