@@ -19,8 +19,6 @@ _DIRECTORY_MAX_BYTES, _PATH_MAX_BYTES, _FOLDERS_MAX = 4 << 20, 1024, 20_000
 # A usual batch is inflated once. Entries past this are inflated again when they are needed.
 _HELD_MAX_BYTES = 16 << 20
 _UTF8_NAMES, _ENCRYPTED = 0x800, 0x1
-# Its signature, and the lengths of the name and the extra field that follow it.
-_LOCAL_HEADER = struct.Struct("<4s22xHH")
 _EXTRA_HEADER, _UNICODE_PATH = struct.Struct("<HH"), 0x7075
 _BROKEN = (zipfile.BadZipFile, struct.error, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
 
@@ -51,7 +49,7 @@ def unpack(archive: bytes) -> ArchiveTree:
         for name, entry in entries.items():
             if held := entry.file_size <= room:
                 room -= entry.file_size
-            contents[name] = (held and _stored(archive, entry)) or _inflate(opened, name, entry, held=held)
+            contents[name] = _inflate(opened, name, entry, held=held)
     except _BROKEN as error:
         raise _refuse(".", "rule_violation", f"This is not a sound ZIP ({error}). Make it again.") from None
     return ArchiveTree(_unwrapped(contents), len(archive))
@@ -125,18 +123,6 @@ def _unicode_path(extra: bytes, written: bytes) -> bytes | None:
         if tag == _UNICODE_PATH and (field := extra[start - size : start]).startswith(version_and_check):
             return field.removeprefix(version_and_check)
     return None
-
-
-def _stored(archive: bytes, entry: zipfile.ZipInfo) -> bytes | None:
-    """A sound entry that is not deflated. zipfile takes far longer to open a small one, and still judges all others."""
-    if entry.compress_type != zipfile.ZIP_STORED or entry.header_offset < 0:
-        return None
-    signature, name_size, extra_size = _LOCAL_HEADER.unpack_from(archive, entry.header_offset)
-    name_end = entry.header_offset + _LOCAL_HEADER.size + name_size
-    if signature != b"PK\x03\x04" or archive[name_end - name_size : name_end] != entry.orig_filename.encode():
-        return None
-    data = archive[name_end + extra_size : name_end + extra_size + entry.compress_size]
-    return data if len(data) == entry.file_size and zlib.crc32(data) == entry.CRC else None
 
 
 def _inflate(archive: zipfile.ZipFile, name: str, entry: zipfile.ZipInfo, *, held: bool) -> bytes | Zipped:

@@ -13,7 +13,7 @@ from .mechanism import Mechanism, Pin
 
 
 class CompiledProblem(Struct, array_like=True, gc=False):
-    # With a final slash, or "" for a lone Problem.
+    # With a final slash, or "" if the Problem is the whole package.
     folder: str
     slug: str
     structure: Structure
@@ -34,7 +34,7 @@ class CompiledProblem(Struct, array_like=True, gc=False):
     links: list[str]
     # The other files that were read: with the above, enough to compile it again.
     sources: list[Blob]
-    # Those that it authors itself.
+    # The mechanisms that come from its own folder, and not from the Campaign's root.
     mechanisms: list[Mechanism]
     pins: list[Pin]
 

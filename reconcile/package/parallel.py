@@ -1,4 +1,8 @@
-"""Spread slow work over the cores, with the same result as on one."""
+"""Spread slow work over the cores, with the same result as on one.
+
+This forks its own workers. `ProcessPoolExecutor` made the cached compile of 10,000 unchanged Problems about a fifth
+slower on two cores, and that compile is most of a `diff` that has to keep up with `git status`.
+"""
 
 import os
 import select

@@ -1,4 +1,4 @@
-"""Where a package is cut: between Problems, before the one that would pass a ceiling."""
+"""Cut a package into shards. Each cut falls between Problems, before the one that would pass a limit on a shard."""
 
 from collections.abc import Callable, Iterator, Sequence
 
