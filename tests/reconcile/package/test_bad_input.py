@@ -41,8 +41,8 @@ def errors_of(folder):
         (with_field("1e999"), "invalid_json", "infinity"),
         (with_field('"\\ud800"'), "invalid_json", "surrogate"),
         (with_field('{"\\ud800": 1}'), "invalid_json", "surrogate"),
-        (with_field(2**53), "invalid_json", "2^53"),
-        (with_field("1e16"), "invalid_json", "2^53"),
+        (with_field(2**53 + 1), "invalid_json", "2^53"),
+        (with_field(10**400), "invalid_json", "2^53"),
         (with_field("9" * 5000), "invalid_json", "digits"),
         (with_field("[" * 101 + "]" * 101), "rule_violation", "100 levels"),
         ("[" * 200_000, "rule_violation", "100 levels"),
@@ -183,9 +183,9 @@ def test_any_damage_to_a_file_is_reported_or_accepted(path, start, length, inser
 def test_accepted_json_reads_as_the_json_module_reads_it_and_has_true_lines(value):
     text = json.dumps(value, indent=1)
     try:
-        assert parse_json(text.encode()) == value
+        assert parse_json(text.encode(), hashed=False) == value
     except BadJson as error:
-        assert "2^53" in error.message or "NaN" in error.message
+        assert "NaN" in error.message
         return
     for path in list(places(value))[1:]:
         pointer = "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)

@@ -155,7 +155,13 @@ INVALID = {
         for name in ("seal", "Sealed", "hidden")
     },
     **{
-        f"stage with {name}": (with_contract(stage(**{name: 1})), CONTRACT, f"/stages/0/{name}", "schema_violation", cure)
+        f"stage with {name}": (
+            with_contract(stage(**{name: 1})),
+            CONTRACT,
+            f"/stages/0/{name}",
+            "schema_violation",
+            cure,
+        )
         for name, cure in {
             "referenceKeys": "'reference_keys'",
             "evidence-schema": "'evidence_schema'",
@@ -163,7 +169,13 @@ INVALID = {
             "timeout_seconds": "limits",
         }.items()
     },
-    "misspelt fixtures": (with_contract(fixtures=[]), CONTRACT, "/fixtures", "schema_violation", "conformance_fixtures"),
+    "misspelt fixtures": (
+        with_contract(fixtures=[]),
+        CONTRACT,
+        "/fixtures",
+        "schema_violation",
+        "conformance_fixtures",
+    ),
     "misspelt score": (
         with_fixture(score=1),
         *(CONTRACT, "/conformance_fixtures/0/score", "schema_violation", "'expected_score'"),
