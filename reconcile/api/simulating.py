@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,11 +17,20 @@ if TYPE_CHECKING:
 
 
 class SimulationMethods(RegistryBase):
-    def adopt(self, files: Source, receipt: ReceiptSource, *, expect: str | None = None) -> DraftReport:
+    def adopt(
+        self,
+        files: Source,
+        receipt: ReceiptSource,
+        *,
+        expect: str | None = None,
+        select: Sequence[str] | None = None,
+        replace_checker: bool = False,
+    ) -> DraftReport:
         """Publish under the ids and revision numbers in a hosted draft's receipt: a JSON file, or its document."""
+        from ..decide.preparation import PlanOptions
         from ..hosted.adopting import adopt
 
-        return self._run(adopt, files, receipt, expect)
+        return self._run(adopt, files, receipt, expect, PlanOptions(select, replace_checker))
 
     def alias(self, hosted_id: str, path: str | os.PathLike[str] | None = None, *, opaque: bool = False) -> AliasReport:
         """Map a hosted id onto the mechanism in `path` or, with `opaque`, admit it without its content."""

@@ -1,15 +1,15 @@
 """Which checkers a publication would replace, and whether the package may replace them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 
-from ...cas.refs import Ref, Swap
+from ...cas.refs import Swap
 from ..model.findings import counted
-from ..model.records import ProblemState
 from ..package.compile import Package
 from ..package.mechanism import Mechanism
 from ..state.implementations import ImplementationLookup, Stages, choice_name, contract_of
 from ..state.session import Session
+from .contract_users import FrozenStages, Replacement, frozen, replaced_by
 from .decision import Decision, conflict
 from .reconciliation import CheckerChange
 from .step import Step
@@ -48,15 +48,6 @@ def stage_changes(
             yield CheckerChange(contract, stage, owner, before[stage], name, problems, file)
 
 
-def problems_using(
-    problems: Iterable[Ref[ProblemState]], owner: str, contracts: Collection[str]
-) -> Iterator[tuple[str, Ref[ProblemState]]]:
-    """Each of the owner's Problems that has one of these Contracts, with that Contract's id."""
-    for ref in problems:
-        if ref.value.owner == owner and (contract := contract_of(ref.value.revision.task)) and contract in contracts:
-            yield contract, ref
-
-
 class CheckerPlan:
     """The checker changes of one package. Making it sets `pinned_checkers` on the steps that need them.
 
@@ -75,46 +66,54 @@ class CheckerPlan:
         self.conflicts: dict[str, Decision] = {}
         # The package's Problems that have, or will have, a Contract whose checker changes.
         self.slugs_affected: set[str] = set()
-        # How many Problems go from the Implementations of a Contract to others.
-        self._moves: Counter[tuple[str, tuple[tuple[str, str], ...]]] = Counter()
+        # By Contract and the Implementations being replaced, how many Problems the new ones would judge.
+        self._moves: Counter[tuple[str, FrozenStages]] = Counter()
         self._after = dict(self.authored)
         # A Contract that the store lacks has no Problems yet, so an ordinary draft never reads them all.
         if stored := self.choices and session.tables.mechanisms.existing(self.choices):
-            self._plan_replacements(set(stored), replaceable)
+            self._plan_replacements(stored, replaceable)
         self._plan_pins()
+        # An owner's replaced choice is a change even if no Problem has the Contract at present.
+        replaced = {(name, frozen(each.expected.value)) for name, each in self.choices.items() if each.expected}
         self.changes = [
             change
-            for (contract, before), count in sorted(self._moves.items())
-            for change in stage_changes(contract, owner, dict(before), self._after[contract], count, package)
+            for contract, before in sorted(replaced.union(+self._moves))
+            for change in stage_changes(
+                contract, owner, dict(before), self._after[contract], self._moves[contract, before], package
+            )
         ]
 
-    def _plan_replacements(self, contracts: set[str], replaceable: Replaceable) -> None:
-        planned = {step.problem.slug: (step, contract_of(step.problem.task)) for step in self._steps}
-        allowed = set() if isinstance(replaceable, bool) else set(replaceable)
-        campaign = self._package.campaign.slug if self._package.campaign else None
-        at_root = {each for each in contracts if campaign and self._package.is_at_root(each)}
-        others: dict[str, list[str]] = defaultdict(list)
-        for contract, ref in problems_using(self._session.tables.problems.scan(), self._owner, contracts):
-            step, next_contract = planned.pop(ref.name, (None, contract))
-            if step:
-                self.slugs_affected.add(ref.name)
-            if next_contract != contract:
-                assert step is not None
-                planned[ref.name] = step, next_contract
-            elif (before := self._lookup.of(ref).stages) != self.authored[contract]:
-                self._moves[contract, tuple(before.items())] += 1
-                spoken_for = (contract in at_root and ref.value.campaign == campaign) or (
-                    step is not None and any(each.id == contract for each in step.problem.mechanisms)
-                )
-                if not (spoken_for or replaceable is True or ref.name in allowed):
-                    others[contract].append(ref.name)
-        joining = {slug: contract for slug, (_, contract) in planned.items() if contract in contracts}
-        self.slugs_affected.update(joining)
-        counts = Counter(joining.values())
-        for contract in contracts:
-            if replaced := self.choices[contract].expected:
-                self._moves[contract, tuple(replaced.value.items())] += counts[contract]
-        self.conflicts = {contract: _shared(contract, slugs) for contract, slugs in others.items()}
+    def _plan_replacements(self, contracts: list[str], replaceable: Replaceable) -> None:
+        package = self._package
+        campaign = package.campaign.slug if package.campaign else None
+        replacements = {
+            each: Replacement(self.authored[each], campaign if package.is_at_root(each) else None) for each in contracts
+        }
+        replaced = replaced_by(self._session, self._owner, replacements)
+        for contract, found in replaced.items():
+            self._moves.update({(contract, before): count for before, count in found.counts.items()})
+        allowed = self._follow_steps(replacements)
+        if replaceable is not True:
+            allowed.update(replaceable or ())
+            for contract, found in replaced.items():
+                if others := [slug for slug in found.outside if slug not in allowed]:
+                    self.conflicts[contract] = _shared(contract, others)
+
+    def _follow_steps(self, contracts: Container[str]) -> set[str]:
+        """Count the Problems that the package moves onto or off these Contracts. Gives the slugs that it speaks for."""
+        spoken_for = set()
+        for step in self._steps:
+            slug, after = step.problem.slug, contract_of(step.problem.task) or ""
+            before = (step.current and contract_of(step.current.value.revision.task)) or ""
+            if before in contracts or after in contracts:
+                self.slugs_affected.add(slug)
+            if before != after or any(each.id == after for each in step.problem.mechanisms):
+                spoken_for.add(slug)
+            if before != after and before in contracts and step.current:
+                self._moves[before, frozen(self._lookup.of(step.current).stages)] -= 1
+            if before != after and after in contracts and (choice := self.choices[after].expected):
+                self._moves[after, frozen(choice.value)] += 1
+        return spoken_for
 
     def _plan_pins(self) -> None:
         """A Problem that pins another user's Contract takes that user's present checkers when it is published."""
@@ -130,7 +129,7 @@ class CheckerPlan:
                 before = self._lookup.of(step.current).stages
                 if before != after:
                     step.takes_other_checkers = True
-                    self._moves[contract, tuple(before.items())] += 1
+                    self._moves[contract, frozen(before)] += 1
 
 
 def _shared(contract: str, slugs: list[str]) -> Decision:

@@ -42,7 +42,6 @@ class StateDigest:
             self._sum += _sum_of([(comparison.owner, sorted(comparison.caller.abilities), campaign)])
         self._sum += self._sum_of_problems(steps)
         checkers = observed_checkers(comparison, steps, start, self._checkers, with_judged=self._with_judged)
-        self._checkers.update(checkers)
         self._sum += _sum_of(checkers.items())
 
     def remove(self, steps: Iterable[Step]) -> None:

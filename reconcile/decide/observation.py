@@ -1,6 +1,6 @@
 """What a publication depends on in the store, for a saved upload and for a diff id alike."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import TypeVar
 
 import msgspec
@@ -9,8 +9,9 @@ from blake3 import blake3
 from ...cas.refs import Ref, Refs
 from ..state.implementations import ImplementationLookup, choice_name, contract_of
 from ..state.session import Session
-from .checker_plan import authored_stages, problems_using
+from .checker_plan import authored_stages
 from .comparison import Comparison
+from .contract_users import problems_using
 from .step import Step
 
 T = TypeVar("T")
@@ -47,15 +48,16 @@ def observed_checkers(
     comparison: Comparison,
     steps: Sequence[Step],
     start: RunStart,
-    known: Container[str] = (),
+    known: set[str] | None = None,
     *,
     with_judged: bool = True,
 ) -> dict[str, str]:
     """A digest for each Contract whose checkers these steps would replace, or would take from the store.
 
-    Each key is a word and the Contract's id. Keys in `known` are left out.
+    Each key is a word and the Contract's id. Keys in `known` are left out, and the others are added to it.
     """
     session, owner, tables = comparison.session, comparison.owner, comparison.session.tables
+    known = set() if known is None else known
     own = (each for step in steps for each in step.problem.mechanisms)
     authored = authored_stages([*comparison.package.root.mechanisms.own, *own])
     authored = {contract: stages for contract, stages in authored.items() if f"replaces {contract}" not in known}
@@ -63,6 +65,7 @@ def observed_checkers(
     pinned = {each for problem in pinning if (each := contract_of(problem.task)) and f"pins {each}" not in known}
     if not authored and not pinned:
         return {}
+    known.update([f"replaces {each}" for each in authored], [f"pins {each}" for each in pinned])
     latest = tables.implementations.get_many(choice_name(each, owner) for each in {*authored, *pinned})
     before = {name.partition("/")[0]: start.value(tables.implementations, ref) for name, ref in latest.items()}
 

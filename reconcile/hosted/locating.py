@@ -35,7 +35,10 @@ def locate(path: Path, kind: MechanismKind) -> tuple[Mechanism, Package]:
     if mechanism is None:
         raise TfpCasError("not_found", f"{path} is no part of the package in {home}. Move it out, or into its place.")
     part, by_id = Mechanisms(), {each.id: each for each in authored}
-    part.own = [each for each in authored if each.source == relative]
+    part.own = [
+        mechanism,
+        *(each for each in authored if each.kind == "verifier_implementation" and each.uses[0] == mechanism.id),
+    ]
     # The list grows as it is read, to take in a Contract's protocol and then that protocol's Skills.
     for each in part.own:
         part.own += [by_id.pop(name) for name in each.uses if name in by_id]

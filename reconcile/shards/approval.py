@@ -35,7 +35,7 @@ def approve(
             require_state(diff_id, state_of(comparison, diff_id))
         if error := _stopping_refusal(comparison, diff_id):
             raise error
-        if errors := pins_of_later_shards(package, shard_slugs, {each.id for each in comparison.new_mechanisms}):
+        if errors := pins_of_later_shards(package, shard_slugs, _first_published(comparison)):
             raise refusal(errors)
         steps, terms = {step.problem.slug: step for step in comparison.steps}, []
         checkers = comparison.checkers
@@ -46,6 +46,12 @@ def approve(
             state = shard_state(comparison, diff_id, [steps[slug] for slug in slugs]) if diff_id else None
             terms.append(ShardTerms(replaceable, diff_id, state))
     return Approval(terms, comparison.warnings, comparison.checker_changes, comparison.described_evaluations)
+
+
+def _first_published(comparison: Comparison) -> set[str]:
+    """What no shard may pin until another has brought it: new mechanisms, and Contracts that get a first checker."""
+    choices = comparison.checkers.choices if comparison.checkers else {}
+    return {each.id for each in comparison.new_mechanisms} | {name for name in choices if not choices[name].expected}
 
 
 def _stopping_refusal(comparison: Comparison, diff_id: str | None) -> TfpCasError | None:
