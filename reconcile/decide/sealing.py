@@ -1,17 +1,29 @@
-"""The sealing rules that need the store: evaluations, dates and the history of public hashes."""
+"""The sealing rules that need the store or the date: evaluations, their dates, and what has ever been public."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from hashlib import sha256
+from itertools import islice
 
-from ...cas.blob import PREFIX
+from ...cas.blob import PREFIX, Blob
 from ..model.records import Evaluation
+from ..model.sealed_sizes import SEALED_MIN_BYTES, SHARED_WARNING_BYTES
 from ..model.task import decode_task
 from ..package.compiled import CompiledProblem
 from ..package.mechanism import Mechanism
-from ..state.seals import evaluations_of, under_seal
+from ..state.access import Access
+from ..state.seals import evaluations_of, under_seal, unsealed_at
 from ..state.session import Session
 from ..state.tags import link_tag
 from .decision import Decision, conflict
+from .reconciliation import PlanWarning
+from .step import Step
+
+# How many of an evaluation's stored revisions are read in search of another statement.
+_REVISIONS_READ = 100
+_SALT_CURE = (
+    "Add a salt to it: a line of 32 random hex digits, such as `openssl rand -hex 16` prints, which the checker skips."
+)
 
 
 def evaluation_id(evaluation: Evaluation) -> str:
@@ -19,7 +31,7 @@ def evaluation_id(evaluation: Evaluation) -> str:
 
 
 class Evaluations:
-    """The evaluations that a batch's Problems join, or would begin."""
+    """Finds the evaluation of each Problem that seals files. Those that the store lacks gather in `new`."""
 
     def __init__(self, session: Session, problems: Sequence[CompiledProblem]) -> None:
         self._session, self._clock = session, session.clock()
@@ -34,18 +46,21 @@ class Evaluations:
         assert policy is not None
         wanted = Evaluation(owner, sorted({blob.address for blob in problem.sealed.values()}), policy)
         existing = next((self._by_address[each] for each in wanted.hashes if each in self._by_address), None)
-        if refusal := _misfit(wanted, existing) if existing else self._unfit_to_begin(problem, wanted):
+        is_same = existing is not None and (existing.owner, existing.hashes) == (owner, wanted.hashes)
+        # This comes first, so that the answer for a tiny file never tells what someone else has sealed.
+        refusal = None if is_same else _too_small(problem)
+        refusal = refusal or (_mismatch(wanted, existing) if existing else self._cannot_begin(problem, wanted))
+        if refusal:
             return refusal
         if existing is None:
             self.new[evaluation_id(wanted)] = wanted
             self._by_address.update(dict.fromkeys(wanted.hashes, wanted))
         return evaluation_id(wanted)
 
-    def _unfit_to_begin(self, problem: CompiledProblem, wanted: Evaluation) -> Decision | None:
+    def _cannot_begin(self, problem: CompiledProblem, wanted: Evaluation) -> Decision | None:
         for blob in problem.sealed.values():
             if blob.address in self._public:
-                reason = f"the bytes of {blob.location} have been public, so they cannot be sealed"
-                return conflict(reason, "Seal data that has never been published.")
+                return self._was_public(blob)
         dates = {
             "sealed_until": wanted.policy.sealed_until,
             "submission_closes_at": wanted.policy.submission_closes_at,
@@ -53,24 +68,62 @@ class Evaluations:
         }
         for name, date in dates.items():
             if date and not self._clock.is_future(date):
-                return conflict(f"sealing's {name}, {date}, is not in the future", f"Set it after {self._clock.stamp}.")
+                reason = f"sealing's {name}, {date}, is not in the future"
+                return conflict(reason, f"Set it after {self._clock.stamp}.", code="sealing_date_passed")
         return None
 
+    def _was_public(self, blob: Blob) -> Decision:
+        reason = f"the bytes of {blob.location} have been public, so they cannot be sealed"
+        resolution = "Seal data that has never been published."
+        if place := self._open_places.get(blob.address):
+            reason += f": {place}"
+            resolution += " If nobody else has seen them, add a line of 32 random hex digits to make a new file."
+        return conflict(reason, resolution, code="sealed_bytes_were_public")
 
-def _misfit(wanted: Evaluation, existing: Evaluation) -> Decision | None:
+    @cached_property
+    def _open_places(self) -> dict[str, str]:
+        """Where each of the public addresses was published, as far as the caller may see. It reads every revision."""
+        places = {}
+        for mechanism in self._session.tables.mechanisms.scan():
+            for path, address in mechanism.value.files.items():
+                if address in self._public:
+                    places[address] = f"{mechanism.name} holds them as {path}"
+        # A Problem's revisions come newest first, so its first use of the bytes is the one that stays.
+        for ref in Access(self._session).revisions(listing=True):
+            revision = ref.value.revision
+            task = decode_task(revision.task)
+            if task.statement in self._public:
+                places[task.statement] = f"{ref.name}@{revision.number} has them as its statement"
+            for each in task.bindings:
+                if each.content_hash in self._public and each.key not in revision.sealed_keys:
+                    places[each.content_hash] = f"{ref.name}@{revision.number} bound them to the open slot {each.key}"
+        return places
+
+
+def _too_small(problem: CompiledProblem) -> Decision | None:
+    for blob in problem.sealed.values():
+        if blob.size < SEALED_MIN_BYTES:
+            reason = f"{blob.location} is under {SEALED_MIN_BYTES} bytes, so anyone could guess it from its public hash"
+            return conflict(reason, _SALT_CURE, code="sealed_file_guessable")
+    return None
+
+
+def _mismatch(wanted: Evaluation, existing: Evaluation) -> Decision | None:
     if wanted.owner != existing.owner:
-        return Decision("conflict", "its sealed bytes belong to an evaluation owned by another User")
+        reason = "its sealed bytes belong to an evaluation owned by another User"
+        return conflict(reason, "Seal data of your own.", code="evaluation_foreign_owner")
     if wanted.hashes != existing.hashes:
         reason = "its sealed files partly overlap another sealed dataset"
-        return conflict(reason, "Seal exactly the same files as that evaluation, or none of them.")
+        resolution = "Seal exactly the same files as that evaluation, or none of them."
+        return conflict(reason, resolution, code="evaluation_overlap")
     if wanted.policy != existing.policy:
         reason = "its sealed dataset already has another policy, and a policy cannot change"
-        return conflict(reason, "Put back the first sealing block, or seal new data.")
+        return conflict(reason, "Put back the first sealing block, or seal new data.", code="evaluation_policy_fixed")
     return None
 
 
 def _ever_public(session: Session, addresses: set[str]) -> set[str]:
-    """Stored in the open, or stated by a link."""
+    """Those of `addresses` that were ever published unsealed, or stated as a link's hash."""
     if not addresses:
         return set()
     problems = session.tables.problems
@@ -93,7 +146,7 @@ def leaks(
     sealed = under_seal(session, {address for _, address, _ in exposed})
     resolution = "Remove the file, wait for the release, or have the owner run `tfp-cas unseal`."
     return {
-        name: conflict(f"{place} would publish bytes that are still sealed", resolution)
+        name: conflict(f"{place} would publish bytes that are still sealed", resolution, code="sealed_bytes_exposed")
         for name, address, place in exposed
         if address in sealed
     }
@@ -105,3 +158,50 @@ def _public_places(problem: CompiledProblem) -> Iterator[tuple[str, str]]:
         yield blob.address, blob.location
     for address in problem.links:
         yield address, f"a link in {problem.folder}reference"
+
+
+def sealing_warnings(session: Session, steps: Sequence[Step]) -> list[PlanWarning]:
+    """A warning for each small sealed file whose public hash says too much, given for one Problem that has it."""
+    sharing: dict[str, list[tuple[Step, Blob]]] = {}
+    for step in steps:
+        if step.problem.sealed and step.decision.action != "conflict":
+            for blob in step.problem.sealed.values():
+                if blob.size < SHARED_WARNING_BYTES:
+                    sharing.setdefault(blob.address, []).append((step, blob))
+    stored = evaluations_of(session, sharing) if sharing else {}
+    in_package, clock, warnings = {step.problem.slug for step in steps} if stored else set(), session.clock(), []
+    for address, holders in sharing.items():
+        (first, blob), evaluation = holders[0], stored.get(address)
+        if evaluation and unsealed_at(evaluation, clock):
+            continue
+        slug, statement = first.problem.slug, first.problem.statement.address
+        if blob.size < SEALED_MIN_BYTES:
+            message = (
+                f"{slug} seals {blob.location}, which is so short that anyone who sees the Problem can guess it from "
+                "its hash. Treat that answer as known: replace the task, and salt the new answer."
+            )
+            warnings.append(PlanWarning("sealed_file_guessable", slug, slug, message))
+            continue
+        other = next((step.problem.slug for step, _ in holders if step.problem.statement.address != statement), None)
+        if other is None and evaluation and any(step.decision.action in ("create", "revise") for step, _ in holders):
+            other = _stored_with_other_statement(session, evaluation, statement, in_package)
+        if other:
+            message = (
+                f"{slug} and {other} have different statements but seal the same small file, {blob.location}. Its "
+                "public hash shows that they have the same answer. Unless they are meant to share one dataset and "
+                "one quota, give each a line of 32 random hex digits of its own."
+            )
+            warnings.append(PlanWarning("shared_sealed_file", slug, other, message))
+    return warnings
+
+
+def _stored_with_other_statement(
+    session: Session, evaluation: Evaluation, statement: str, ignored: set[str]
+) -> str | None:
+    name = evaluation_id(evaluation)
+    for ref in islice(session.tables.problems.tagged(name.removeprefix("sev_")), _REVISIONS_READ):
+        revision = ref.value.revision
+        is_other = revision.evaluation_id == name and ref.name not in ignored
+        if is_other and decode_task(revision.task).statement != statement:
+            return ref.name
+    return None

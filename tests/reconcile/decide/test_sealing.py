@@ -186,3 +186,26 @@ def test_sealed_bytes_stay_in_when_the_record_of_their_seal_is_lost(registry, st
             database.execute("DELETE FROM refs WHERE kind = ?", [kind])
         with refused(code):
             registry.cat(address(SECRET))
+
+
+@pytest.mark.parametrize("size", [0, 1, 31, 32])
+def test_a_file_under_32_bytes_cannot_be_sealed(registry, size):
+    [entry] = registry.diff(sealed_problem(files={"reference/labels.csv": "#" * size})).reconciliation.problems
+    assert (entry.action, entry.code) == (("conflict", "sealed_file_guessable") if size < 32 else ("create", None))
+
+
+def test_problems_that_share_a_small_sealed_file_get_a_warning(registry):
+    def warnings(*problems):
+        return [(each.code, each.slug, each.of) for each in registry.draft(campaign(*problems)).warnings]
+
+    assert warnings(sealed_problem("a"), sealed_problem("b")) == [("shared_sealed_file", "a", "b")]
+    assert warnings(sealed_problem("c")) == [("shared_sealed_file", "c", "a")]
+    assert warnings(sealed_problem("d", "x" * 1024), sealed_problem("e", "x" * 1024)) == []
+    assert warnings(sealed_problem("f", "alone")) == warnings(sealed_problem("f", "alone", statement="New.")) == []
+
+
+def test_the_revision_that_made_bytes_public_is_named_to_those_who_see_it(registry, user):
+    for files in (problem("open"), EXPOSING["reference"], problem("open", "Nothing to see now.")):
+        registry.draft(files)
+    assert reason(registry, sealed_problem()).endswith(": open@2 bound them to the open slot source")
+    assert reason(user("ada", "author"), sealed_problem()).endswith("so they cannot be sealed")
