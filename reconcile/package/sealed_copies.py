@@ -29,7 +29,7 @@ def sealed_copies(
     problems: Sequence[CompiledProblem],
     mechanisms: Iterable[Mechanism],
     unused_files: Iterable[str],
-    root_files: Iterable[Blob] = (),
+    root_files: Iterable[Blob],
 ) -> list[Finding]:
     """An error for each place that would give away what one of the `sealing` Problems seals.
 

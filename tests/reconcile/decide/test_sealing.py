@@ -1,24 +1,27 @@
 import json
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import pytest
 
+from support import packages
 from support.packages import (
-    SECRET,
     address,
     campaign,
     contract,
     link,
     problem,
     salted,
-    sealed_problem,
     sealing,
     skill,
     write,
 )
 from support.running import refused, run
 
+# It must do as a script too.
+SECRET = b"# label-7f3a,label-91bc,label-c0de\n"
+sealed_problem = partial(packages.sealed_problem, labels=SECRET)
 LONG_AGO, PAST = "2001-01-01T00:00:00Z", "2002-01-01T00:00:00Z"
 EXPOSING = {
     "reference": problem("open", files=contract(slots=["source"]) | {"reference/source.txt": SECRET}),
@@ -200,8 +203,8 @@ def test_problems_that_share_a_small_sealed_file_get_a_warning(registry):
 
     assert warnings(sealed_problem("a"), sealed_problem("b")) == [("shared_sealed_file", "a", "b")]
     assert warnings(sealed_problem("c")) == [("shared_sealed_file", "c", "a")]
-    assert warnings(sealed_problem("d", "x" * 1024), sealed_problem("e", "x" * 1024)) == []
-    assert warnings(sealed_problem("f", "alone")) == warnings(sealed_problem("f", "alone", statement="New.")) == []
+    assert warnings(sealed_problem("d", labels="x" * 1024), sealed_problem("e", labels="x" * 1024)) == []
+    assert warnings(sealed_problem("f", labels="alone")) == warnings(sealed_problem("f", labels="alone", statement="New.")) == []
 
 
 def test_the_revision_that_made_bytes_public_is_named_to_those_who_see_it(registry, user):

@@ -56,6 +56,10 @@ def test_nor_may_the_roots_files(storeless, count):
     assert flagged(storeless, campaign(*exams, files=skill(body=f"{LABELS}000."))) == ["skills/careful/SKILL.md"]
 
 
+def test_nor_may_the_campaigns_description(storeless):
+    assert flagged(storeless, campaign(sealed_problem(labels=LABELS), description_md=AMONG_TEXT)) == ["campaign.json"]
+
+
 def test_what_is_no_copy_passes(storeless):
     assert flagged(storeless, sealed_problem(labels=LABELS, statement=LABELS.replace("r3,no", "r3,yes"))) == []
     assert flagged(storeless, sealed_problem(labels=salted("Paris"), statement="Paris or Rome?")) == []
