@@ -1,4 +1,4 @@
-"""Read the selection twice: once to choose the layout, and once to write it."""
+"""`export`: write Problems out as packages. They are read twice: to choose the layout, and to write it."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -6,10 +6,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ...cas.errors import TfpCasError
+from ...cas.refs import Ref
 from ..model.findings import Finding
+from ..model.records import ProblemState
 from ..model.reports import Report
 from ..model.task import decode_task
 from ..package.root import CAMPAIGN_FILE
+from ..state.implementations import InForce, contract_of
 from ..state.session import Session
 from .catalogue import Catalogue
 from .destination import Destination, Stored, writing_to
@@ -18,7 +22,7 @@ from .folder_names import FolderNames
 from .mechanism_files import MechanismFiles
 from .packages import PackageLayout
 from .selection import Selection
-from .sharing import Census, Shared
+from .sharing import MechanismUse, Shared
 
 _CAMPAIGNS, _STANDALONE, _PINNED = "campaigns", "standalone", ".pinned"
 
@@ -72,7 +76,7 @@ def export(
         sealed_files=destination.sealed_files,
         pinned=sorted(job.mechanisms.pinned),
         notes=list(job.mechanisms.notes.values()),
-        operation=selection.operation,
+        operation=selection.snapshot.operation,
         next=selection.next,
     )
 
@@ -81,8 +85,10 @@ class _Export:
     def __init__(self, session: Session, selection: Selection, destination: Destination) -> None:
         self._session, self._selection, self._destination = session, selection, destination
         self._catalogue, self._names = Catalogue(session), FolderNames()
-        self._censuses: dict[str, Census] = defaultdict(lambda: Census(self._catalogue))
+        self._uses: dict[str, MechanismUse] = defaultdict(lambda: MechanismUse(self._catalogue))
         self._layouts: dict[str, tuple[str, PackageLayout]] = {}
+        # For each Campaign, the checkers of each of its Contracts, and one Problem that they judge.
+        self._checkers: dict[str, dict[str, tuple[InForce, str]]] = defaultdict(dict)
         self._standalone = self.total = 0
         self.mechanisms = MechanismFiles(self._catalogue)
         self.packages: list[ExportedPackage] = []
@@ -91,22 +97,25 @@ class _Export:
         for ref in self._selection.problems():
             self.total += 1
             if (campaign := ref.value.campaign) and self._selection.problem is None:
-                self._censuses[campaign].count(decode_task(ref.value.revision.task))
+                task = decode_task(ref.value.revision.task)
+                self._uses[campaign].count(task)
+                self._record_checkers(self._checkers[campaign], task.verifier_contract, ref)
                 self._names.announce(f"{_CAMPAIGNS}/{campaign}", ref.name)
             else:
                 self._standalone += 1
                 self._names.announce(_STANDALONE, ref.name)
-        for campaign in {*self._censuses, *self._selection.changed_campaigns()}:
-            self._censuses.setdefault(campaign, Census(self._catalogue))
+        for campaign in {*self._uses, *self._selection.changed_campaigns()}:
+            self._uses.setdefault(campaign, MechanismUse(self._catalogue))
             self._names.announce(_CAMPAIGNS, campaign)
 
     def write_roots(self) -> None:
-        for slug, census in sorted(self._censuses.items()):
+        for slug, use in sorted(self._uses.items()):
             state, package = self._selection.campaign_state(slug), self._package_folder(_CAMPAIGNS, slug)
-            layout = PackageLayout(self.mechanisms, state.owner, census.shared())
+            checkers = {contract: in_force for contract, (in_force, _) in self._checkers.pop(slug, {}).items()}
+            layout = PackageLayout(self.mechanisms, state.owner, use.shared(), checkers)
             self._layouts[slug] = package, layout
             self._destination.add(package, "", {CAMPAIGN_FILE: campaign_json(slug, state), **layout.root()})
-            self.packages.append(ExportedPackage(package[:-1] or ".", "campaign", slug, state.owner, census.problems))
+            self.packages.append(ExportedPackage(package[:-1] or ".", "campaign", slug, state.owner, use.problems))
 
     def write_problems(self) -> None:
         for done, ref in enumerate(self._selection.problems()):
@@ -117,7 +126,8 @@ class _Export:
                 folder = f"problems/{self._names.name(f'{_CAMPAIGNS}/{campaign}', ref.name)}/"
             else:
                 package, folder = self._package_folder(_STANDALONE, ref.name), ""
-                layout = PackageLayout(self.mechanisms, ref.value.owner, Shared())
+                checkers = {contract_of(ref.value.revision.task) or "": self._selection.snapshot.checkers(ref)}
+                layout = PackageLayout(self.mechanisms, ref.value.owner, Shared(), checkers)
                 self.packages.append(ExportedPackage(package[:-1] or ".", "problem", ref.name, ref.value.owner, 1))
             self._destination.add(package, folder, layout.problem(ref, names_campaign=not folder))
 
@@ -135,6 +145,17 @@ class _Export:
             message = f"This has no place in its package, so it is pinned. {cure}"
             mechanisms.notes[name] = Finding(folder, "", "pinned_mechanism", message)
 
+    def _record_checkers(
+        self, known: dict[str, tuple[InForce, str]], contract: str | None, ref: Ref[ProblemState]
+    ) -> None:
+        if contract:
+            in_force = self._selection.snapshot.checkers(ref)
+            first, slug = known.setdefault(contract, (in_force, ref.name))
+            if first.stages != in_force.stages:
+                cause = f"{slug} and {ref.name} pin {contract}, but each has the checker that it was published with"
+                cure = "Export each with --problem, or publish both again."
+                raise TfpCasError("conflict", f"{cause}, and one package cannot hold both. {cure}")
+
     def _package_folder(self, parent: str, slug: str) -> str:
         """The only package is the export's folder itself."""
-        return f"{parent}/{self._names.name(parent, slug)}/" if len(self._censuses) + self._standalone > 1 else ""
+        return f"{parent}/{self._names.name(parent, slug)}/" if len(self._uses) + self._standalone > 1 else ""

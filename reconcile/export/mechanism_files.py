@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 
 import msgspec
 
+from ...cas.errors import damaged
 from ..model.findings import Finding
 from ..package.contract import CONTRACT_FILE
 from ..package.contract_document import ContractFile, Limits
 from ..package.implementations import Implementation, Program
 from ..package.inheritance import PROTOCOL_FILE
-from ..state.implementations import implementations_for
+from ..state.implementations import InForce
 from .catalogue import Catalogue
 from .destination import Files, Stored
 from .documents import contract_json, protocol_json
@@ -47,7 +48,9 @@ class MechanismFiles:
         self.pinned.update(each for each in self.catalogue[protocol].uses if each not in skill_folders)
         return {PROTOCOL_FILE: protocol_json(self.catalogue.document(protocol), skill_folders)}
 
-    def contract(self, contract: str, owner: str, skill_folders: Mapping[str, str], beside: Files) -> Files:
+    def contract(
+        self, contract: str, owner: str, in_force: InForce, skill_folders: Mapping[str, str], beside: Files
+    ) -> Files:
         """With its protocol, fixtures and scripts. `beside` is what the folder already holds."""
         state, protocol = self.catalogue[contract], self.catalogue.protocol_of(contract)
         self.pinned.update(each for each in state.uses if each != protocol)
@@ -56,7 +59,7 @@ class MechanismFiles:
             files |= self.protocol(protocol, skill_folders)
         canonical = self.catalogue.document(contract)
         checkers: dict[str, tuple[str, Limits]] = {}
-        for each in self._implementations(contract, canonical, owner):
+        for each in self._implementations(contract, canonical, owner, in_force):
             name = each.image_ref
             if each.program:
                 path = self._script_path(each.program, beside | files)
@@ -64,21 +67,24 @@ class MechanismFiles:
             checkers[each.stage_key] = name, each.limits
         return files | {CONTRACT_FILE: contract_json(canonical, protocol, checkers)}
 
-    def _implementations(self, contract: str, canonical: bytes, owner: str) -> list[Implementation]:
-        if all(stage.kind != "sandbox" for stage in msgspec.json.decode(canonical, type=ContractFile).stages):
+    def _implementations(self, contract: str, canonical: bytes, owner: str, in_force: InForce) -> list[Implementation]:
+        user, stages = in_force.user, in_force.stages
+        for each in msgspec.json.decode(canonical, type=ContractFile).stages:
+            if each.kind == "sandbox" and each.key not in stages:
+                raise damaged(f"The record of the Implementations of {contract}")
+        if not stages:
             return []
-        user, stages = implementations_for(self.catalogue.session, contract, owner)
         found = [msgspec.json.decode(self.catalogue.document(each), type=Implementation) for each in stages.values()]
         if user != owner:
             custom = " Drafting a custom image needs custom_verifier." if any(each.custom for each in found) else ""
-            message = f"{owner} only pinned {contract}, so its checkers are the ones that {user} published.{custom}"
+            message = f"{owner} only pinned {contract}, so its checkers are those that it took from {user}.{custom}"
             self._note("borrowed_implementation", message)
         for stage, chosen in stages.items():
             if others := [each for each in self.catalogue.implementations[contract, stage] if each != chosen]:
                 names = ", ".join(others[:_NAMED]) + (f" and {len(others) - _NAMED:,} more" if others[_NAMED:] else "")
                 message = (
                     f"The stage {stage} of {contract} has had several checkers, and a revision records none. "
-                    f"Every Problem of {owner} here has {chosen}, the one in force. Left out: {names}."
+                    f"The export has {chosen}, which judges these Problems now. Left out: {names}."
                 )
                 self._note("other_implementation", message)
         return found
@@ -88,7 +94,10 @@ class MechanismFiles:
         if there == Stored(script.content_hash) or (there is None and not script.file.startswith(_READ_WHOLE)):
             return script.file
         moved = f"checkers/{script.content_hash[-16:]}.py"
-        message = f"{script.file} would change what is around it, so it is {moved}. That revises no Problem."
+        message = (
+            f"The checker {script.file} would add a file to a Skill or a binding there, so it is written as {moved}. "
+            "That revises no Problem, but `diff` shows it as a replaced checker."
+        )
         self._note("moved_script", message)
         return moved
 

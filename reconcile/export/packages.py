@@ -1,11 +1,13 @@
 """Lay out one package: a Campaign's root, and each Problem's folder."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 from ...cas.refs import Ref
 from ..model.records import ProblemState
 from ..model.task import decode_task
 from ..package.fixtures import LINK_SUFFIX
+from ..state.implementations import InForce
 from .destination import Files, Link, Stored
 from .documents import link_json, problem_json
 from .mechanism_files import MechanismFiles
@@ -15,11 +17,12 @@ _LAYOUTS_REMEMBERED = 16
 
 
 class PackageLayout:
-    """A Problem package on its own has nothing `shared`."""
+    """Says which files a package's root and each of its Problems get. A lone Problem has nothing `shared`."""
 
-    def __init__(self, mechanisms: MechanismFiles, owner: str, shared: Shared) -> None:
+    def __init__(self, mechanisms: MechanismFiles, owner: str, shared: Shared, checkers: Mapping[str, InForce]) -> None:
+        """`checkers` gives the Implementations of each Contract that the package's Problems use."""
         self._mechanisms, self._catalogue = mechanisms, mechanisms.catalogue
-        self._owner, self._shared = owner, shared
+        self._owner, self._shared, self._checkers = owner, shared, checkers
         self._root_skills = mechanisms.skill_folders(shared.skills)
         self._own_files = lru_cache(_LAYOUTS_REMEMBERED)(self._lay_out_own)
 
@@ -60,4 +63,8 @@ class PackageLayout:
 
     def _folder(self, skills: dict[str, str], contract: str | None, from_root: dict[str, str]) -> Files:
         files = self._mechanisms.skills(skills)
-        return files | (self._mechanisms.contract(contract, self._owner, from_root | skills, files) if contract else {})
+        if contract:
+            files |= self._mechanisms.contract(
+                contract, self._owner, self._checkers[contract], from_root | skills, files
+            )
+        return files

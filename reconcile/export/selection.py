@@ -2,25 +2,28 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, takewhile
-from typing import TypeVar
+from functools import cache
+from heapq import merge
 
-from ...cas.database import PAGE_ROWS
 from ...cas.errors import TfpCasError, damaged
-from ...cas.refs import Ref, Refs
+from ...cas.refs import Ref
 from ..model.findings import quoted
 from ..model.records import CampaignState, ProblemState
 from ..state.access import Access
 from ..state.lookup import find_campaign, find_problem
 from ..state.session import Session
+from .snapshot import Snapshot
 
-T = TypeVar("T")
+# A place in the order of changes. A change to a Problem is at (its ref version, ""). One replaced checker can change
+# many Problems, so those are at (the last version before that operation, their slug).
+Place = tuple[int, str]
+_START: Place = (0, "")
 
 
 class Selection:
-    """Fixed at one operation, so that it can be read twice, with no lock, while others publish.
+    """It is fixed at one operation, so that it can be read twice, with no lock, while others publish.
 
-    Changes are ordered by ref version. A Problem stands at its latest one, so batches neither lose nor repeat it.
+    Each Problem has one place, that of its latest change, so batches neither lose nor repeat it.
     """
 
     def __init__(
@@ -30,14 +33,14 @@ class Selection:
             raise TfpCasError("usage", "Give --campaign or --problem, not both.")
         if limit is not None and limit < 1:
             raise TfpCasError("usage", "A limit must be at least 1.")
-        self._session, self._tables, self._limit = session, session.tables, limit
+        self._tables, self._limit = session.tables, limit
+        self._version_before = cache(lambda operation: session.store.operations.get(operation).after_version)
         self.campaign, self.problem = campaign, problem
         with session.store.reading():
-            self._access, self.operation = Access(session), session.store.operations.last_id()
+            self._access, self.snapshot = Access(session), Snapshot(session)
             self._named_problem = None if problem is None else find_problem(session, problem).ref
             self._named_campaign = None if campaign is None else find_campaign(session, campaign)
-        self._after = 0 if since is None else self._version_at(str(since))
-        self._listing = campaign is None and problem is None
+        self._after = _START if since is None else self._parse_place(str(since))
         # The last Problem of a batch that the limit cut short. It is known once `problems` has been read.
         self._cut_at: Ref[ProblemState] | None = None
 
@@ -53,65 +56,67 @@ class Selection:
         """Those that belong in the export even with none of their Problems."""
         if self._named_campaign:
             yield self._named_campaign.name
-        elif self.problem is None:
-            for ref in filter(None, (self._then(self._tables.campaigns, r) for r in self._tables.campaigns.scan())):
-                in_batch = self._is_new(ref) and (self._cut_at is None or ref.version < self._cut_at.version)
+        elif self.problem is None and self._after:
+            end = self._place_of(self._cut_at) if self._cut_at else None
+            for ref in self.snapshot.scan(self._tables.campaigns):
+                in_batch = self._after < (ref.version, "") and (end is None or (ref.version, "") < end)
                 if in_batch and self._access.sees_campaign(ref.value, listing=True):
                     yield ref.name
 
     def campaign_state(self, slug: str) -> CampaignState:
-        latest = self._tables.campaigns.get(slug)
-        ref = latest and self._then(self._tables.campaigns, latest)
-        if ref is None:
-            raise damaged(f"The record of campaign {slug}")
-        return ref.value
+        if ref := self.snapshot.then(self._tables.campaigns, self._tables.campaigns.get(slug)):
+            return ref.value
+        raise damaged(f"The record of campaign {slug}")
 
     @property
     def next(self) -> str | None:
-        if self._cut_at is None:
+        """The `since` of the next batch, if there is one."""
+        if (last := self._cut_at) is None:
             return None
-        operation = self._session.store.operations.get(self._cut_at.operation)
-        return f"{operation.id}:{self._cut_at.version - operation.after_version}"
+        if replaced_in := self.snapshot.checkers_replaced_in(last):
+            return f"{replaced_in}:0:{last.name}"
+        return f"{last.operation}:{last.version - self._version_before(last.operation)}"
+
+    def _place_of(self, ref: Ref[ProblemState]) -> Place:
+        replaced_in = self.snapshot.checkers_replaced_in(ref)
+        return (self._version_before(replaced_in), ref.name) if replaced_in else (ref.version, "")
 
     def _candidates(self) -> Iterator[Ref[ProblemState]]:
-        table = self._tables.problems
+        snapshot, table = self.snapshot, self._tables.problems
+        if self._after is None:
+            return
         if self._named_problem:
-            yield self._named_problem
-        elif self._after == 0 and self._limit is None:
-            yield from filter(None, (self._then(table, ref) for ref in table.scan(scope=self.campaign)))
-        elif self._after is not None:
-            versions = takewhile(lambda ref: ref.operation <= self.operation, table.versions_after(self._after))
-            while page := list(islice(versions, PAGE_ROWS)):
-                latest = table.get_many({ref.name for ref in page})
-                for ref in page:
-                    if (then := self._then(table, latest[ref.name])) and then.version == ref.version:
-                        yield ref
+            if self._place_of(self._named_problem) > self._after:
+                yield self._named_problem
+        elif self._after == _START and self._limit is None:
+            yield from snapshot.scan(table, self.campaign)
+        else:
+            changed = (ref for ref in snapshot.changes(table, self._after[0]) if not snapshot.checkers_replaced_in(ref))
+            yield from merge(changed, self._with_replaced_checkers(self._after), key=self._place_of)
+
+    def _with_replaced_checkers(self, after: Place) -> Iterator[Ref[ProblemState]]:
+        for operation in self.snapshot.replacing_operations(after[0]):
+            if (version := self._version_before(operation)) >= after[0]:
+                refs = self.snapshot.scan(self._tables.problems, self.campaign, after[1] if version == after[0] else "")
+                yield from (ref for ref in refs if self.snapshot.checkers_replaced_in(ref) == operation)
 
     def _is_wanted(self, ref: Ref[ProblemState]) -> bool:
-        state = ref.value
-        if not self._is_new(ref) or self.campaign not in (None, state.campaign):
-            return False
-        return self._access.sees_problem(state, listing=self._listing)
+        listing = self.campaign is None and self.problem is None
+        return self.campaign in (None, ref.value.campaign) and self._access.sees_problem(ref.value, listing=listing)
 
-    def _is_new(self, ref: Ref[T]) -> bool:
-        return self._after is not None and ref.version > self._after
-
-    def _then(self, table: Refs[T], ref: Ref[T]) -> Ref[T] | None:
-        if ref.operation <= self.operation:
-            return ref
-        return next((each for each in table.history(ref) if each.operation <= self.operation), None)
-
-    def _version_at(self, since: str) -> int | None:
-        """`OP` is the end of that operation, and `OP:K` is K changes into it. None is the end of the log."""
-        match = re.fullmatch(r"(0|[1-9][0-9]{0,14})(?::([0-9]{1,15}))?", since.strip())
-        if match is None or (match[2] and match[1] == "0"):
+    def _parse_place(self, since: str) -> Place | None:
+        """`OP` is the end of that operation, `OP:K` is K changes into it, and `OP:0:SLUG` is part of the way through
+        the Problems whose checker it replaced. The result is None for the end of the log.
+        """
+        match = re.fullmatch(r"(0|[1-9][0-9]{0,14})(?::([0-9]{1,15})|:(0):([!-~]+))?", since.strip())
+        if match is None or (match[1] == "0" and match[0] != "0"):
             cure = "Give an operation's number from `tfp-cas log`, 0 for all, or the `next` of the last batch."
             raise TfpCasError("usage", f"{quoted(since)} is no place in the log. {cure}")
-        number, operations = int(match[1]), self._session.store.operations
-        if number > self.operation:
-            raise TfpCasError("not_found", f"The store has no operation {number}. Its last is {self.operation}.")
-        end = operations.get(number + 1).after_version if number < self.operation else None
-        if match[2] is None:
+        number, last = int(match[1]), self.snapshot.operation
+        if number > last:
+            raise TfpCasError("not_found", f"The store has no operation {number}. Its last is {last}.")
+        end = (self._version_before(number + 1), "") if number < last else None
+        if match[0] == match[1]:
             return end
-        within = operations.get(number).after_version + int(match[2])
+        within = (self._version_before(number) + int(match[2] or 0), match[4] or "")
         return within if end is None else min(within, end)

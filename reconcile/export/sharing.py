@@ -19,8 +19,8 @@ class Shared(Struct, frozen=True):
     contract: str | None = None
 
 
-class Census:
-    """What one Campaign's Problems use."""
+class MechanismUse:
+    """Counts the Skills and Contracts that one Campaign's Problems use."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.problems = 0

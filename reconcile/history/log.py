@@ -1,4 +1,4 @@
-"""`log`: a Problem's revisions, or the store's operations, newest first."""
+"""`log`: a Problem's revisions and replaced checkers, or the store's operations, newest first."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -8,11 +8,13 @@ from msgspec import UNSET, Struct, UnsetType
 
 from ..decide.changes import Change, task_changes
 from ..explain.causes import Explainer
+from ..explain.checker_causes import stored_checker_causes
 from ..explain.report import Cause
 from ..explain.sides import Side
 from ..model.reports import Report
 from ..model.task import decode_task
 from ..state.access import Access, revisions_of
+from ..state.implementations import ImplementationLookup, Stages, checker_versions, contract_of
 from ..state.lookup import find_problem
 from ..state.session import Session
 
@@ -37,10 +39,28 @@ class LoggedOperation(Struct):
     details: dict[str, Any]
 
 
+class LoggedCheckerChange(Struct):
+    """One stage's checker was replaced while the Problem kept its Contract. `before` and `after` are their ids.
+
+    `revision_number` is the revision that was current once the operation had ended.
+    """
+
+    operation: int
+    user: str
+    at: str
+    revision_number: int
+    contract_id: str
+    stage_key: str
+    before: str
+    after: str
+    causes: list[Cause]
+
+
 class LogReport(Report):
-    """`revisions` for a slug, and otherwise `operations`."""
+    """It has `revisions` and `checker_changes` for a slug, and otherwise `operations`."""
 
     revisions: list[LoggedRevision] | UnsetType = UNSET
+    checker_changes: list[LoggedCheckerChange] | UnsetType = UNSET
     operations: list[LoggedOperation] | UnsetType = UNSET
 
 
@@ -65,6 +85,27 @@ def stream_revisions(session: Session, slug: str) -> Iterator[LoggedRevision]:
         )
 
 
+def checker_changes(session: Session, slug: str) -> list[LoggedCheckerChange]:
+    latest, lookup = find_problem(session, slug).ref, ImplementationLookup(session)
+    history = list(session.tables.problems.history(latest))
+    # Each operation counts once, as it left things.
+    last_versions = {operation: version for version, operation in checker_versions(session, latest)}
+    changes, earlier_contract, earlier = [], None, Stages()
+    for number, version in last_versions.items():
+        revision = next(ref for ref in history if ref.version <= version).value.revision
+        contract, stages = contract_of(revision.task), lookup.of(latest, version).stages
+        for stage, after in stages.items():
+            if contract and contract == earlier_contract and (before := earlier.get(stage, after)) != after:
+                done, causes = session.store.operations.get(number), stored_checker_causes(session, before, after)
+                changes.append(
+                    LoggedCheckerChange(
+                        number, done.user, done.at, revision.number, contract, stage, before, after, causes
+                    )
+                )
+        earlier_contract, earlier = contract, stages
+    return changes[::-1]
+
+
 def stream_operations(session: Session) -> Iterator[LoggedOperation]:
     access = Access(session)
     for operation in session.store.operations.newest_first():
@@ -75,4 +116,4 @@ def stream_operations(session: Session) -> Iterator[LoggedOperation]:
 def log(session: Session, slug: str | None) -> LogReport:
     if slug is None:
         return LogReport(operations=list(stream_operations(session)))
-    return LogReport(revisions=list(stream_revisions(session, slug)))
+    return LogReport(revisions=list(stream_revisions(session, slug)), checker_changes=checker_changes(session, slug))

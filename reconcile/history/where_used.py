@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, partial
 
 from msgspec import Struct
 
@@ -14,7 +13,7 @@ from ..model.reports import Report
 from ..model.task import Task, decode_task
 from ..package.documents import ID_TAIL
 from ..state.access import Access, revisions_of
-from ..state.implementations import implementations_for
+from ..state.implementations import ImplementationLookup
 from ..state.session import Session
 
 
@@ -76,7 +75,7 @@ def using_revisions(session: Session, report: WhereUsedReport) -> Iterator[Using
     wanted = {report.subject, *(each.id for each in report.mechanisms)}
     checkers = [each.id for each in report.mechanisms if each.kind == "verifier_implementation"]
     checked = {name for ref in session.tables.mechanisms.get_many(checkers).values() for name in ref.value.uses}
-    in_force = cache(partial(implementations_for, session))
+    lookup = ImplementationLookup(session)
     access = Access(session)
     for latest in access.problems(listing=True):
         for ref in revisions_of(session, latest):
@@ -87,9 +86,7 @@ def using_revisions(session: Session, report: WhereUsedReport) -> Iterator[Using
                 # Which Problems seal a given answer is the answer key.
                 via = _places(task, wanted, hidden)
             if task.verifier_contract in checked:
-                via += [
-                    each for each in in_force(task.verifier_contract, ref.value.owner)[1].values() if each in wanted
-                ]
+                via += [each for each in lookup.of(ref).stages.values() if each in wanted]
             if via:
                 report.revisions_total += 1
                 report.current_total += ref is latest

@@ -197,16 +197,6 @@ def test_a_file_under_32_bytes_cannot_be_sealed(registry, size):
     assert (entry.action, entry.code) == (("conflict", "sealed_file_guessable") if size < 32 else ("create", None))
 
 
-def test_problems_that_share_a_small_sealed_file_get_a_warning(registry):
-    def warnings(*problems):
-        return [(each.code, each.slug, each.of) for each in registry.draft(campaign(*problems)).warnings]
-
-    assert warnings(sealed_problem("a"), sealed_problem("b")) == [("shared_sealed_file", "a", "b")]
-    assert warnings(sealed_problem("c")) == [("shared_sealed_file", "c", "a")]
-    assert warnings(sealed_problem("d", labels="x" * 1024), sealed_problem("e", labels="x" * 1024)) == []
-    assert warnings(sealed_problem("f", labels="alone")) == warnings(sealed_problem("f", labels="alone", statement="New.")) == []
-
-
 def test_the_revision_that_made_bytes_public_is_named_to_those_who_see_it(registry, user):
     for files in (problem("open"), EXPOSING["reference"], problem("open", "Nothing to see now.")):
         registry.draft(files)

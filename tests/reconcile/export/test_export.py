@@ -149,7 +149,7 @@ def test_two_checkers_for_one_contract_export_as_one_with_a_note(registry, tmp_p
     a, b = (problem(slug, files=checked_by("./c.py") | {"c.py": slug}) for slug in "ab")
     [first] = registry.draft(campaign(a)).verifier_implementation_ids
     assert registry.export(tmp_path / "one").notes == []
-    [last] = registry.draft(campaign(b)).verifier_implementation_ids
+    [last] = registry.draft(campaign(b), replace_checker=True).verifier_implementation_ids
     [note] = registry.export(tmp_path / "two").notes
     assert (note.code, (tmp_path / "two/c.py").read_text()) == ("other_implementation", "b")
     assert f"has {last}" in note.message and f"Left out: {first}." in note.message
@@ -169,7 +169,7 @@ def test_a_script_inside_a_skill_stays_there_only_if_the_skill_does(registry, tm
     registry.draft(campaign(problem("a"), problem("b", files=skill("other")), files=root))
     for slug, notes in (("a", []), ("b", ["moved_script"])):
         assert [note.code for note in registry.export(tmp_path / slug, problem=slug).notes] == notes
-        assert registry.diff(tmp_path / slug).reconciliation.counts["noop"] == 1
+        assert registry.diff(tmp_path / slug, replace_checker=True).reconciliation.counts["noop"] == 1
 
 
 def test_sealed_files_need_the_option_and_a_manager_and_stay_private(registry, user, out):
