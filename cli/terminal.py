@@ -1,11 +1,12 @@
 """Write lines for people. Whatever users' text holds, it cannot move the cursor or change the colour."""
 
 import os
-import re
 import sys
 from typing import Literal, NamedTuple, TextIO
 
 import typer
+
+from ..server.diff_page.escaping import escaped
 
 Tone = Literal["added", "removed", "changed", "faint", "strong", "marked_added", "marked_removed"]
 
@@ -19,17 +20,11 @@ _STYLES = {
     "marked_removed": typer.style("", fg="red", reverse=True, reset=False),
 }
 _RESET = typer.style("")
-# Control characters but the tab, line separators, and the marks that reorder text.
-_UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 class Toned(NamedTuple):
     text: str
     tone: Tone
-
-
-def escaped(text: str) -> str:
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def has_colour(stream: TextIO) -> bool:

@@ -1,1 +1,1 @@
-"""The formats of a diff. Each is rendered from the one document."""
+"""Write a diff report as terminal text or Markdown, or save it as a page."""

@@ -1,16 +1,19 @@
 """Causes and their changed lines, on a terminal."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 from unicodedata import category, east_asian_width
 
 from ...reconcile.explain.report import Cause, Line
-from ..terminal import Tone, Toned, escaped, has_colour, say
-from .wording import effect, label, remarks, the_rest
+from ...server.diff_page.escaping import escaped
+from ...server.diff_page.wording import effect, first_lines, label, omission, remarks, sharing, the_rest, unseen_changes
+from ..terminal import Tone, Toned, has_colour, say
 
 _CAUSES_SHOWN = 5
 _LINES_SHARED = 20
 _LINES_AT_LEAST = 6
+_CHARACTERS_SHOWN = 10_000
 _SIGNS = {"added": Toned("+ ", "added"), "removed": Toned("- ", "removed"), "changed": Toned("~ ", "changed")}
 _TONES: dict[str, tuple[Tone, Tone]] = {
     "-": ("removed", "marked_removed"),
@@ -20,53 +23,58 @@ _TONES: dict[str, tuple[Tone, Tone]] = {
 
 
 def render_causes(
-    causes: Sequence[Cause], *, list_all: bool = False, in_full: bool = False, counting: bool = True, indent: str = ""
+    causes: Sequence[Cause],
+    *,
+    list_all: bool = False,
+    in_full: bool = False,
+    counting: bool = True,
+    indent: str = "",
+    slugs: Mapping[str, str] | None = None,
 ) -> None:
-    hint = " --problem SLUG shows them." if counting else " `tfp-cas diff SLUG@M SLUG@N` shows them."
-    shown = causes if list_all else causes[:_CAUSES_SHOWN]
+    """`list_all` shows every cause, and `in_full` every line too. `slugs` names a Problem for each cause's id.
+
+    Without `counting`, the causes are those of a past revision, and do not say how many Problems they reach.
+    """
+    command = None if counting else "`tfp-cas diff SLUG@M SLUG@N`"
+    shown = causes if list_all or in_full else causes[:_CAUSES_SHOWN]
     for cause in shown:
         say(indent, _SIGNS[cause.status], Toned(cause.file, "strong"), f" {effect(cause, counting=counting)}")
-        for remark in remarks(cause):
-            say(f"{indent}    ", Toned(remark, "changed" if remark.startswith("not visible") else "faint"))
+        for remark in filter(None, (sharing(cause), *remarks(cause))):
+            say(f"{indent}    ", Toned(remark, "faint"))
+        for name in unseen_changes(cause):
+            say(f"{indent}    ", Toned(name, "changed"))
         lines = cause.delta.lines
-        room = len(lines) if in_full else max(_LINES_AT_LEAST, _LINES_SHARED // len(shown))
-        _render_lines(abridged(lines, room), f"{indent}    ")
-        if cause.delta.truncated or len(lines) > room:
-            say(Toned(f"{indent}    ... and more lines.{'' if in_full else hint}", "faint"))
+        if not in_full:
+            lines = first_lines(lines, max(_LINES_AT_LEAST, _LINES_SHARED // len(shown)), _CHARACTERS_SHOWN)
+        _render_lines(lines, f"{indent}    ")
+        if more := omission(cause, lines, (slugs or {}).get(cause.id), command):
+            say(Toned(f"{indent}    {more}", "faint"))
         say()
     if rest := causes[len(shown) :]:
         for line in the_rest(rest):
             say(indent, Toned(line, "strong"))
-        say(Toned(f"{indent}   {' --only revise,update shows them.' if counting else hint}", "faint"))
+        way = command or ("--html FILE or --json" if slugs is None else "--only revise,update")
+        say(Toned(f"{indent}    {way} shows them.", "faint"))
         say()
-
-
-def abridged(lines: Sequence[Line], room: int) -> Sequence[Line]:
-    """The first lines, but never only the removed half of a long replacement."""
-    removed = next((place for place in range(room // 2, len(lines)) if lines[place].op != "-"), len(lines))
-    if len(lines) <= room or removed < room or removed == len(lines):
-        return lines[:room]
-    return [*lines[: room // 2], *lines[removed : removed + room - room // 2]]
 
 
 def _render_lines(lines: Sequence[Line], indent: str) -> None:
     width = max((len(label(line)) for line in lines if line.pointer is None), default=0)
     coloured = has_colour(sys.stdout)
+    last_marked = max((place for place, line in enumerate(lines) if line.op == "+" and line.marks), default=0)
     for place, line in enumerate(lines):
         plain, marked = _TONES[line.op]
         lead = f"{line.op} {label(line)}: " if line.pointer is not None else f"{label(line):>{width}} {line.op} "
-        parts, done = [Toned(lead, plain)], 0
-        for start, end in line.marks:
-            parts += Toned(line.text[done:start], plain), Toned(line.text[start:end], marked)
-            done = end
-        say(indent, *parts, Toned(line.text[done:], plain))
+        parts = [Toned(lead, plain), *map(Toned, line.parts, cycle((plain, marked)))]
+        say(indent, *parts)
         # Without colour, one row of carets stands under a pair of lines, unless the words were only taken out.
-        partner_is_marked = line.op == "-" and any(each.marks for each in lines[place:] if each.op == "+")
-        if line.marks and not coloured and not partner_is_marked:
-            say(indent, "".join(_under(part.text, "^" if part.tone == marked else " ") for part in parts))
+        if line.marks and not coloured and not (line.op == "-" and place < last_marked):
+            say(indent, "".join(_under(part.text, "^" if part.tone == marked else " ") for part in parts[:-1]))
 
 
 def _under(text: str, filler: str) -> str:
+    """`filler` for each cell of the terminal that `text` takes up."""
+
     def cells(character: str) -> str:
         if character == "\t":
             return f"{filler.strip()}\t"

@@ -17,17 +17,20 @@ _CLEAR_SCREEN = "\x1b[H\x1b[2J"
 
 
 class Formats(Struct):
+    """The output options. `publish_command` is the `draft` command for the same package, without its `--expect`."""
+
     json: bool
     markdown: bool
     html: Path | None
     list_all: bool
+    publish_command: str | None = None
 
     def save(self, report: DiffReport) -> None:
         if self.html:
-            from .page import page_of
+            from ...server.diff_page.rendering import page_of
 
             try:
-                self.html.write_bytes(page_of(report).encode())
+                self.html.write_bytes(page_of(report, self.publish_command).encode())
             except OSError as error:
                 message = (
                     f"{self.html} cannot be written ({error.strerror}). Name a file in a folder that you can write to."
@@ -40,11 +43,11 @@ class Formats(Struct):
         elif self.markdown:
             from .markdown import markdown_of
 
-            sys.stdout.buffer.write(markdown_of(report, list_all=self.list_all).encode())
+            sys.stdout.buffer.write(markdown_of(report, list_all=self.list_all, publish_command=self.publish_command).encode())
         else:
             from .text import render_text
 
-            render_text(report, list_all=self.list_all)
+            render_text(report, list_all=self.list_all, publish_command=self.publish_command)
 
     def follow(self, reports: Iterable[DiffReport]) -> None:
         """Until Ctrl-C, which is how a watch ends and so no failure."""

@@ -1,15 +1,15 @@
 """A diff for a pull request. Users' text stands only in code spans and fences that it cannot close."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...reconcile.decide.decision import ACTIONS
 from ...reconcile.decide.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
 from ...reconcile.explain.report import Cause, DiffReport
-from ..terminal import escaped
-from .causes import abridged
+from ...server.diff_page.escaping import escaped
 from .selection import listed
-from .wording import (
+from ...server.diff_page.wording import (
+    first_lines, first_slugs, lasting_effects, omission, publishing, sharing, unseen_changes,
     appendices,
     compared_with,
     effect,
@@ -30,11 +30,11 @@ _LINES_SHOWN = 40
 _PROBLEMS_SHOWN = 30
 
 
-def markdown_of(report: DiffReport, *, list_all: bool = False) -> str:
-    return "\n\n".join(_blocks(report, None if list_all else _PROBLEMS_SHOWN)) + "\n"
+def markdown_of(report: DiffReport, *, list_all: bool = False, publish_command: str | None = None) -> str:
+    return "\n\n".join(_blocks(report, None if list_all else _PROBLEMS_SHOWN, publish_command)) + "\n"
 
 
-def _blocks(report: DiffReport, room: int | None) -> Iterator[str]:
+def _blocks(report: DiffReport, room: int | None, publish_command: str | None) -> Iterator[str]:
     yield "## tfp-cas diff"
     yield from _section("Errors", finding_lines(report.errors))
     if reconciliation := report.reconciliation:
@@ -42,31 +42,37 @@ def _blocks(report: DiffReport, room: int | None) -> Iterator[str]:
         yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
         if not reconciliation.has_changes:
             yield "No changes."
-        yield from _causes([*report.campaign_causes, *report.causes])
+        for title, lines in lasting_effects(report).items():
+            yield from _section(title, lines)
+        yield from _causes([*report.checker_causes, *report.campaign_causes, *report.causes], first_slugs(report))
         yield from _actions(reconciliation, room)
     for title, lines in appendices(report).items():
         yield from _section(title, lines)
+    if publish := publishing(report, publish_command):
+        yield f"{publish[0]}\n\n{_fenced([publish[1]], 'sh')}"
     if report.reconciliation:
         yield _fenced([*notices(report), compared_with(report)])
 
 
-def _causes(causes: Sequence[Cause]) -> Iterator[str]:
+def _causes(causes: Sequence[Cause], slugs: Mapping[str, str]) -> Iterator[str]:
     if causes:
         yield "### Why"
     room, shown = _CAUSES_MAX_LENGTH, 0
     for cause in causes[:_CAUSES_SHOWN]:
-        lines = [f"# {remark}" for remark in remarks(cause)]
-        lines += [f"{line.op} {label(line)}: {line.text}" for line in abridged(cause.delta.lines, _LINES_SHOWN)]
-        if cause.delta.truncated or len(cause.delta.lines) > _LINES_SHOWN:
-            lines.append("# ... and more lines")
-        block = f"**{_code(cause.file)}** {effect(cause)}\n\n{_fenced(_within(lines, _CAUSES_MAX_LENGTH // 2), 'diff')}"
+        quoted = first_lines(cause.delta.lines, _LINES_SHOWN, _CAUSES_MAX_LENGTH // 3)
+        lines = [f"# {remark}" for remark in (sharing(cause), *remarks(cause), *unseen_changes(cause)) if remark]
+        lines += [f"{line.op} {label(line)}: {line.text}" for line in quoted]
+        slug = slugs.get(cause.id)
+        if more := omission(cause, quoted, slug, slug and f"--problem {slug}, without --markdown,"):
+            lines.append(f"# {more}")
+        block = f"**{_code(cause.file)}** {effect(cause)}\n\n{_fenced(lines, 'diff')}"
         room -= len(block)
         if room < 0:
             break
         shown += 1
         yield block
     if rest := causes[shown:]:
-        yield _fenced(the_rest(rest))
+        yield _fenced([*the_rest(rest), "--html FILE or --json shows them."])
 
 
 def _actions(reconciliation: Reconciliation, room: int | None) -> Iterator[str]:
@@ -94,7 +100,7 @@ def _within(lines: Sequence[str], room: int, more: int = 0) -> Iterator[str]:
             break
         yield line
     if more:
-        yield f"... and {more:,} more"
+        yield f"... and {more:,} more. --json lists them all."
 
 
 def _fenced(lines: Iterable[str], language: str = "text") -> str:

@@ -7,18 +7,18 @@ from ...reconcile.explain.report import DiffReport, Explanation
 from ...reconcile.model.findings import counted
 from ..render.conformance import render_conformance
 from ..render.findings import render_findings
-from ..render.reconciliation import MARKS, counts_line, render_warnings
+from ..render.reconciliation import MARKS, counts_line, render_checker_changes, render_commitments, render_warnings
 from ..terminal import Toned, say
 from .causes import render_causes
 from .selection import listed
-from .wording import compared_with, detail, entry_name, new_mechanism, notices, resolution
+from ...server.diff_page.wording import compared_with, detail, entry_name, first_slugs, new_mechanism, notices, publishing, resolution
 
 _PROBLEMS_SHOWN = 8
 _MECHANISMS_SHOWN = 5
 _VALUE_LENGTH = 80
 
 
-def render_text(report: DiffReport, *, list_all: bool = False) -> None:
+def render_text(report: DiffReport, *, list_all: bool = False, publish_command: str | None = None) -> None:
     render_findings(report.errors, [])
     reconciliation = report.reconciliation
     if reconciliation is None:
@@ -27,20 +27,31 @@ def render_text(report: DiffReport, *, list_all: bool = False) -> None:
     of_revisions = report.comparison is not None and report.comparison.kind == "revisions"
     list_all |= of_revisions
     in_full = of_revisions or report.problem is not None
-    render_causes(report.causes, list_all=list_all, in_full=in_full, counting=not of_revisions)
-    render_causes(report.campaign_causes)
+    render_causes(report.checker_causes, list_all=list_all, in_full=in_full, counting=not of_revisions)
+    render_causes(report.causes, list_all=list_all, in_full=in_full, counting=not of_revisions, slugs=first_slugs(report))
+    render_causes(report.campaign_causes, in_full=in_full)
     _render_actions(reconciliation, None if list_all else _PROBLEMS_SHOWN)
+    render_checker_changes(reconciliation.checker_changes)
     if report.problem:
         _render_explanation(report.problem)
     render_warnings(reconciliation.warnings)
     render_findings([], report.notes)
+    render_commitments(reconciliation.new_evaluations)
     if list_all or reconciliation.has_changes:
         say()
-    say(Toned(counts_line(reconciliation.counts), "strong"), "" if reconciliation.has_changes else ". No changes.")
+    say(Toned(counts_line(reconciliation.counts), "strong"), _beyond_counts(reconciliation))
     render_conformance(report.conformance, report.images)
     for notice in notices(report):
         say(notice)
+    if publish := publishing(report, publish_command):
+        say(" ".join(publish))
     say(Toned(compared_with(report), "faint"))
+
+
+def _beyond_counts(reconciliation: Reconciliation) -> str:
+    if reconciliation.checker_changes:
+        return f"; {counted(len(reconciliation.checker_changes), 'checker')} replaced"
+    return "" if reconciliation.has_changes else ". No changes."
 
 
 def _render_actions(reconciliation: Reconciliation, room: int | None) -> None:
@@ -81,6 +92,7 @@ def _render_explanation(explanation: Explanation) -> None:
 
 
 def _brief(value: object) -> str:
+    """A field's value in one short line. Any change to it is among the causes above, in full."""
     plain = msgspec.to_builtins(value)
     if isinstance(plain, list):
         plain = ", ".join(each if isinstance(each, str) else each["key"] for each in plain) or None

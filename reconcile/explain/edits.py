@@ -1,6 +1,5 @@
 """One file's or one value's edit. This is the only place that decides whether content may be quoted."""
 
-import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,10 +11,9 @@ from msgspec import Struct
 from ..package.limits import DOCUMENT_MAX_BYTES
 from ..state.seals import under_seal
 from .deltas import DeltaWriter, ValueChange, diff_contents
-from .report import Carrier, Delta, Status
+from .report import Carrier, Delta, Status, in_any_folder
 from .sides import Content, Side
 
-_PROBLEM_FOLDER = re.compile(r"^problems/[^/]+/")
 
 
 class Edit(Struct):
@@ -30,9 +28,6 @@ class Edit(Struct):
     through: tuple[Carrier, ...] = ()
 
 
-def in_any_folder(file: str) -> str:
-    """The path with `*` in place of its Problem's folder."""
-    return _PROBLEM_FOLDER.sub("problems/*/", file)
 
 
 class EditFinder:

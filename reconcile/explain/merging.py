@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from .edits import in_any_folder
 from .report import Cause, Delta
 from .words import common_line
 
@@ -25,7 +24,7 @@ def joined(first: Cause, other: Cause, count: int) -> Cause:
     return replace(
         first,
         count=count,
-        file=first.file if same_file else in_any_folder(first.file),
+        file=first.file if same_file else first.file_pattern,
         example=first.example or (None if same_file and first.before == other.before else first.file),
         through=max(first.through, other.through, key=len),
         delta=first.delta if first.delta.lines == other.delta.lines else _common_delta(first.delta, other.delta),

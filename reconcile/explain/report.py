@@ -1,5 +1,6 @@
 """The report that `diff` gives. Text, Markdown, HTML and JSON are all made from it."""
 
+import re
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -15,6 +16,12 @@ from .shard_forecast import ShardForecast
 Span = tuple[int, int]
 Status = Literal["added", "removed", "changed"]
 Carrier = Literal["Skill", "protocol", "Contract"]
+_PROBLEM_FOLDER = re.compile(r"^problems/[^/]+/")
+
+
+def in_any_folder(file: str) -> str:
+    """The path with `*` in place of its Problem's folder."""
+    return _PROBLEM_FOLDER.sub("problems/*/", file)
 
 
 class Line(Struct, omit_defaults=True, gc=False):
@@ -73,6 +80,10 @@ class Cause(Struct):
     example: str | None = None
     # The key of the Contract's stage, if this is an edit to its checker. `count` is then the Problems that it judges.
     stage: str | None = None
+
+    @property
+    def file_pattern(self) -> str:
+        return in_any_folder(self.file)
 
     @property
     def rank(self) -> tuple[bool, int, str, str, str]:

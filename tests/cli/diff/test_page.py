@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.machine import program
 from support.packages import campaign, problem, reviewed, skill, write
 from support.running import run
-from tfp_cas.cli.diff.page import page_of
+from tfp_cas.server.diff_page.rendering import page_of
 
 MARKUP = '</script><img src="x.png" onerror="document.title=1"><!-- {{ 7 * 7 }} 😀 old'
 

@@ -6,7 +6,7 @@ import pytest
 from support.packages import SECRET, address, campaign, contract, link, problem, sealed_problem, sealing, skill
 from support.running import refused
 from tfp_cas.cli.diff.markdown import markdown_of
-from tfp_cas.cli.diff.page import page_of
+from tfp_cas.server.diff_page.rendering import page_of
 from tfp_cas.cli.diff.text import render_text
 from tfp_cas.reconcile import Registry
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from ...reconcile.decide.reconciliation import CampaignEntry, NewMechanism, ProblemEntry
 from ...reconcile.explain.report import Cause, DiffReport, Line
 from ...reconcile.model.findings import Finding, counted
+from .escaping import escaped
 
 _KINDS = {
     "skill": "Skill",
@@ -20,24 +21,72 @@ _STANDING = {"trusted": "trusted", "admin": "an administrator"}
 
 def effect(cause: Cause, *, counting: bool = True) -> str:
     """What follows the cause's file. Without `counting`, it leaves out the Problems."""
+    if cause.field == "checker":
+        reach = [f"would judge {counted(cause.count, 'Problem')}"] if counting else []
+        return " -> ".join([cause.status, f"checker of stage {cause.stage}", *reach])
     verb = "revises" if cause.revises else "updates"
     reach = f"{verb} {counted(cause.count, 'Problem')}" if cause.count else "updates the Campaign"
     return " -> ".join([cause.status, *cause.through, *([reach] if counting else [])])
 
 
+def sharing(cause: Cause) -> str:
+    """What stands above a cause that merges the same edit to several files. It is empty for any other."""
+    if not cause.example:
+        return ""
+    return f"the same edit in each, such as {cause.example}; only text that all of them have is shown"
+
+
 def remarks(cause: Cause) -> Iterator[str]:
     """What stands above a cause's lines, or in their place."""
     delta = cause.delta
-    if cause.example:
-        yield f"the same edit in each, shown here in {cause.example}"
     if delta.kind in _UNQUOTED:
         yield _UNQUOTED[delta.kind]
-    for name in delta.unseen:
-        yield f"not visible: {name}"
-    if not delta.lines and not delta.unseen:
+    if not delta.lines and not delta.unseen and not delta.truncated:
         for sign, name, size in (("-", cause.before, delta.before_bytes), ("+", cause.after, delta.after_bytes)):
             if name:
                 yield f"{sign} {name}" if size is None else f"{sign} {name}, {counted(size, 'byte')}"
+
+
+def unseen_changes(cause: Cause) -> list[str]:
+    return [f"not visible: {name}" for name in cause.delta.unseen]
+
+
+def first_lines(lines: Sequence[Line], most_lines: int, most_characters: int) -> list[Line]:
+    """As many whole lines as fit, and never only the removed half of a long replacement."""
+    half = most_lines // 2
+    added = next((place for place in range(half, len(lines)) if lines[place].op != "-"), 0)
+    if len(lines) > most_lines and added >= most_lines:
+        lines = [*lines[:half], *lines[added : added + most_lines - half]]
+    shown = []
+    for line in lines[:most_lines]:
+        if (size := len(escaped(label(line) + line.text))) <= most_characters:
+            shown.append(line)
+            most_characters -= size
+    return shown
+
+
+def omission(cause: Cause, shown: Sequence[Line], slug: str | None, command: str | None = None) -> str:
+    """How many changed lines are not among those `shown`, and how to see them. It is empty if there are none.
+
+    `slug` is a Problem that has the cause. `command`, if given, is another way to see them.
+    """
+    count = cause.delta.omitted_lines + _changed(cause.delta.lines) - _changed(shown)
+    way = command or (f"--problem {slug}" if slug else "--html FILE or --json")
+    return f"... and {counted(count, 'more changed line')}. {way} shows every line." if count else ""
+
+
+def _changed(lines: Sequence[Line]) -> int:
+    return sum(line.op != " " for line in lines)
+
+
+def cause_ids(entry: ProblemEntry | CampaignEntry) -> list[str]:
+    return [name for change in entry.changes or () for name in change.causes or ()]
+
+
+def first_slugs(report: DiffReport) -> dict[str, str]:
+    """For each cause's id, the first Problem that has it."""
+    entries = report.reconciliation.problems if report.reconciliation else []
+    return {name: entry.slug for entry in reversed(entries) if entry.changes for name in cause_ids(entry)}
 
 
 def label(line: Line) -> str:
@@ -46,23 +95,24 @@ def label(line: Line) -> str:
 
 def the_rest(causes: Sequence[Cause]) -> Iterator[str]:
     """Causes that there is no room to show, a line for each kind of file."""
-    from ...reconcile.explain.edits import in_any_folder
-
     kinds = defaultdict(list)
     for cause in causes:
         kinds[cause.revises, cause.field].append(cause)
     for (revises, field), alike in kinds.items():
-        files = {in_any_folder(cause.file) for cause in alike}
+        files = {cause.file_pattern for cause in alike}
         where = files.pop() if len(files) == 1 else "several files"
-        most = alike[0].count
-        reach = f"{'revising' if revises else 'updating'} {'up to ' * (most > 1)}{counted(most, 'Problem')}"
+        most = max(cause.count for cause in alike)
+        verb = "judging" if field == "checker" else "revising" if revises else "updating"
+        reach = f"{verb} {'up to ' * (most > 1)}{counted(most, 'Problem')}"
         yield f"... and {counted(len(alike), 'more edit')} to {where} ({field}), each {reach}"
 
 
 def detail(entry: ProblemEntry | CampaignEntry) -> str:
     """Why it has its action."""
-    if entry.reason or not entry.changes:
-        return entry.reason or ""
+    if entry.reason:
+        return f"{entry.reason} [{entry.code}]" if entry.code else entry.reason
+    if not entry.changes:
+        return ""
     forcing = ", ".join([change.field for change in entry.changes if change.revises])
     updating = ", ".join([change.field for change in entry.changes if not change.revises])
     if not forcing:
@@ -88,7 +138,7 @@ def appendices(report: DiffReport) -> dict[str, list[str]]:
     lists = {}
     if whole := report.reconciliation:
         lists["New mechanisms"] = list(map(new_mechanism, whole.new_mechanisms))
-        lists["Possible duplicates"] = [f"{each.slug} has the same task as {each.of}" for each in whole.warnings]
+        lists["Warnings"] = [f"{each.message} [{each.code}]" for each in whole.warnings]
     if problem := report.problem:
         lists["Compared"] = [f"{each.field}: {'same' if each.same else 'differs'}" for each in problem.compared]
         lists["Differences that do not count"] = problem.ignored
@@ -110,6 +160,26 @@ def new_mechanism(mechanism: NewMechanism) -> str:
     return f"{_KINDS[mechanism.kind]} {mechanism.id} from {mechanism.file}{aside}"
 
 
+def lasting_effects(report: DiffReport) -> dict[str, list[str]]:
+    """What a publication would do that no Problem's action tells, by heading."""
+    if not (whole := report.reconciliation):
+        return {}
+    return {
+        "Checkers replaced": [each.message for each in whole.checker_changes],
+        "Committed for good": [each.commitment for each in whole.new_evaluations],
+    }
+
+
+def publishing(report: DiffReport, command: str | None) -> tuple[str, str] | None:
+    """A label, and the `draft` command with the diff's id or else the id alone. None with nothing to publish."""
+    if not (report.diff_id and report.reconciliation and report.reconciliation.has_changes):
+        return None
+    if command is None:
+        return "Diff id:", report.diff_id
+    hidden = ", with what the filters hide" if report.hidden or report.hidden_causes else ""
+    return f"To publish exactly this{hidden}:", f"{command} --expect {report.diff_id}"
+
+
 def notices(report: DiffReport) -> Iterator[str]:
     """What holds for the report as a whole."""
     entries = report.reconciliation.problems if report.reconciliation else []
@@ -129,8 +199,9 @@ def notices(report: DiffReport) -> Iterator[str]:
             published = counted(shards.problems_before_stop or 0, "Problem")
             sending += f", and a conflict would stop it at shard {shards.stops_at_shard}, after {published}"
         yield f"{sending}."
-    if report.hidden and not report.problem:
-        yield f"Filters hide {counted(report.hidden, 'Problem')}. The counts cover all."
+    hidden = [counted(*each) for each in ((report.hidden, "Problem"), (report.hidden_causes, "edit")) if each[0]]
+    if hidden:
+        yield f"Filters hide {' and '.join(hidden)}. The counts cover all."
 
 
 def compared_with(report: DiffReport) -> str:
@@ -140,4 +211,4 @@ def compared_with(report: DiffReport) -> str:
 
 
 def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more, which --json lists" if names[3:] else "")
