@@ -11,7 +11,7 @@ from watchfiles._rust_notify import WatchfilesRustInternalError
 
 from ...cas.database import io_error
 from ...cas.errors import TfpCasError
-from ...cas.store import is_store
+from ...cas.store import DATABASE_NAME, is_store
 from ..package.file_tree import normal_name
 from ..state.session import Session
 from .live import LiveDiff
@@ -34,18 +34,22 @@ def watch(session: Session, folder: Path, view: View, awaited_store: Path | None
     if session.folder:
         _ = session.store
     last = None
-    with closing(_Watch(session, folder.resolve(), view, session.folder or awaited_store)) as watching:
+    with closing(_Watch(session, folder.absolute(), view, session.folder or awaited_store)) as watching:
         for report in watching.reports():
             if report != last:
                 yield (last := report)
 
 
 class _Watch:
-    def __init__(self, like: Session, folder: Path, view: View, store: Path | None) -> None:
-        self._like, self._folder, self._view, self._store = like, folder, view, store and store.resolve()
+    """Follows the paths that were given, whichever folder and store they lead to. Its sessions copy `like`'s user."""
+
+    def __init__(self, like: Session, path: Path, view: View, store: Path | None) -> None:
+        self._like, self._path, self._view, self._store = like, path, view, store and store.absolute()
+        # Where `path` leads at present.
+        self._folder = path
         self._session = self._new_session()
         self._live: LiveDiff | None = None
-        self._store_state: tuple[str, int] | None = None
+        self._store_state: object = None
 
     def close(self) -> None:
         self._session.close()
@@ -54,17 +58,20 @@ class _Watch:
         while True:
             try:
                 yield from self._until_the_folder_is_replaced()
-            except (FileNotFoundError, WatchfilesRustInternalError):
+            except (FileNotFoundError, NotADirectoryError, WatchfilesRustInternalError):
                 # A generator removed the folder to write it again, or an event named a file that is not UTF-8.
                 time.sleep(_TICK_MILLISECONDS / 1000)
             except (OSError, UnicodeEncodeError) as error:
                 cure = "Set WATCHFILES_FORCE_POLLING=1 if the system's limit on watches is too low."
                 raise TfpCasError("io_error", f"{self._folder} cannot be watched ({error}). {cure}") from error
-            while not self._folder.is_dir():
-                yield self._failed(TfpCasError("not_found", f"{self._folder} is gone. Waiting for it to come back."))
+            while not os.path.isdir(self._path):
+                yield self._failed(TfpCasError("not_found", f"{self._path} is gone. Waiting for it to come back."))
                 time.sleep(_TICK_MILLISECONDS / 1000)
 
     def _until_the_folder_is_replaced(self) -> Iterator[DiffReport]:
+        if not os.path.isdir(self._path):
+            return
+        self._folder, identity = Path(os.path.realpath(self._path)), _identity(self._path)
         # The first tick comes once the watch is in place, so no edit falls between the first read and the watch.
         next_time = {""}
         for events in watchfiles.watch(
@@ -76,6 +83,9 @@ class _Watch:
             yield_on_timeout=True,
             ignore_permission_denied=True,
         ):
+            # No event tells of a parent that was swapped, or of a link that points elsewhere now.
+            if _identity(self._path) != identity or os.path.realpath(self._path) != str(self._folder):
+                return
             if any(Path(path) == self._folder and change != watchfiles.Change.modified for change, path in events):
                 return
             touched = self._touched(path for _, path in events) if len(events) <= _MOST_EVENTS_BELIEVED else {""}
@@ -107,7 +117,8 @@ class _Watch:
 
     def _touched(self, paths: Iterable[str]) -> set[str]:
         """The Problem folders that these paths are in, and "" for any other part of the package."""
-        touched, store = set(), self._store if self._store and self._folder in self._store.parents else None
+        touched, store = set(), self._store and Path(os.path.realpath(self._store))
+        store = store if store and self._folder in store.parents else None
         for path in map(Path, paths):
             names = path.relative_to(self._folder).parts
             if not names or any(name[0] == "." for name in names) or (store and path.is_relative_to(store)):
@@ -118,7 +129,11 @@ class _Watch:
     def _follow_store(self) -> bool:
         """Whether it has changed. It is opened anew for each look, since it may have been made or replaced."""
         with closing(self._new_session()) as look:
-            state = (look.store.id, look.store.operations.last_id()) if look.folder else None
+            state = None
+            if look.folder:
+                # A copy has the same id, and may have as many operations, so the database file counts too.
+                file = os.stat(look.folder / DATABASE_NAME)
+                state = look.folder, file.st_ino, file.st_ctime_ns, look.store.id, look.store.operations.last_id()
         if state == self._store_state:
             return False
         self._session.close()
@@ -126,5 +141,10 @@ class _Watch:
         return True
 
     def _new_session(self) -> Session:
-        store = self._store if self._store and is_store(self._store) else None
+        store = self._store.resolve() if self._store and is_store(self._store) else None
         return Session(store, self._like.user, self._like.now, self._like.token_abilities)
+
+
+def _identity(folder: Path) -> tuple[int, int]:
+    status = os.stat(folder)
+    return status.st_dev, status.st_ino

@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.machine import program
 from support.packages import campaign, problem, reviewed, skill, write
 from support.running import run
-from tfp_cas.server.diff_page.rendering import page_of
+from tfp_cas.server.diff_page.rendering import fragment_of, page_of, script, stylesheet
 
 MARKUP = '</script><img src="x.png" onerror="document.title=1"><!-- {{ 7 * 7 }} 😀 old'
 
@@ -83,3 +83,101 @@ def test_ten_thousand_problems_are_drawn_a_page_at_a_time(registry, tmp_path, op
     expect(page.locator(".problem")).to_have_count(200)
     page.get_by_label("Search").fill("p9876")
     expect(page.locator(".name")).to_have_text(["p9876 @1 → @2"])
+
+
+@pytest.fixture
+def many_edits(registry, tmp_path):
+    """Writes diff.html for 130 Problems: p000 to p099 share one edit, and each of the others has its own."""
+
+    def package(word):
+        shared = (problem(f"p{n:03}", f"{word} it. Task {n}.\n") for n in range(100))
+        return campaign(*shared, *(problem(f"p{n}", f"{word}{n}\n") for n in range(100, 130)))
+
+    registry.draft(package("Do"))
+    (tmp_path / "diff.html").write_text(page_of(registry.diff(package("Try"))), encoding="utf-8")
+
+
+def test_a_search_for_the_example_of_a_cause_finds_that_problem_alone(many_edits, open_page):
+    page = open_page()
+    expect(page.locator(".cause").first).to_contain_text("problems/p000/statement.md")
+    page.get_by_label("Search").fill("p000")
+    expect(page.locator(".name")).to_have_text(["p000 @1 → @2"])
+
+
+def test_an_empty_list_says_why(many_edits, open_page):
+    page = open_page()
+    page.get_by_label("Search").fill("zebra")
+    expect(page.locator("#problems .empty")).to_contain_text("hidden by the search for “zebra”")
+    page.get_by_text("Show everything").click()
+    expect(page.get_by_role("status")).to_have_text("130 of 130")
+    expect(page.locator("#problems .empty")).to_be_hidden()
+
+
+def test_focus_is_kept_and_stays_clear_of_the_filters(many_edits, open_page):
+    page = open_page()
+    focused = page.locator(":focus")
+    page.locator("#problems .more").press("Enter")
+    expect(focused).to_contain_text("p100")
+    for _ in range(40):
+        page.keyboard.press("Shift+Tab")
+        bar = page.locator("nav").bounding_box()
+        assert focused.bounding_box()["y"] >= bar["y"] + bar["height"]
+    page.locator("#causes .more").press("Enter")
+    page.keyboard.press("Tab")
+    for pressed in ("true", "false"):
+        page.keyboard.press("Enter")
+        expect(focused).to_have_attribute("aria-pressed", pressed)
+        expect(page.locator(".cause:focus-within")).to_contain_text("problems/p109/")
+
+
+def test_the_filters_and_the_list_agree_after_back(many_edits, browser, tmp_path):
+    with browser.new_page(offline=True) as page:
+        page.goto((tmp_path / "diff.html").as_uri())
+        page.get_by_label("Search").fill("p12")
+        page.get_by_label("create").uncheck()
+        page.goto("about:blank")
+        page.go_back()
+        expect(page.get_by_label("Search")).to_have_value("p12")
+        expect(page.get_by_label("create")).not_to_be_checked()
+        expect(page.get_by_role("status")).to_have_text("10 of 130")
+
+
+def test_right_to_left_lines_hunks_and_a_phone(registry, tmp_path, open_page):
+    def package(word):
+        lines = [f"Python היא שפת תכנות {word}", *"abcde", f"Say שלום to the {word}", f"{word}"]
+        return campaign(problem("notice-ferry", "\n".join(lines)))
+
+    registry.draft(package("old"))
+    run("diff", write(tmp_path / "m", package("new")), "--html", "diff.html")
+    page = open_page()
+    page.set_viewport_size({"width": 360, "height": 700})
+    directions = page.locator(".plus > :last-child").evaluate_all("all => all.map(e => getComputedStyle(e).direction)")
+    assert directions == ["rtl", "ltr", "ltr"]
+    expect(page.locator(".lines hr + .line")).to_have_text(["6 e"])
+    assert page.locator(".cause h3 b").bounding_box()["height"] < 25
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_fragment_works_under_a_strict_policy(registry, browser):
+    registry.draft(problem())
+    head = '<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="diff.css"><script defer src="diff.js">'
+    served = {
+        "": ("text/html", f"{head}</script><p>Outside</p>{fragment_of(registry.diff(problem(statement='Add.')))}"),
+        "diff.css": ("text/css", stylesheet()),
+        "diff.js": ("text/javascript", script()),
+    }
+    policy = "default-src 'none'; style-src 'self'; script-src 'self'; require-trusted-types-for 'script'"
+
+    def answer(route):
+        content_type, body = served[route.request.url.rpartition("/")[2]]
+        route.fulfill(content_type=content_type, body=body, headers={"Content-Security-Policy": policy})
+
+    with browser.new_page() as page:
+        complaints = []
+        page.on("console", lambda message: complaints.append(message.text))
+        page.route("**/*", answer)
+        page.goto("http://localhost/")
+        expect(page.locator(".plus mark")).to_have_text("Add")
+        expect(page.locator(".lines")).to_have_css("display", "grid")
+        expect(page.get_by_text("Outside")).to_have_css("margin-top", "16px")
+        assert complaints == []

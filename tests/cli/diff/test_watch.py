@@ -106,3 +106,48 @@ def test_it_outlives_a_name_that_is_not_utf_8(registry, tmp_path):
         until(lambda line: b"caf" in line)
         write(folder / "problems/c", problem("c"))
         until(lambda line: b"3 create" in line)
+
+
+def repoint(link, target):
+    link.with_name("next").symlink_to(target)
+    os.replace(link.with_name("next"), link)
+
+
+def test_it_follows_the_path_when_that_leads_to_another_folder(registry, tmp_path):
+    registry.draft(problem())
+    for name in ("first", "second", "third"):
+        write(tmp_path / name / "sum", problem(statement="Solve sum.\n" if name == "first" else f"The {name}.\n"))
+    (tmp_path / "current").symlink_to("first")
+    with watching("current/sum") as until:
+        until(lambda line: b"No changes." in line)
+        repoint(tmp_path / "current", "second")
+        until(lambda line: b"+ The second." in line)
+        os.rename(tmp_path / "second", tmp_path / "old")
+        os.rename(tmp_path / "third", tmp_path / "second")
+        until(lambda line: b"+ The third." in line)
+        write(tmp_path / "second/sum", {"statement.md": "Edited.\n"})
+        until(lambda line: b"+ Edited." in line)
+        repoint(tmp_path / "current", "nowhere")
+        until(lambda line: b"is gone" in line)
+        repoint(tmp_path / "current", "first")
+        until(lambda line: b"No changes." in line)
+
+
+def test_it_follows_a_store_that_is_replaced_by_a_copy_with_another_history(tmp_path):
+    def publish(store, statement):
+        with Registry.open(tmp_path / store) as registry:
+            registry.draft(problem(statement=statement))
+
+    publish("one", "First.\n")
+    shutil.copytree(tmp_path / "one", tmp_path / "two")
+    publish("one", "Solve sum.\n")
+    publish("two", "Another.\n")
+    (tmp_path / "current").symlink_to("one")
+    write(tmp_path / "sum", problem())
+    with watching("sum", "--store", "current") as until:
+        until(lambda line: b"No changes." in line)
+        repoint(tmp_path / "current", "two")
+        until(lambda line: b"- Another." in line)
+        os.rename(tmp_path / "two", tmp_path / "old")
+        os.rename(tmp_path / "one", tmp_path / "two")
+        until(lambda line: b"No changes." in line)
