@@ -13,7 +13,7 @@ from ..terminal import Tone, Toned, has_colour, say
 _CAUSES_SHOWN = 5
 _LINES_SHARED = 20
 _LINES_AT_LEAST = 6
-_CHARACTERS_SHOWN = 10_000
+_CHARACTERS_SHOWN = 15_000
 _SIGNS = {"added": Toned("+ ", "added"), "removed": Toned("- ", "removed"), "changed": Toned("~ ", "changed")}
 _TONES: dict[str, tuple[Tone, Tone]] = {
     "-": ("removed", "marked_removed"),

@@ -43,7 +43,9 @@ class Formats(Struct):
         elif self.markdown:
             from .markdown import markdown_of
 
-            sys.stdout.buffer.write(markdown_of(report, list_all=self.list_all, publish_command=self.publish_command).encode())
+            sys.stdout.buffer.write(
+                markdown_of(report, list_all=self.list_all, publish_command=self.publish_command).encode()
+            )
         else:
             from .text import render_text
 

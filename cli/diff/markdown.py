@@ -7,20 +7,26 @@ from ...reconcile.decide.decision import ACTIONS
 from ...reconcile.decide.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
 from ...reconcile.explain.report import Cause, DiffReport
 from ...server.diff_page.escaping import escaped
-from .selection import listed
 from ...server.diff_page.wording import (
-    first_lines, first_slugs, lasting_effects, omission, publishing, sharing, unseen_changes,
     appendices,
     compared_with,
     effect,
     entry_name,
     finding_lines,
+    first_lines,
+    first_slugs,
     in_one_line,
     label,
+    lasting_effects,
     notices,
+    omission,
+    publishing,
     remarks,
+    sharing,
     the_rest,
+    unseen_changes,
 )
+from .selection import listed
 
 # GitHub refuses a comment of over 65,536 characters.
 _CAUSES_MAX_LENGTH = 25_000
@@ -59,7 +65,7 @@ def _causes(causes: Sequence[Cause], slugs: Mapping[str, str]) -> Iterator[str]:
         yield "### Why"
     room, shown = _CAUSES_MAX_LENGTH, 0
     for cause in causes[:_CAUSES_SHOWN]:
-        quoted = first_lines(cause.delta.lines, _LINES_SHOWN, _CAUSES_MAX_LENGTH // 3)
+        quoted = first_lines(cause.delta.lines, _LINES_SHOWN, _CAUSES_MAX_LENGTH // 2)
         lines = [f"# {remark}" for remark in (sharing(cause), *remarks(cause), *unseen_changes(cause)) if remark]
         lines += [f"{line.op} {label(line)}: {line.text}" for line in quoted]
         slug = slugs.get(cause.id)

@@ -5,13 +5,22 @@ import msgspec
 from ...reconcile.decide.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
 from ...reconcile.explain.report import DiffReport, Explanation
 from ...reconcile.model.findings import counted
+from ...server.diff_page.wording import (
+    compared_with,
+    detail,
+    entry_name,
+    first_slugs,
+    new_mechanism,
+    notices,
+    publishing,
+    resolution,
+)
 from ..render.conformance import render_conformance
 from ..render.findings import render_findings
 from ..render.reconciliation import MARKS, counts_line, render_checker_changes, render_commitments, render_warnings
 from ..terminal import Toned, say
 from .causes import render_causes
 from .selection import listed
-from ...server.diff_page.wording import compared_with, detail, entry_name, first_slugs, new_mechanism, notices, publishing, resolution
 
 _PROBLEMS_SHOWN = 8
 _MECHANISMS_SHOWN = 5
@@ -28,7 +37,9 @@ def render_text(report: DiffReport, *, list_all: bool = False, publish_command: 
     list_all |= of_revisions
     in_full = of_revisions or report.problem is not None
     render_causes(report.checker_causes, list_all=list_all, in_full=in_full, counting=not of_revisions)
-    render_causes(report.causes, list_all=list_all, in_full=in_full, counting=not of_revisions, slugs=first_slugs(report))
+    render_causes(
+        report.causes, list_all=list_all, in_full=in_full, counting=not of_revisions, slugs=first_slugs(report)
+    )
     render_causes(report.campaign_causes, in_full=in_full)
     _render_actions(reconciliation, None if list_all else _PROBLEMS_SHOWN)
     render_checker_changes(reconciliation.checker_changes)

@@ -31,7 +31,7 @@ def checker_causes(before: Side, after: Side, before_id: str, after_id: str, cou
         edits.append(finder.of_values(new.source, before_id, after_id, value_changes(*settings)))
     return [
         Cause(
-            id=f"{before_id}-{after_id}-{number}",
+            id=f"{edit.id}-{new.title}",
             field="checker",
             file=edit.file,
             status=edit.status,
@@ -43,7 +43,7 @@ def checker_causes(before: Side, after: Side, before_id: str, after_id: str, cou
             delta=edit.delta,
             stage=new.title,
         )
-        for number, edit in enumerate(edits)
+        for edit in edits
     ]
 
 

@@ -21,8 +21,8 @@ from .words import changed_spans, changed_words, changes_in_sentences, context, 
 # How many changed lines a cause shows, unless one Problem is explained in full.
 USUAL_LINES = 200
 FULL_LINES = sys.maxsize
-# Those lines may have this many characters on average.
-_CHARACTERS_PER_LINE = 500
+# For each line allowed, the removed lines may have this many characters, and so may the added ones.
+_CHARACTERS_PER_LINE = 250
 _CONTEXT_LINES = 1
 # Marking words is the costly part, so a file has an allowance for it, of which one line may use a tenth.
 _WORDWISE_CHARACTERS = 200_000
@@ -41,7 +41,8 @@ class DeltaWriter:
         self.delta = Delta(kind)
         self._signature: list[Hashable] = []
         self._most_lines = most_lines
-        self._lines_shown = self._characters_shown = 0
+        self._lines_shown = 0
+        self._characters_shown = {"-": 0, "+": 0}
         self._room_for_words = _WORDWISE_CHARACTERS
 
     @property
@@ -51,7 +52,8 @@ class DeltaWriter:
         It holds the changed words and the words that lead up to them in their sentence. A number means nothing by
         itself, so where one changes, it holds the whole sentence.
         """
-        is_long = self._lines_shown > USUAL_LINES or self._characters_shown > USUAL_LINES * _CHARACTERS_PER_LINE
+        characters = max(self._characters_shown.values())
+        is_long = self._lines_shown > USUAL_LINES or characters > USUAL_LINES * _CHARACTERS_PER_LINE
         return None if is_long or self.delta.truncated else self._signature
 
     def write_texts(self, old: str, new: str) -> None:
@@ -115,12 +117,12 @@ class DeltaWriter:
         if not (removed and added) and not any(line.text.strip() for line in removed + added):
             self.name(f"blank line {'added' if added else 'removed'}")
         for line in removed + added:
-            if self._characters_shown + len(line.text) > self._most_lines * _CHARACTERS_PER_LINE:
+            if self._characters_shown[line.op] + len(line.text) > self._most_lines * _CHARACTERS_PER_LINE:
                 self._omit(1)
             else:
                 self.delta.lines.append(line)
                 self._lines_shown += 1
-                self._characters_shown += len(line.text)
+                self._characters_shown[line.op] += len(line.text)
 
     def _mark_words(self, old: Line, new: Line) -> None:
         gaps = changed_words(old.text, new.text, self._room_for_words)

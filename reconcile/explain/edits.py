@@ -15,7 +15,6 @@ from .report import Carrier, Delta, Status, in_any_folder
 from .sides import Content, Side
 
 
-
 class Edit(Struct):
     """A change to one file. The same change in different Problems' folders has the same id."""
 
@@ -26,8 +25,6 @@ class Edit(Struct):
     after: Any
     delta: Delta
     through: tuple[Carrier, ...] = ()
-
-
 
 
 class EditFinder:

@@ -45,9 +45,7 @@ class View(Struct, frozen=True):
             matches = re.compile("|".join(map(translate, self.exclude))).match
             excluded = {cause.id for cause in report.causes if matches(cause.file)}
             entries = [entry for entry in entries if not matches(entry.slug)]
-            entries = [
-                entry for entry in entries if not (own := _causes_of(entry)) or not excluded.issuperset(own)
-            ]
+            entries = [entry for entry in entries if not (own := _causes_of(entry)) or not excluded.issuperset(own)]
         wanted = {name for entry in entries if entry.changes for name in _causes_of(entry)} - excluded
         slugs = {entry.slug for entry in entries}
         warnings = [each for each in whole.warnings if each.slug in slugs]

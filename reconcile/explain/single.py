@@ -40,7 +40,7 @@ def _ignored(old: Version, new: Version, revises: bool, new_mechanisms: Sequence
     contract_file = f"{new.folder if owns_contract else ''}verifier-contract.json"
     for each in () if new.pins_contract else new_mechanisms:
         if each.kind == "verifier_implementation" and each.file == contract_file:
-            yield f"The stage {each.title} has a new checker or new limits. That changes results, but makes no revision."
+            yield f"Stage {each.title} has a new checker or new limits. That can change results, but is no revision."
     if new.folder not in ("", f"problems/{new.slug}/"):
         yield f"The folder is {new.folder[:-1]}, but only the slug identifies a Problem."
     yield "In problem.json, the Contract and the protocol: key order, spacing, 5.0 for 5, and defaults written out."

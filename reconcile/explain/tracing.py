@@ -24,7 +24,12 @@ class Tracer:
     """
 
     def __init__(
-        self, finder: EditFinder, known: dict[tuple[str, ...], list[Edit]], old: Version, new: Version, problem_file: str
+        self,
+        finder: EditFinder,
+        known: dict[tuple[str, ...], list[Edit]],
+        old: Version,
+        new: Version,
+        problem_file: str,
     ) -> None:
         self._finder, self._known, self._old, self._new, self._problem_file = finder, known, old, new, problem_file
 
@@ -68,7 +73,7 @@ class Tracer:
         return self._known[key]
 
     def _between_versions(self, old: Mechanism | None, new: Mechanism | None) -> list[Edit]:
-        """The edits between two versions of one mechanism. There are none if either is unknown, or they are unrelated."""
+        """The edits between two versions of one mechanism. Unknown or unrelated mechanisms give none."""
         if not old or not new or old.kind != new.kind or (new.kind == "skill" and new.title != old.title):
             return []
         return self._between(old, new)

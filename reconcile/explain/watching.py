@@ -12,6 +12,7 @@ from watchfiles._rust_notify import WatchfilesRustInternalError
 from ...cas.database import io_error
 from ...cas.errors import TfpCasError
 from ...cas.store import DATABASE_NAME, is_store
+from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions
 from ..package.file_tree import normal_name
 from ..state.session import Session
 from .live import LiveDiff
@@ -27,14 +28,16 @@ _TICK_MILLISECONDS = 100
 _MOST_EVENTS_BELIEVED = 2000
 
 
-def watch(session: Session, folder: Path, view: View, awaited_store: Path | None) -> Iterator[DiffReport]:
+def watch(
+    session: Session, folder: Path, view: View, awaited_store: Path | None, options: PlanOptions = DEFAULT_OPTIONS
+) -> Iterator[DiffReport]:
     """Without a store, `session` compares with an empty one until there is one at `awaited_store`."""
     if not folder.is_dir():
         raise TfpCasError("not_found", f"There is no folder {folder} to watch. Name a package's folder.")
     if session.folder:
         _ = session.store
     last = None
-    with closing(_Watch(session, folder.absolute(), view, session.folder or awaited_store)) as watching:
+    with closing(_Watch(session, folder.absolute(), view, session.folder or awaited_store, options)) as watching:
         for report in watching.reports():
             if report != last:
                 yield (last := report)
@@ -43,7 +46,8 @@ def watch(session: Session, folder: Path, view: View, awaited_store: Path | None
 class _Watch:
     """Follows the paths that were given, whichever folder and store they lead to. Its sessions copy `like`'s user."""
 
-    def __init__(self, like: Session, path: Path, view: View, store: Path | None) -> None:
+    def __init__(self, like: Session, path: Path, view: View, store: Path | None, options: PlanOptions) -> None:
+        self._options = options
         self._like, self._path, self._view, self._store = like, path, view, store and store.absolute()
         # Where `path` leads at present.
         self._folder = path
@@ -104,7 +108,7 @@ class _Watch:
 
     def _report(self, touched: set[str]) -> DiffReport:
         if self._live is None or "" in touched or not self._live.is_campaign:
-            self._live = LiveDiff(self._folder, self._view)
+            self._live = LiveDiff(self._folder, self._view, self._options)
         report = self._live.report(self._session, touched - {""})
         report.store = self._session.store_name
         return report

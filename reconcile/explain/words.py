@@ -65,7 +65,8 @@ def excerpt(text: str, spans: list[Span]) -> tuple[str, list[Span]]:
         return text, [(start, end) for start, end in spans if start < end]
     if not spans:
         return context(text), []
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in spans:
         parts += _shortened(text[done:start], _AROUND if parts else 0, _AROUND), text[start:end]
         done = end

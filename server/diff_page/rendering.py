@@ -42,7 +42,9 @@ def fragment_of(report: DiffReport, publish_command: str | None = None) -> str:
         only_noops=all(entry.action == "noop" for entry in entries),
         most=_LISTED_AT_MOST,
         rows={
-            "causes": [_cause(each, slugs) for each in (*report.checker_causes, *report.campaign_causes, *report.causes)],
+            "causes": [
+                _cause(each, slugs) for each in (*report.checker_causes, *report.campaign_causes, *report.causes)
+            ],
             "problems": list(map(_row, entries)),
         },
     )

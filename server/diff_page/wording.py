@@ -1,9 +1,9 @@
 """What every format says of a cause, a Problem and the report as a whole."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from ...reconcile.decide.reconciliation import CampaignEntry, NewMechanism, ProblemEntry
+from ...reconcile.decide.reconciliation import CampaignEntry, CheckerChange, NewEvaluation, NewMechanism, ProblemEntry
 from ...reconcile.explain.report import Cause, DiffReport, Line
 from ...reconcile.model.findings import Finding, counted
 from .escaping import escaped
@@ -22,11 +22,12 @@ _STANDING = {"trusted": "trusted", "admin": "an administrator"}
 def effect(cause: Cause, *, counting: bool = True) -> str:
     """What follows the cause's file. Without `counting`, it leaves out the Problems."""
     if cause.field == "checker":
-        reach = [f"would judge {counted(cause.count, 'Problem')}"] if counting else []
-        return " -> ".join([cause.status, f"checker of stage {cause.stage}", *reach])
-    verb = "revises" if cause.revises else "updates"
-    reach = f"{verb} {counted(cause.count, 'Problem')}" if cause.count else "updates the Campaign"
-    return " -> ".join([cause.status, *cause.through, *([reach] if counting else [])])
+        steps = [f"checker of stage {cause.stage}", f"would judge {counted(cause.count, 'Problem')}"]
+    elif cause.count:
+        steps = [*cause.through, f"{'revises' if cause.revises else 'updates'} {counted(cause.count, 'Problem')}"]
+    else:
+        steps = ["updates the Campaign"]
+    return " -> ".join([cause.status, *(steps if counting else steps[:-1])])
 
 
 def sharing(cause: Cause) -> str:
@@ -57,11 +58,11 @@ def first_lines(lines: Sequence[Line], most_lines: int, most_characters: int) ->
     added = next((place for place in range(half, len(lines)) if lines[place].op != "-"), 0)
     if len(lines) > most_lines and added >= most_lines:
         lines = [*lines[:half], *lines[added : added + most_lines - half]]
-    shown = []
+    shown, room = [], dict.fromkeys("-+ ", most_characters // 3)
     for line in lines[:most_lines]:
-        if (size := len(escaped(label(line) + line.text))) <= most_characters:
+        if (size := len(escaped(label(line) + line.text))) <= room[line.op]:
             shown.append(line)
-            most_characters -= size
+            room[line.op] -= size
     return shown
 
 
@@ -165,9 +166,23 @@ def lasting_effects(report: DiffReport) -> dict[str, list[str]]:
     if not (whole := report.reconciliation):
         return {}
     return {
-        "Checkers replaced": [each.message for each in whole.checker_changes],
-        "Committed for good": [each.commitment for each in whole.new_evaluations],
+        "Checkers replaced": list(map(checker_change, whole.checker_changes)),
+        "Sealed for good": commitments(whole.new_evaluations),
     }
+
+
+def checker_change(change: CheckerChange) -> str:
+    contract = change.file or f"the pinned Contract {change.contract_id}"
+    judged = f"{counted(change.problems, 'Problem')} of {change.owner}"
+    return f"stage {change.stage_key} of {contract}: a new checker judges {judged}"
+
+
+def commitments(evaluations: Sequence[NewEvaluation]) -> list[str]:
+    """What new seals fix for good. Those with the same terms share a line, so that none has to be left out."""
+    problems: Counter[str] = Counter()
+    for each in evaluations:
+        problems[each.commitment] += each.problems
+    return [f"{counted(count, 'Problem')}. {commitment}" for commitment, count in problems.items()]
 
 
 def publishing(report: DiffReport, command: str | None) -> tuple[str, str] | None:

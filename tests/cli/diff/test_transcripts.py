@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from html import unescape
 from textwrap import dedent
 
 import pytest
@@ -28,7 +29,7 @@ def edit(file, old, new):
 
 def transcript(*arguments, **options):
     """The output, without what differs from one run or one edit to the next."""
-    text = re.sub(r"(?m)^Store: .*\n| Store: .*", "", run(*arguments, **options).out)
+    text = re.sub(r"(?m)^(Store: |.* dif_).*\n| Store: .*", "", run(*arguments, **options).out)
     return re.sub(r"(skv_|rpt_|vct_|vim_|prv_|sha256:)[0-9a-f]+", r"\1…", text)
 
 
@@ -81,7 +82,7 @@ def test_a_create_an_update_and_a_conflict(registry, tmp_path):
 
         + create   new
         ~ update   kept  priority_weight
-        ! conflict shelved  it is archived
+        ! conflict shelved  it is archived [archived]
                    Run `tfp-cas restore shelved` first, or use a new slug.
 
         1 create, 0 revise, 1 update, 0 noop, 1 conflict
@@ -113,12 +114,33 @@ def test_a_new_checker_or_a_campaign_edit_alone_is_a_change(registry, tmp_path):
     terms = contract(stage("run", "sandbox", implementation="./checker.py"))
     registry.draft(campaign(problem(), files=terms | {"checker.py": "pass\n"}))
     write(tmp_path / "m", campaign(problem(), files=terms | {"checker.py": "pass  # mended\n"}))
-    assert "Implementation vim_… from verifier-contract.json, which revises no Problem" in transcript(
-        "diff", "m", "--exit-code", code=3
-    )
+    assert "1 noop, 0 conflict; 1 checker replaced" in transcript("diff", "m", "--exit-code", code=3)
     write(tmp_path / "m", campaign(files={"checker.py": "pass\n"}, title="Algebra"))
     text = transcript("diff", "m", "--exit-code", code=3)
     assert "~ campaign.json changed -> updates the Campaign" in text and '+ /title: "Algebra"' in text
+
+
+@pytest.mark.parametrize("arguments", ["new", "new --problem b", "old new", "new --markdown", "new --only create"])
+def test_a_changed_checker_shows_its_lines_and_how_many_it_would_judge(registry, tmp_path, arguments):
+    def package(script, seconds):
+        terms = contract(stage("run", "sandbox", implementation="./checker.py", limits={"timeout_seconds": seconds}))
+        return campaign(problem("a"), problem("b"), files=terms | {"checker.py": script})
+
+    registry.draft(write(tmp_path / "old", package("score = 0\n", 5)))
+    write(tmp_path / "new", package("score = 1\n", 9))
+    text = run("diff", *arguments.split(), "--html", "diff.html").out
+    for words in ("score = 0", "score = 1", "/limits/timeout_seconds: 9", "stage run -> would judge 2 Problems"):
+        assert words in text
+    assert "No changes" not in text
+    assert "a new checker judges 2 Problems" in (tmp_path / "diff.html").read_text()
+
+
+def test_every_format_gives_the_diff_id_and_what_a_seal_commits(registry, tmp_path):
+    report = registry.diff(write(tmp_path / "exam", sealed_problem()))
+    [evaluation] = report.reconciliation.new_evaluations
+    texts = run("diff", "exam", "--html", "diff.html").out, run("diff", "exam", "--markdown").out
+    for text in (*texts, unescape((tmp_path / "diff.html").read_text())):
+        assert report.diff_id in text and evaluation.commitment in text
 
 
 def test_it_says_what_an_action_rests_on(notices, registry, user):

@@ -38,7 +38,9 @@ def formats(report, capsys):
     """What each format quotes, and how many changed lines it says that it leaves out."""
     render_text(report)
     page = re.search(r'id="rows">(.*)</script>', fragment_of(report))[1]
-    for text in (capsys.readouterr().out, markdown_of(report), json.dumps(json.loads(page))):
+    [cause] = json.loads(page)["causes"]
+    drawn = "\n".join([*("".join(line["parts"]) for line in cause["lines"]), cause["omission"]])
+    for text in (capsys.readouterr().out, markdown_of(report), drawn):
         yield text, sum(int(count.replace(",", "")) for count in COUNTED.findall(text))
     yield msgspec.json.encode(report).decode(), sum(cause.delta.omitted_lines for cause in report.causes)
 

@@ -6,9 +6,9 @@ import pytest
 from support.packages import SECRET, address, campaign, contract, link, problem, sealed_problem, sealing, skill
 from support.running import refused
 from tfp_cas.cli.diff.markdown import markdown_of
-from tfp_cas.server.diff_page.rendering import page_of
 from tfp_cas.cli.diff.text import render_text
 from tfp_cas.reconcile import Registry
+from tfp_cas.server.diff_page.rendering import page_of
 
 OTHER_SECRET = SECRET.replace(b"91bc", b"55aa")
 
@@ -123,7 +123,7 @@ def test_a_conflict_with_another_user_shows_only_slug_action_and_reason(registry
     ada = user("ada", "author")
     report = ada.diff(problem(), problem="sum")
     [entry] = msgspec.to_builtins(report.reconciliation.problems)
-    assert entry == {"slug": "sum", "action": "conflict", "reason": "owned by another User"}
+    assert entry == {"slug": "sum", "action": "conflict", "code": "foreign_owner", "reason": "owned by another User"}
     assert report.problem is None and not any("Private" in text for text in written(report))
     with refused("not_found"):
         ada.diff_revisions("sum@1", "sum@1")
