@@ -1,8 +1,9 @@
 """Check all that can be checked without knowing what refs mean. It takes no turn among the writers."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import islice
 from typing import Literal
 
@@ -12,7 +13,9 @@ from .blob import PACKED_MAX_BYTES
 from .database import PAGE_ROWS
 from .errors import TfpCasError
 from .objects import StoredObject
-from .ref_versions import DELETED, Version, last_version, version_pages
+from .rebuild import count_tallies, count_totals, is_counted_here
+from .ref_versions import DELETED, Version, last_operation, refs_astray
+from .schema import has_its_schema
 from .store import Store
 
 FaultCode = Literal[
@@ -22,6 +25,7 @@ FaultCode = Literal[
     "missing_ref",
     "bad_record",
     "bad_revision",
+    "damaged_index",
     "damaged_log",
     "damaged_database",
 ]
@@ -57,16 +61,33 @@ class Audit:
             self.add(code, subject, f"These cannot all be read: {cause}.")
 
     def check_database(self) -> None:
-        with self.surviving("pages"), closing(Store.empty()) as new:
-            schema = "SELECT CAST(sql AS BLOB) FROM sqlite_master"
-            if not set(new.database.rows(schema)) <= set(self._store.database.rows(schema)):
+        with self.surviving("pages"):
+            if not has_its_schema(self._store):
                 self.add("damaged_database", "schema", "The tables are not those of this format.")
-            self._store.counters.totals()
             if not re.fullmatch("[0-9a-f]{32}", self._store.id):
                 self.add("damaged_database", "id", "The store's id is not 32 hex digits.")
-            for (line,) in self._store.database.rows("PRAGMA integrity_check(10)"):
-                if line != "ok":
-                    self.add("damaged_database", "pages", f"SQLite reports: {' '.join(line.split())}")
+            for line in self._store.index.structural_faults():
+                self.add("damaged_database", "pages", line)
+
+    def check_indexes(self) -> None:
+        """The totals, checksums and copies that are kept beside the refs and objects."""
+        store, index = self._store, self._store.index
+        with self.surviving("totals", "damaged_index"), index.reading():
+            kept = {name: total for name, total in store.counters.totals().items() if is_counted_here(name)}
+            if Counter(kept) != count_totals(store):
+                self.add("damaged_index", "totals", "The totals that `status` shows are wrong.")
+        if index.format() == 1:
+            return
+        with self.surviving("keys", "damaged_index"), index.reading():
+            if store.tallies.totals() != count_tallies(store):
+                self.add("damaged_index", "keys", "An index has lost or changed an entry.")
+        with self.surviving("refs", "damaged_index"):
+            for one, other in (("refs", "ref_copies"), ("ref_copies", "refs")):
+                for (subject,) in index.rows(
+                    f"SELECT CAST(a.kind || ' ' || a.name AS BLOB) FROM {one} a LEFT JOIN {other} b USING (kind, name) "
+                    "WHERE a.version IS NOT b.version"
+                ):
+                    self.add("damaged_ref", (subject or b"").decode(errors="replace"), "Its two copies differ.")
 
     def check_objects(self, advance: Callable[[int], None]) -> None:
         from concurrent.futures import ThreadPoolExecutor
@@ -83,25 +104,26 @@ class Audit:
                 # One that gc has taken since the scan is not damaged.
                 for each in filter(objects.still_has, suspects):
                     self.add("damaged_object", each.address, "Its bytes are missing, or do not match its hash.")
+                self._check_marks(page)
                 advance(len(page))
 
     def check_operations(self) -> None:
         store = self._store
         with self.surviving("operations", "damaged_log"):
             with store.reading():
-                last, newest = store.operations.last_id(), last_version(store.database)
-                by_refs = store.database.value("SELECT operation FROM ref_versions WHERE version = ?", newest) or 0
+                last, by_refs = store.operations.last_id(), last_operation(store.index)
             if by_refs != last:
                 self.add("damaged_log", "operations", f"The log ends at operation {last}, and the refs at {by_refs}.")
-            if (count := sum(each.id <= last for each in store.operations.newest_first())) != last:
-                self.add("damaged_log", "operations", f"The log holds {count} of its {last} operations.")
+            # Reading an operation checks it.
+            for _ in store.operations.newest_first():
+                pass
 
     def sound_versions(self) -> Iterator[list[Version]]:
         """Pages of the versions that pass their checksums. Those that do not, and refs that are astray, are faults."""
         expected = 1
         undeleted: set[str] = set()
         with self.surviving("refs"):
-            for page in version_pages(self._store.database):
+            for page in self._store.version_pages():
                 for each in page:
                     if each.version != expected:
                         self.add("damaged_ref", "refs", f"Versions {expected} to {each.version - 1} are missing.")
@@ -117,15 +139,16 @@ class Audit:
                 yield [each for each in page if each.is_sound and each.value != DELETED]
             for subject in sorted(undeleted):
                 self.add("damaged_ref", subject, "It has versions and was never deleted, but no ref names it.")
-            self._check_targets()
+            for subject in refs_astray(self._store.index):
+                self.add("damaged_ref", subject, "It names no value of its own.")
 
-    def _check_targets(self) -> None:
-        for (subject,) in self._store.database.rows(
-            "SELECT CAST(r.kind || ' ' || r.name AS BLOB) FROM refs r LEFT JOIN ref_versions v USING (version) "
-            "WHERE v.kind IS NOT r.kind OR v.name IS NOT r.name OR v.value = ?",
-            DELETED,
-        ):
-            self.add("damaged_ref", (subject or b"").decode(errors="replace"), "It names no value of its own.")
+    def _check_marks(self, page: list[StoredObject]) -> None:
+        objects = self._store.objects
+        if self._store.index.format() > 1 and (suspects := objects.mismarked(page)):
+            # Once more in one state of the store, since a writer may have published or removed them meanwhile.
+            with self._store.reading():
+                for address in objects.mismarked(objects.locate(suspects).values()):
+                    self.add("damaged_object", address, "Its two records of whether it is public differ.")
 
     def _file_is_sound(self, stored: StoredObject) -> bool:
-        return self._store.objects.large.is_sound(stored.address, stored.size)
+        return self._store.objects.large.size_if_sound(stored.address) == stored.size

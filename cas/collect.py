@@ -1,11 +1,15 @@
 """Remove objects, and what crashed writers left. The caller says what is still needed."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from . import durable
-from .blob import PACKED_MAX_BYTES
+from .blob import PACKED_MAX_BYTES, address_of
+from .errors import damaged
+from .objects import StoredObject
+from .ref_versions import refs_astray
 from .store import Store
 
 
@@ -14,38 +18,52 @@ class Garbage:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.objects = {each.address: each for each in store.objects.removable()}
+        self._rows: dict[int, StoredObject] = {}
+        # A row is kept for its address, and also for the hash of its bytes, in case it is the address that is damaged.
+        self._ids: dict[str, list[int]] = defaultdict(list)
+        for stored, data in store.objects.with_data(store.objects.removable()):
+            self._rows[stored.id] = stored
+            for address in {stored.address, stored.address if data is None else address_of(data)}:
+                self._ids[address].append(stored.id)
         self._unlisted_files = self._without_rows(store.objects.large.addresses())
+        if self and (astray := refs_astray(store.index)):
+            raise damaged(f"Nothing was removed, since the record of {astray[0]}")
 
     def __bool__(self) -> bool:
-        return bool(self.objects or self._unlisted_files)
+        return bool(self._rows or self._unlisted_files)
+
+    @property
+    def objects(self) -> list[StoredObject]:
+        return sorted(self._rows.values(), key=lambda each: each.address)
 
     def keep(self, addresses: Iterable[str]) -> None:
         for address in addresses:
-            self.objects.pop(address, None)
+            for number in self._ids.pop(address, ()):
+                self._rows.pop(number, None)
             self._unlisted_files.discard(address)
 
-    def leftovers(self) -> list[Path]:
-        """Files that no transaction finished with. Only the holder of the writers' lock can be sure of that."""
-        large = self._store.objects.large
-        return sorted([*temporary_files(self._store), *map(large.path, self._without_rows(self._unlisted_files))])
+    def leftovers(self) -> list[tuple[str, int]]:
+        """The path within the store, and the size, of each file that no transaction finished with.
+
+        Only the holder of the writers' lock can be sure of that.
+        """
+        store = self._store
+        files = [(path.relative_to(store.folder).as_posix(), size_on_disk([path])) for path in temporary_files(store)]
+        return sorted([*files, *map(store.objects.large.describe, self._without_rows(self._unlisted_files))])
 
     def remove_rows(self) -> None:
-        self._store.objects.remove(self.objects.values())
+        self._store.objects.remove(self._rows.values())
 
     def remove_files(self) -> None:
         """Call this once `remove_rows` is committed, and before the writers' lock is given up."""
-        large = (address for address, each in self.objects.items() if each.size > PACKED_MAX_BYTES)
-        for path in map(self._store.objects.large.path, self._without_rows([*self._unlisted_files, *large])):
-            path.unlink(missing_ok=True)
-            with suppress(OSError):
-                path.parent.rmdir()
+        large = (each.address for each in self._rows.values() if each.size > PACKED_MAX_BYTES)
+        self._store.objects.large.remove(self._without_rows([*self._unlisted_files, *large]))
 
     def _without_rows(self, addresses: Iterable[str]) -> set[str]:
         # By the table itself: a damaged index must not cost a file.
         unlisted = set(addresses)
         if unlisted:
-            unlisted.difference_update(each.address for each in self._store.objects.in_files())
+            unlisted.difference_update(each.address for each in self._store.objects.without_data())
         return unlisted
 
 
@@ -62,10 +80,8 @@ def remove_temporary_files(store: Store) -> None:
 
 def shrink(store: Store) -> None:
     """Give the database's free pages back to the disk."""
-    with store.locked(), store.database.clear_errors():
-        if store.database.value("PRAGMA freelist_count"):
-            # It frees one page for each step, and only a script is stepped to its end.
-            store.database.connection.executescript("PRAGMA incremental_vacuum")
+    with store.locked():
+        store.index.shrink()
 
 
 def size_on_disk(paths: Iterable[Path]) -> int:

@@ -1,21 +1,35 @@
-"""Running totals, so that a summary of the store never has to scan it."""
+"""Running totals by name, so that nothing has to scan the store to know them."""
 
 from collections import Counter
+from collections.abc import Mapping
 
-from .database import Database
+from .backend import Index
 
-SCHEMA = "CREATE TABLE counters (name TEXT PRIMARY KEY, total INTEGER NOT NULL) WITHOUT ROWID;"
+
+def schema(table: str) -> str:
+    return f"CREATE TABLE {table} (name TEXT PRIMARY KEY, total INTEGER NOT NULL) WITHOUT ROWID"
 
 
 class Counters:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, index: Index, table: str) -> None:
+        self._index, self._table = index, table
 
     def add(self, name: str, amount: int) -> None:
-        if amount:
-            self._database.rows(
-                "INSERT INTO counters VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET total = total + ?2", name, amount
-            )
+        self.add_each({name: amount})
+
+    def add_each(self, amounts: Mapping[str, int]) -> None:
+        self._index.change(
+            f"INSERT INTO {self._table} VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET total = total + ?2",
+            [(name, amount) for name, amount in amounts.items() if amount],
+        )
+
+    def total(self, name: str) -> int:
+        return self._index.value(f"SELECT total FROM {self._table} WHERE name = ?", name) or 0
 
     def totals(self) -> Counter[str]:
-        return Counter(dict(self._database.rows("SELECT name, total FROM counters")))
+        return Counter(dict(self._index.rows(f"SELECT name, CAST(total AS INTEGER) FROM {self._table}")))
+
+    def replace(self, totals: Mapping[str, int]) -> None:
+        """Make these the only totals."""
+        self._index.rows(f"DELETE FROM {self._table}")
+        self.add_each(totals)

@@ -1,14 +1,15 @@
-"""The SQLite connection: its settings, its transactions and its errors."""
+"""The index on SQLite: the connection, its settings, its transactions and its errors."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import chain, islice
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import msgspec
 
+from .backend import Index, KeyTaken
 from .errors import TfpCasError, damaged_database
 from .lock import patience
 
@@ -31,8 +32,9 @@ class Database:
         """Open an existing file, or with None a database in memory."""
         self.file = file
         # SQLite falls back to reading only, where it may not write.
-        self.uri = f"{file.as_uri()}?mode=rw" if file else ":memory:"
-        self._begun = False
+        self.uri = f"{file_uri(file)}?mode=rw" if file else ":memory:"
+        self._begun = self._is_writing = False
+        self._format = 1
         with self.clear_errors():
             self.connection = sqlite3.connect(self.uri, uri=True, isolation_level=None, timeout=patience())
             try:
@@ -62,17 +64,39 @@ class Database:
         self._require_unbroken()
         return self.connection.executemany(sql, rows).rowcount
 
-    def insert(self, into: str, rows: Iterable[Sequence[object]]) -> None:
-        """`INSERT {into} VALUES`, with many rows to a statement, which is far quicker than one.
-
-        Begin `into` with OR FAIL or OR IGNORE. An error undoes the whole transaction anyway, and the default would
-        make SQLite copy each page so as to undo the one statement.
-        """
+    def insert(self, table: str, rows: Iterable[Sequence[object]], *, if_new: bool = False) -> None:
+        """Puts many rows in each statement, which is far quicker than one."""
         self._require_unbroken()
-        rows = iter(rows)
-        while page := list(islice(rows, _ROWS_A_STATEMENT)):
-            values = ",".join([f"({','.join('?' * len(page[0]))})"] * len(page))
-            self.connection.execute(f"INSERT {into} VALUES {values}", list(chain.from_iterable(page)))
+        # An error undoes the whole transaction anyway. The default would copy each page so as to undo one statement.
+        insert, rows = f"INSERT OR {'IGNORE' if if_new else 'FAIL'} INTO {table}", iter(rows)
+        try:
+            while page := list(islice(rows, _ROWS_A_STATEMENT)):
+                values = ",".join([f"({','.join('?' * len(page[0]))})"] * len(page))
+                self.connection.execute(f"{insert} VALUES {values}", list(chain.from_iterable(page)))
+        except sqlite3.IntegrityError as error:
+            raise KeyTaken(table) from error
+
+    def format(self) -> int:
+        if self._format > 1:
+            return self._format
+        found = int(self.value("PRAGMA user_version"))
+        # A migration that is not yet committed may still be undone.
+        if not self._is_writing:
+            self._format = found
+        return found
+
+    def generation(self) -> object:
+        return self.value("PRAGMA data_version")
+
+    def structural_faults(self) -> list[str]:
+        lines = (" ".join(line.split()) for (line,) in self.rows("PRAGMA main.integrity_check(10)"))
+        return [f"SQLite reports: {line}" for line in lines if line != "ok"]
+
+    def shrink(self) -> None:
+        if self.value("PRAGMA freelist_count"):
+            # It frees one page for each step, and only a script is stepped to its end.
+            with self.clear_errors():
+                self.connection.executescript("PRAGMA incremental_vacuum")
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -86,6 +110,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[None]:
         with self._transaction("BEGIN IMMEDIATE"):
+            self._is_writing = True
             yield
 
     @contextmanager
@@ -101,7 +126,7 @@ class Database:
                 self.connection.rollback()
                 raise
             finally:
-                self._begun = False
+                self._begun = self._is_writing = False
 
     def _require_unbroken(self) -> None:
         # After some errors SQLite rolls back unasked. If the caller went on, each statement would commit by itself.
@@ -116,6 +141,8 @@ class Database:
             raise
         except sqlite3.Error as error:
             raise self._explain(error) from error
+        except KeyTaken as error:
+            raise damaged_database(self.file, error.__cause__) from error
         except OSError as error:
             raise io_error(error, self.file) from error
 
@@ -123,12 +150,34 @@ class Database:
         kind = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
         if kind.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             return TfpCasError("store_busy", f"Another process keeps {self.file} busy. Stop it or try again.")
+        if kind == "SQLITE_ERROR" and not _has_json_functions():
+            cure = "Use a Python that has SQLite 3.38 or later. The store itself is not at fault."
+            return TfpCasError("io_error", f"This SQLite, {sqlite3.sqlite_version}, lacks the JSON functions. {cure}")
         if kind.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
             return damaged_database(self.file, error)
         if kind == "SQLITE_READONLY_ROLLBACK":
             cure = "Copy the whole folder to where it can be written, and open it there."
             return TfpCasError("io_error", f"{self.file} is read-only, and has an unfinished write to undo. {cure}")
         return TfpCasError("io_error", f"{self.file}: {error}. Check the disk's free space and permissions.")
+
+
+def on_sqlite(index: Index) -> Database:
+    """For the jobs that each kind of index must do in its own way: migrating, checking the schema, and forking."""
+    assert isinstance(index, Database)
+    return index
+
+
+def file_uri(file: PurePath) -> str:
+    """SQLite takes no host in a URI, so a UNC path's server goes into the path."""
+    uri = file.as_uri()
+    return uri if uri.startswith("file:///") else f"file://{uri.removeprefix('file:')}"
+
+
+def _has_json_functions() -> bool:
+    with closing(sqlite3.connect(":memory:")) as connection, suppress(sqlite3.Error):
+        connection.execute("SELECT 1 FROM json_each('[]')")
+        return True
+    return False
 
 
 def io_error(error: OSError, place: object) -> TfpCasError:

@@ -1,5 +1,6 @@
 """File operations that survive a power cut."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterator
@@ -11,13 +12,19 @@ TEMPORARY_PREFIX = ".tmp-"
 
 
 def sync_file(descriptor: int) -> None:
+    # On macOS, fsync stops at the drive's own cache.
     if sys.platform == "darwin":
         import fcntl
 
-        # There, fsync stops at the drive's own cache.
-        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-    else:
-        os.fsync(descriptor)
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        except OSError as error:
+            # Only where the file system lacks the call, as SMB does. A sync that really failed must not be retried.
+            if error.errno not in (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY):
+                raise
+        else:
+            return
+    os.fsync(descriptor)
 
 
 def sync_folder(folder: Path) -> None:

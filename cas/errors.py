@@ -50,5 +50,5 @@ def damaged(what: str) -> TfpCasError:
 
 
 def damaged_database(file: object, cause: object) -> TfpCasError:
-    cure = "Restore it from a backup, or see Recovery in docs/format.md."
+    cure = "Restore it from a backup, or see Recovery in docs/backups.md."
     return TfpCasError("corrupt_object", f"{file} is damaged ({cause}). {cure}")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .blob import Blob
-from .database import json_array
+from .database import json_array, on_sqlite
 from .errors import TfpCasError, damaged_database
 from .ref_versions import DELETED, insert_versions
 from .store import Store
@@ -13,8 +13,8 @@ from .store import Store
 _ATTEMPTS = 3
 
 
-class _CollectedMeanwhile(Exception):
-    """gc took a large object between the copy of the database and the copy of its file."""
+class _Overtaken(Exception):
+    """The source was migrated, or gc took one of its large objects, part of the way through the copy."""
 
 
 def fork(source: Store, folder: Path, *, without_kinds: Sequence[str]) -> None:
@@ -26,8 +26,8 @@ def fork(source: Store, folder: Path, *, without_kinds: Sequence[str]) -> None:
         _copy_files(source, copy)
 
     for _ in range(_ATTEMPTS):
-        with suppress(_CollectedMeanwhile):
-            if Store.create(folder, fill):
+        with suppress(_Overtaken):
+            if Store.create(folder, fill, source.index.format()):
                 return
             raise TfpCasError("io_error", f"{folder} is a store already. Name a new or empty folder.")
     raise TfpCasError("store_busy", f"gc keeps removing objects from {source.folder}. Try again when it has finished.")
@@ -35,21 +35,25 @@ def fork(source: Store, folder: Path, *, without_kinds: Sequence[str]) -> None:
 
 def _copy_rows(source: Store, copy: Store, without_kinds: Sequence[str]) -> None:
     """Row by row and not page by page, since a page may still hold the bytes of a row that is left out."""
-    database = copy.database
+    database, original = on_sqlite(copy.index), on_sqlite(source.index)
     tables = database.rows("SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'store'")
     left_out, kinds = "(SELECT value FROM json_each(?))", json_array(without_kinds)
-    kept = dict.fromkeys(["refs", "ref_versions"], f"kind NOT IN {left_out}")
+    kept = dict.fromkeys(["refs", "ref_copies", "ref_versions"], f"kind NOT IN {left_out}")
     kept["counters"] = "name NOT IN (SELECT 'refs.' || value FROM json_each(?))"
+    kept["tallies"] = "NOT EXISTS (SELECT 1 FROM json_each(?) WHERE name GLOB 'scope ' || value || ' *')"
     try:
-        database.rows("ATTACH ? AS source", source.database.uri)
+        database.rows("ATTACH ? AS source", original.uri)
         # A deferred transaction, which takes no write lock on the source.
         with database.reading():
             for (table,) in tables:
+                database.rows(f"DELETE FROM main.{table}")
                 insert = f"INSERT INTO main.{table} SELECT * FROM source.{table}"
                 if table in kept:
                     database.rows(f"{insert} WHERE {kept[table]}", kinds)
                 else:
                     database.rows(insert)
+            if database.value("PRAGMA source.user_version") != database.format():
+                raise _Overtaken
             # The operation log counts on these numbers, so each stays taken by a blank.
             blanks = database.rows(
                 f"SELECT version, operation, kind FROM source.ref_versions WHERE kind IN {left_out}", kinds
@@ -58,15 +62,15 @@ def _copy_rows(source: Store, copy: Store, without_kinds: Sequence[str]) -> None
         database.rows("DETACH source")
     except TfpCasError as error:
         if error.code == "corrupt_object":
-            raise damaged_database(source.database.file, error.__cause__) from error
+            raise damaged_database(original.file, error.__cause__) from error
         raise
 
 
 def _copy_files(source: Store, copy: Store) -> None:
-    blobs = [Blob(stored.address, stored.size) for stored in copy.objects.in_files()]
+    blobs = [Blob(stored.address, stored.size) for stored in copy.objects.without_data()]
     try:
         copy.objects.large.write(blobs, lambda blob: source.objects.large.open(blob.address))
     except TfpCasError:
-        if len(source.objects.find([blob.address for blob in blobs])) < len(blobs):
-            raise _CollectedMeanwhile from None
+        if len(source.objects.locate([blob.address for blob in blobs])) < len(blobs):
+            raise _Overtaken from None
         raise

@@ -2,15 +2,15 @@
 
 import errno
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from . import durable
+from .backend import Opener as Opener
 from .blob import PREFIX, Blob, hash_stream, is_address
 from .errors import TfpCasError, damaged
-
-Opener = Callable[[Blob], IO[bytes]]
 
 # More than the cores: a thread that waits on a sync uses none.
 _WRITERS = 6
@@ -22,7 +22,7 @@ def changed_while_read(blob: Blob) -> TfpCasError:
     )
 
 
-class LargeObjects:
+class LargeFiles:
     def __init__(self, folder: Path, scratch: Path) -> None:
         self.folder = folder
         self._scratch = scratch
@@ -46,16 +46,16 @@ class LargeObjects:
             raise
         return stream
 
-    def is_sound(self, address: str, size: int) -> bool:
+    def size_if_sound(self, address: str) -> int | None:
         try:
             with self.open(address) as stream:
-                return stream.seek(0, os.SEEK_END) == size
+                return stream.seek(0, os.SEEK_END)
         except TfpCasError:
-            return False
+            return None
         except OSError as error:
             # A bad sector is damage, and can be healed. Any other error says nothing about the file.
             if error.errno == errno.EIO:
-                return False
+                return None
             raise
 
     def addresses(self) -> list[str]:
@@ -63,10 +63,26 @@ class LargeObjects:
         named = {PREFIX + path.name: path for path in self.folder.glob("*/*")}
         return [address for address, path in named.items() if is_address(address) and path == self.path(address)]
 
+    def describe(self, address: str) -> tuple[str, int]:
+        path, size = self.path(address), 0
+        with suppress(FileNotFoundError):
+            size = path.lstat().st_size
+        return path.relative_to(self.folder.parent).as_posix(), size
+
+    def remove(self, addresses: Iterable[str]) -> None:
+        for path in map(self.path, addresses):
+            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.parent.rmdir()
+
     def write(self, blobs: Sequence[Blob], opener: Opener) -> None:
         """Make each blob durable under its name, replacing a damaged copy."""
         from concurrent.futures import ThreadPoolExecutor
 
+        # A copy made by a tool that drops empty folders is still a whole store.
+        if not self.folder.exists():
+            self.folder.mkdir()
+            durable.sync_folder(self.folder.parent)
         with ThreadPoolExecutor(_WRITERS) as pool:
             try:
                 list(pool.map(lambda blob: self._write(blob, opener), blobs))
@@ -78,7 +94,7 @@ class LargeObjects:
         durable.sync_folder(self.folder)
 
     def _write(self, blob: Blob, opener: Opener) -> None:
-        if self.is_sound(blob.address, blob.size):
+        if self.size_if_sound(blob.address) == blob.size:
             return
         target = self.path(blob.address)
         target.parent.mkdir(exist_ok=True)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from . import durable
 from .errors import TfpCasError
 
 DEFAULT_PATIENCE_SECONDS = 600.0
@@ -47,6 +48,20 @@ def patience() -> float:
         if (seconds := float(setting)) >= 0:
             return min(seconds, _LONGEST_PATIENCE_SECONDS)
     raise TfpCasError("usage", f"TFP_CAS_LOCK_TIMEOUT is {setting!r}. Set it to a number of seconds.")
+
+
+class FolderLock:
+    """The writers' lock of a store in a folder."""
+
+    def __init__(self, queue: Path) -> None:
+        self._queue = queue
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with writer_lock(self._queue):
+            # A writer may have died between its commit and this sync. A power cut would undo what we now build on.
+            durable.sync_folder(self._queue.parent)
+            yield
 
 
 @contextmanager

@@ -1,17 +1,19 @@
 """Objects by sha256. Every read checks the hash."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from io import BytesIO
+from itertools import islice
 from typing import IO
 
 from msgspec import Struct
 
+from .backend import Index, LargeObjects, Opener
 from .blob import PACKED_MAX_BYTES, PREFIX, Blob, address_of
 from .counters import Counters
-from .database import PAGE_ROWS, Database, json_array
+from .database import PAGE_ROWS, json_array
 from .errors import TfpCasError, damaged
 from .key_index import KeyIndex, key_of
-from .large_objects import LargeObjects, Opener, changed_while_read
+from .large_objects import changed_while_read
 
 SCHEMA = """
 CREATE TABLE objects (
@@ -19,6 +21,11 @@ CREATE TABLE objects (
 );
 CREATE TABLE damaged_objects (address TEXT PRIMARY KEY) WITHOUT ROWID;
 """
+# The rows whose `public` is 0. A flipped bit there would open sealed bytes, so the two must agree.
+PRIVATE_SCHEMA = "CREATE TABLE IF NOT EXISTS private_objects (id INTEGER PRIMARY KEY)"
+KEY_INDEX = "object_keys"
+# No row has this id. The index lists a published object under it once its row is lost, so that it is not "absent".
+_LOST = 0
 _DIGITS = len(PREFIX)
 _READ_TOGETHER = 128
 
@@ -33,24 +40,66 @@ class StoredObject(Struct, gc=False):
 
 
 class Objects:
-    def __init__(self, database: Database, large: LargeObjects, counters: Counters) -> None:
-        self._database = database
+    def __init__(
+        self,
+        index: Index,
+        large: LargeObjects,
+        counters: Counters,
+        keys: KeyIndex,
+        never_published: Callable[[set[str]], set[str]],
+    ) -> None:
+        """`never_published` picks out the addresses that no ref published. It is slow, and used only on format 1."""
+        self._index = index
         self._counters = counters
+        self._never_published = never_published
         self.large = large
-        self.index = KeyIndex(database, "object_keys")
+        self.keys = keys
 
     def find(self, addresses: Collection[str]) -> dict[str, StoredObject]:
-        with self._database.reading():
-            ids = self.index.find({key_of(address, _DIGITS) for address in addresses})
-            candidates = self._select("id IN (SELECT value FROM json_each(?))", json_array(ids)) if ids else []
+        """Those that the store has. Fails if damage could be hiding one, or has changed whether one is public."""
+        with self._index.reading():
+            found = self.locate(addresses)
+            self._require_absent([address for address in addresses if address not in found])
+            if self._index.format() > 1:
+                doubtful = self.mismarked(found.values())
+            else:
+                doubtful = sorted(self._never_published({each.address for each in found.values() if each.public}))
+        if doubtful:
+            raise damaged(f"The record of whether {doubtful[0]} is public")
+        return found
+
+    def locate(self, addresses: Collection[str]) -> dict[str, StoredObject]:
+        """Like `find`, but takes the rows as they are. Use it only where a wrong answer can do no harm."""
+        with self._index.reading():
+            ids = self.keys.find({key_of(address, _DIGITS) for address in addresses})
+            candidates = self._with_ids(ids) if ids else []
         wanted = set(addresses) if candidates else ()
         return {stored.address: stored for stored in candidates if stored.address in wanted}
+
+    def mismarked(self, objects: Collection[StoredObject]) -> list[str]:
+        """The addresses of those whose two records of being public disagree."""
+        select = "SELECT id FROM private_objects WHERE id IN (SELECT value FROM json_each(?))"
+        private = {row[0] for row in self._index.rows(select, json_array(each.id for each in objects))}
+        return [each.address for each in objects if each.public == (each.id in private)]
+
+    def ids_listed_for(self, address: str) -> list[int]:
+        return self.keys.find([key_of(address, _DIGITS)])
+
+    def restore_keys(self) -> None:
+        """List every row in the index under the address that it has now."""
+        scan = self.scan()
+        while page := list(islice(scan, PAGE_ROWS)):
+            self.keys.restore([(_key(each), each.id) for each in page])
+
+    def mark_lost(self, addresses: Iterable[str]) -> None:
+        self.keys.restore([(key_of(address, _DIGITS), _LOST) for address in addresses])
 
     def scan(self) -> Iterator[StoredObject]:
         return self._scan("1")
 
-    def in_files(self) -> Iterator[StoredObject]:
-        return self._scan(f"size > {PACKED_MAX_BYTES}")
+    def without_data(self) -> Iterator[StoredObject]:
+        """The rows of the large objects."""
+        return self._scan("typeof(data) = 'null'")
 
     def removable(self) -> Iterator[StoredObject]:
         """Public objects are the history of public hashes, and stay. A damaged row may hold no true hash at all."""
@@ -60,12 +109,12 @@ class Objects:
         return self._select("id = ?", stored.id) == [stored]
 
     def open(self, address: str) -> IO[bytes]:
-        with self._database.reading():
+        with self._index.reading():
             stored = self._stored(address)
             if stored.size <= PACKED_MAX_BYTES:
                 return BytesIO(self._checked([stored])[address])
         try:
-            with self._database.clear_errors():
+            with self._index.clear_errors():
                 return self.large.open(address)
         except TfpCasError:
             # gc may have taken it since it was found.
@@ -77,19 +126,23 @@ class Objects:
             return stream.read()
 
     def read_small(self, addresses: Collection[str]) -> dict[str, bytes]:
-        """Many objects at once. Large ones, and those that the store lacks, are left out."""
-        with self._database.reading():
-            return self._checked([each for each in self.find(addresses).values() if each.size <= PACKED_MAX_BYTES])
+        """Many objects at once. Large ones, and those that cannot be found, are left out."""
+        with self._index.reading():
+            return self._checked([each for each in self.locate(addresses).values() if each.size <= PACKED_MAX_BYTES])
 
-    def packed(self, objects: Sequence[StoredObject]) -> Iterator[tuple[StoredObject, bytes | None]]:
-        """Each packed object with its bytes, or with None if they do not match its address."""
+    def with_data(self, objects: Iterable[StoredObject]) -> Iterator[tuple[StoredObject, bytes | None]]:
+        """Each object with the bytes in its row, unchecked. A large object has none there."""
         select = "SELECT id, CAST(data AS BLOB) FROM objects WHERE id IN (SELECT value FROM json_each(?))"
-        for start in range(0, len(objects), _READ_TOGETHER):
-            page = objects[start : start + _READ_TOGETHER]
-            found = dict(self._database.rows(select, json_array(stored.id for stored in page)))
+        objects = iter(objects)
+        while page := list(islice(objects, _READ_TOGETHER)):
+            found = dict(self._index.rows(select, json_array(stored.id for stored in page)))
             for stored in page:
-                data = found.get(stored.id)
-                yield stored, data if data is not None and address_of(data) == stored.address else None
+                yield stored, found.get(stored.id)
+
+    def packed(self, objects: Iterable[StoredObject]) -> Iterator[tuple[StoredObject, bytes | None]]:
+        """Each small object with its bytes, or with None if they do not match its address."""
+        for stored, data in self.with_data(objects):
+            yield stored, data if data is not None and address_of(data) == stored.address else None
 
     def put(self, blobs: Iterable[Blob], opener: Opener | None = None, *, public: bool = False) -> None:
         """Store each blob once, inside a transaction. A copy already there is checked, and replaced if damaged."""
@@ -100,68 +153,96 @@ class Objects:
         unique = {blob.address: blob for blob in blobs}
         if large := [blob for blob in unique.values() if blob.size > PACKED_MAX_BYTES]:
             self.large.write(large, open_blob)
-        known = self.find(unique)
+        known = self.locate(unique)
         small = [stored for stored in known.values() if unique[stored.address].size <= PACKED_MAX_BYTES]
         unsound = {stored.address for stored, data in self.packed(small) if data is None}
         for address, stored in known.items():
             blob = unique[address]
             if stored.size != blob.size or address in unsound:
-                self._database.rows(
+                self._index.rows(
                     "UPDATE objects SET size = ?, data = ? WHERE id = ?", blob.size, _pack(blob, open_blob), stored.id
                 )
-        if public:
+        if public and known:
             hidden = [(stored.id,) for stored in known.values() if not stored.public]
-            self._database.change("UPDATE objects SET public = 1 WHERE id = ?", hidden)
+            self._index.change("UPDATE objects SET public = 1 WHERE id = ?", hidden)
+            ids = json_array(stored.id for stored in known.values())
+            self._index.rows("DELETE FROM private_objects WHERE id IN (SELECT value FROM json_each(?))", ids)
         self._insert([blob for blob in unique.values() if blob.address not in known], open_blob, public)
         if healed := self.known_damaged() & unique.keys():
-            self._database.change("DELETE FROM damaged_objects WHERE address = ?", [(each,) for each in healed])
+            self._index.change("DELETE FROM damaged_objects WHERE address = ?", [(each,) for each in healed])
 
     def known_damaged(self) -> set[str]:
         """What the last fsck found, so that even a publication of noops can heal it."""
-        return {row[0] for row in self._database.rows("SELECT address FROM damaged_objects")}
+        return {row[0] for row in self._index.rows("SELECT address FROM damaged_objects")}
 
     def record_damaged(self, addresses: Iterable[str]) -> None:
-        self._database.rows("DELETE FROM damaged_objects")
-        self._database.change("INSERT INTO damaged_objects VALUES (?)", [(each,) for each in addresses])
+        self._index.rows("DELETE FROM damaged_objects")
+        self._index.change("INSERT INTO damaged_objects VALUES (?)", [(each,) for each in addresses])
 
     def remove(self, objects: Iterable[StoredObject]) -> None:
         """Delete these rows inside a transaction, unless they have changed since they were read. Files stay."""
         delete = "DELETE FROM objects WHERE id = ? AND 'sha256:' || lower(hex(sha256)) = ? AND (public != 0) = ?"
-        gone = [each for each in objects if self._database.change(delete, [(each.id, each.address, each.public)])]
-        self.index.remove([(key_of(each.address[_DIGITS:] or "0"), each.id) for each in gone])
-        self._database.change("DELETE FROM damaged_objects WHERE address = ?", [(each.address,) for each in gone])
+        gone = [each for each in objects if self._index.change(delete, [(each.id, each.address, each.public)])]
+        self.keys.remove([(_key(each), each.id) for each in gone])
+        self._index.change("DELETE FROM private_objects WHERE id = ?", [(each.id,) for each in gone])
+        self._index.change("DELETE FROM damaged_objects WHERE address = ?", [(each.address,) for each in gone])
         self._counters.add("objects", -len(gone))
         self._counters.add("object_bytes", -sum(each.size for each in gone))
 
     def _stored(self, address: str) -> StoredObject:
-        stored = self.find([address]).get(address)
-        if stored is None:
-            raise TfpCasError("not_found", f"The store has no object {address}.")
-        return stored
+        with self._index.reading():
+            if stored := self.locate([address]).get(address):
+                return stored
+            self._require_absent([address])
+        raise TfpCasError("not_found", f"The store has no object {address}.")
+
+    def _require_absent(self, addresses: Collection[str]) -> None:
+        """Fail unless these addresses, which were not found, were truly never stored."""
+        keys = {key_of(address, _DIGITS): address for address in addresses}
+        if not keys:
+            return
+        self.keys.require_sound(keys)
+        # The index lists something for these, which must be a sound object whose address merely begins the same.
+        for key in self.keys.present(keys):
+            ids = self.keys.find([key])
+            others = [each for each in self._with_ids(ids) if _key(each) == key and self._is_sound(each)]
+            if len(others) != len(ids):
+                raise damaged(f"Object {keys[key]}")
+
+    def _is_sound(self, stored: StoredObject) -> bool:
+        if stored.size > PACKED_MAX_BYTES:
+            return self.large.size_if_sound(stored.address) == stored.size
+        return all(data is not None for _, data in self.packed([stored]))
+
+    def _with_ids(self, ids: Iterable[int]) -> list[StoredObject]:
+        return self._select("id IN (SELECT value FROM json_each(?))", json_array(ids))
 
     def _scan(self, where: str) -> Iterator[StoredObject]:
         """By ranges of ids, so that no one statement keeps writers waiting, however few rows match."""
         start = 0
-        while (first := self._database.value("SELECT min(id) FROM objects WHERE id >= ?", start)) is not None:
+        while (first := self._index.value("SELECT min(id) FROM objects WHERE id >= ?", start)) is not None:
             start = max(start, first) + PAGE_ROWS
             yield from self._select(f"id >= ? AND id < ? AND ({where}) ORDER BY id", first, start)
 
     def _insert(self, blobs: list[Blob], opener: Opener, public: bool) -> None:
-        first = self._database.value("SELECT coalesce(max(id), 0) + 1 FROM objects")
+        first = self._index.value("SELECT coalesce(max(id), 0) + 1 FROM objects")
         flag = int(public)
-        self._database.insert(
-            "OR FAIL INTO objects",
+        self._index.insert(
+            "objects",
             (
                 (number, bytes.fromhex(blob.address[_DIGITS:]), blob.size, flag, _pack(blob, opener))
                 for number, blob in enumerate(blobs, first)
             ),
         )
-        self.index.add([(key_of(blob.address, _DIGITS), number) for number, blob in enumerate(blobs, first)])
-        self._counters.add("objects", len(blobs))
-        self._counters.add("object_bytes", sum(blob.size for blob in blobs))
+        # An id is used again if its row was lost.
+        self._index.rows("DELETE FROM private_objects WHERE id >= ?", first)
+        if not public:
+            self._index.rows("INSERT INTO private_objects SELECT id FROM objects WHERE id >= ?", first)
+        self.keys.add([(key_of(blob.address, _DIGITS), number) for number, blob in enumerate(blobs, first)])
+        self._counters.add_each({"objects": len(blobs), "object_bytes": sum(blob.size for blob in blobs)})
 
     def _select(self, where: str, *parameters: object) -> list[StoredObject]:
-        rows = self._database.rows(
+        rows = self._index.rows(
             f"SELECT id, lower(hex(sha256)), CAST(size AS INTEGER), public FROM objects WHERE {where}", *parameters
         )
         return [StoredObject(number, PREFIX + digits, size or 0, bool(flag)) for number, digits, size, flag in rows]
@@ -173,6 +254,11 @@ class Objects:
                 raise damaged(f"Object {stored.address}")
             contents[stored.address] = data
         return contents
+
+
+def _key(stored: StoredObject) -> int:
+    # A damaged row may have no digits at all.
+    return key_of(stored.address[_DIGITS:] or "0")
 
 
 def _pack(blob: Blob, opener: Opener) -> bytes | None:

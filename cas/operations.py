@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from .database import PAGE_ROWS, Database
+from .backend import Index
+from .database import PAGE_ROWS
 from .errors import damaged
 
 SCHEMA = "CREATE TABLE operations (id INTEGER PRIMARY KEY, sha256 BLOB NOT NULL, entry BLOB NOT NULL);"
@@ -24,15 +25,15 @@ class Operation(Struct):
 
 
 class Operations:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, index: Index) -> None:
+        self._index = index
 
     def last_id(self) -> int:
-        return int(self._database.value("SELECT coalesce(max(id), 0) FROM operations"))
+        return int(self._index.value("SELECT coalesce(max(id), 0) FROM operations"))
 
     def append(self, operation: Operation) -> None:
         entry = msgspec.json.encode(operation)
-        self._database.rows("INSERT INTO operations VALUES (?, ?, ?)", operation.id, sha256(entry).digest(), entry)
+        self._index.rows("INSERT INTO operations VALUES (?, ?, ?)", operation.id, sha256(entry).digest(), entry)
 
     def get(self, number: int) -> Operation:
         found = self._select("id = ?", number)
@@ -42,13 +43,20 @@ class Operations:
 
     def newest_first(self) -> Iterator[Operation]:
         before = self.last_id() + 1
-        while page := self._select("id < ? ORDER BY id DESC LIMIT ?", before, PAGE_ROWS):
+        while before > 1:
+            page = self._select("id < ? ORDER BY id DESC LIMIT ?", before, PAGE_ROWS)
+            # The numbers have no gaps, so a short page or a jump means that an operation is lost.
+            if len(page) != min(PAGE_ROWS, before - 1) or page[-1].id != before - len(page):
+                raise damaged("The operation log")
             yield from page
             before = page[-1].id
 
     def _select(self, where: str, *parameters: object) -> list[Operation]:
-        rows = self._database.rows(f"SELECT id, sha256, CAST(entry AS BLOB) FROM operations WHERE {where}", *parameters)
+        rows = self._index.rows(f"SELECT id, sha256, CAST(entry AS BLOB) FROM operations WHERE {where}", *parameters)
+        found = []
         for number, digest, entry in rows:
-            if sha256(entry or b"").digest() != digest:
+            is_sound = sha256(entry or b"").digest() == digest
+            if not is_sound or (operation := msgspec.json.decode(entry, type=Operation)).id != number:
                 raise damaged(f"Operation {number}")
-        return [msgspec.json.decode(entry, type=Operation) for _, _, entry in rows]
+            found.append(operation)
+        return found

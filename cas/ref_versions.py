@@ -5,7 +5,8 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from .database import PAGE_ROWS, Database
+from .backend import Index
+from .database import PAGE_ROWS
 
 SCHEMA = """
 CREATE TABLE ref_versions (
@@ -23,6 +24,7 @@ class Version(Struct, gc=False):
     """A version of any kind of ref, as it was found. `current` and `scope` are the ref's, if it still exists."""
 
     version: int
+    operation: int
     previous: int | None
     kind: str
     name: str
@@ -36,8 +38,23 @@ class Version(Struct, gc=False):
         return f"{self.kind} {self.name}"
 
 
-def last_version(database: Database) -> int:
-    return int(database.value("SELECT coalesce(max(version), 0) FROM ref_versions"))
+def last_version(index: Index) -> int:
+    return int(index.value("SELECT coalesce(max(version), 0) FROM ref_versions"))
+
+
+def last_operation(index: Index) -> int:
+    """The operation that wrote the last version."""
+    return index.value("SELECT CAST(operation AS INTEGER) FROM ref_versions ORDER BY version DESC LIMIT 1") or 0
+
+
+def refs_astray(index: Index) -> list[str]:
+    """The kind and name of each ref that leads to no value of its own."""
+    rows = index.rows(
+        "SELECT CAST(r.kind || ' ' || r.name AS BLOB) FROM refs r LEFT JOIN ref_versions v USING (version) "
+        "WHERE v.kind IS NOT r.kind OR v.name IS NOT r.name OR v.value = ?",
+        DELETED,
+    )
+    return [(subject or b"").decode(errors="replace") for (subject,) in rows]
 
 
 def checksum(version: int, operation: int, previous: int | None, kind: str, name: str, value: bytes) -> bytes:
@@ -45,26 +62,31 @@ def checksum(version: int, operation: int, previous: int | None, kind: str, name
     return sha256(f"{version} {operation} {previous or 0} {kind} {name}\n".encode() + value).digest()
 
 
-def version_pages(database: Database, after: int = 0) -> Iterator[list[Version]]:
+def is_sound(index: Index, version: int) -> bool:
+    """Whether this version is there, and matches its checksum."""
+    return any(each.version == version and each.is_sound for each in next(version_pages(index, version - 1, 1)))
+
+
+def version_pages(index: Index, after: int = 0, size: int = PAGE_ROWS) -> Iterator[list[Version]]:
     """Oldest first, up to the newest that there is when the last page is read. Damage is marked, not raised."""
     while True:
-        rows = database.rows(
+        rows = index.rows(
             "SELECT v.version, v.operation, v.previous, coalesce(CAST(v.kind AS TEXT), ''), "
             "coalesce(CAST(v.name AS TEXT), ''), coalesce(CAST(v.value AS BLOB), x''), v.sha256, "
             "CAST(r.version AS INTEGER), r.scope FROM ref_versions v LEFT JOIN refs r USING (kind, name) "
             "WHERE v.version > ? ORDER BY v.version LIMIT ?",
-            *(after, PAGE_ROWS),
+            *(after, size),
         )
         page = []
         for version, operation, previous, kind, name, value, digest, current, scope in rows:
-            is_sound = checksum(version, operation, previous, kind, name, value) == digest
-            page.append(Version(version, previous, kind, name, value, is_sound, current, scope))
+            matches = checksum(version, operation, previous, kind, name, value) == digest
+            page.append(Version(version, operation, previous, kind, name, value, matches, current, scope))
         yield page
-        if len(rows) < PAGE_ROWS:
+        if len(rows) < size:
             return
         after = max(after + 1, rows[-1][0])
 
 
-def insert_versions(database: Database, rows: Iterable[Row]) -> None:
+def insert_versions(index: Index, rows: Iterable[Row]) -> None:
     columns = "version, operation, previous, kind, name, value, sha256"
-    database.insert(f"OR FAIL INTO ref_versions ({columns})", ((*row, checksum(*row)) for row in rows))
+    index.insert(f"ref_versions ({columns})", ((*row, checksum(*row)) for row in rows))

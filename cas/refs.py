@@ -1,6 +1,6 @@
 """Refs: names for typed JSON values, changed only by compare-and-swap, with every earlier value kept."""
 
-import sqlite3
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -8,21 +8,25 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
+from .backend import Index, KeyTaken
 from .counters import Counters
-from .database import PAGE_ROWS, Database, json_array
+from .database import PAGE_ROWS, json_array
 from .errors import TfpCasError, damaged
 from .key_index import KeyIndex, key_of
 from .operations import Operation
-from .ref_versions import DELETED, checksum, insert_versions, last_version
+from .ref_copies import copies_table
+from .ref_versions import DELETED, checksum, insert_versions, is_sound, last_version, version_pages
 
 SCHEMA = """
 CREATE TABLE refs (
     kind TEXT NOT NULL, name TEXT NOT NULL, version INTEGER NOT NULL, scope TEXT, PRIMARY KEY (kind, name)
 ) WITHOUT ROWID;
 """
+SCOPE_SCHEMA = "CREATE INDEX IF NOT EXISTS refs_by_scope ON refs (kind, scope, name, version) WHERE scope IS NOT NULL"
 TAG_INDEX = "tag_keys"
 _COLUMNS = "v.version, v.operation, v.previous, v.sha256, CAST(v.value AS BLOB)"
-_CURRENT = "refs r LEFT JOIN ref_versions v ON v.version = r.version"
+# Where the two copies of a ref differ it has no version, and is reported as damaged.
+_AGREED = "LEFT JOIN ref_versions v ON v.version = r.version AND r.version = c.version"
 
 T = TypeVar("T")
 
@@ -43,21 +47,28 @@ class Swap(Struct, Generic[T], gc=False):
     name: str
     expected: Ref[T] | None
     value: T
-    # A group to list the ref under.
+    # A group to list the ref under. It is set when the ref is made, and does not change.
     scope: str | None = None
     # Hex digests to find this version by.
     tags: Sequence[str] = ()
 
 
-class Refs(Generic[T]):
-    """The refs of one kind."""
+def scope_tally(kind: str, scope: str) -> str:
+    """The name under which the refs in a scope are counted."""
+    return f"scope {kind} {scope}"
 
-    def __init__(self, database: Database, counters: Counters, kind: str, value_type: type[T]) -> None:
+
+class Refs(Generic[T]):
+    """The refs of one kind. A read gives the right answer or fails with `corrupt_object`, also about what is absent."""
+
+    def __init__(
+        self, index: Index, counters: Counters, tallies: Counters, tags: KeyIndex, kind: str, value_type: type[T]
+    ) -> None:
         self.kind = kind
-        self._database = database
-        self._counters = counters
+        self._index = index
+        self._counters, self._tallies = counters, tallies
         self._value_type = value_type
-        self._tags = KeyIndex(database, TAG_INDEX)
+        self._tags = tags
 
     def get(self, name: str) -> Ref[T] | None:
         return self.get_many([name]).get(name)
@@ -67,30 +78,33 @@ class Refs(Generic[T]):
         return ref.value if ref else None
 
     def get_many(self, names: Iterable[str]) -> dict[str, Ref[T]]:
-        rows = self._database.rows(
-            f"SELECT r.name, {_COLUMNS} FROM json_each(?) j CROSS JOIN {_CURRENT} "
-            "WHERE r.kind = ? AND r.name = j.value",
-            json_array(names),
-            self.kind,
-        )
+        with self._index.reading():
+            rows = self._index.rows(
+                f"SELECT j.value, {_COLUMNS} FROM json_each(?1) j LEFT JOIN refs r ON r.kind = ?2 AND r.name = j.value "
+                f"LEFT JOIN {copies_table(self._index)} c ON c.kind = ?2 AND c.name = j.value {_AGREED} "
+                "WHERE r.name IS NOT NULL OR c.name IS NOT NULL",
+                *(json_array(names), self.kind),
+            )
         return {ref.name: ref for ref in self._decode(rows)}
 
     def existing(self, names: Iterable[str]) -> list[str]:
-        """Those of `names` that are refs, whatever the state of their values."""
+        """Those of `names` that are refs, whatever the state of their values. Only for reporting damage."""
         select = "SELECT j.value FROM json_each(?) j CROSS JOIN refs r WHERE r.kind = ? AND r.name = j.value"
-        return [row[0] for row in self._database.rows(select, json_array(names), self.kind)]
+        return [row[0] for row in self._index.rows(select, json_array(names), self.kind)]
 
     def is_empty(self) -> bool:
-        return not self._database.rows("SELECT 1 FROM refs WHERE kind = ? LIMIT 1", self.kind)
+        with self._index.reading():
+            tables = "refs", copies_table(self._index)
+            return not any(
+                self._index.rows(f"SELECT 1 FROM {each} WHERE kind = ? LIMIT 1", self.kind) for each in tables
+            )
 
     def scan(self, *, scope: str | None = None, after: str = "") -> Iterator[Ref[T]]:
         """Refs in name order, as they stood when the scan began. Writers can commit between its pages."""
-        horizon = last_version(self._database)
-        while rows := self._database.rows(
-            f"SELECT r.name, {_COLUMNS} FROM {_CURRENT} "
-            "WHERE r.kind = ?1 AND r.name > ?2 AND (?3 IS NULL OR r.scope = ?3) ORDER BY r.name LIMIT ?4",
-            *(self.kind, after, scope, PAGE_ROWS),
-        ):
+        horizon = last_version(self._index)
+        if scope is not None:
+            self._require_whole_scope(scope)
+        while rows := self._page(scope, after):
             for ref in self._decode(rows):
                 if ref.version <= horizon:
                     yield ref
@@ -113,18 +127,30 @@ class Refs(Generic[T]):
 
     def versions_after(self, version: int) -> Iterator[Ref[T]]:
         """Every value that any ref of this kind has been given since then, oldest first."""
-        while page := self._versions("v.version > ? ORDER BY v.version LIMIT ?", version, PAGE_ROWS):
-            yield from page
-            version = page[-1].version
+        # Every kind's versions are checked, since damage may be to the kind.
+        for page in version_pages(self._index, version):
+            for each in page:
+                version += 1
+                if each.version != version or not each.is_sound:
+                    raise damaged(f"Ref version {version}")
+                if each.kind == self.kind and each.value != DELETED:
+                    yield Ref(each.name, version, each.operation, each.previous, self.decoder.decode(each.value))
 
     def possible_tags(self, tags: Collection[str]) -> list[str]:
         """A quick sieve: no version has any of the tags that this leaves out."""
-        present = self._tags.present({key_of(tag) for tag in tags})
+        keys = {key_of(tag) for tag in tags}
+        self._tags.require_sound(keys)
+        present = self._tags.present(keys)
         return [tag for tag in tags if key_of(tag) in present] if present else []
 
     def tagged(self, tag: str) -> Iterator[Ref[T]]:
         """Versions that may have this tag, oldest first. Only a prefix is indexed, so check each one's value."""
-        return filter(None, map(self.at_version, self._tags.ids_under(key_of(tag))))
+        self._tags.require_sound([key_of(tag)])
+        for version in self._tags.ids_under(key_of(tag)):
+            if ref := self.at_version(version):
+                yield ref
+            elif not is_sound(self._index, version):
+                raise damaged(f"Ref version {version}")
 
     def set(self, operation: Operation, name: str, expected: Ref[T] | None, value: T) -> None:
         self.swap(operation, [Swap(name, expected, value)])
@@ -138,26 +164,66 @@ class Refs(Generic[T]):
         new = [(kind, swap.name, version, swap.scope) for version, swap in numbered if swap.expected is None]
         moved = [(version, kind, swap.name, swap.expected.version) for version, swap in numbered if swap.expected]
         try:
-            self._database.insert("OR FAIL INTO refs", new)
-        except sqlite3.IntegrityError:
+            self._index.insert("refs", new)
+        except KeyTaken:
             raise self._lost_race() from None
-        update = "UPDATE refs SET version = ? WHERE kind = ? AND name = ? AND version = ?"
-        if moved and self._database.change(update, moved) != len(moved):
-            raise self._lost_race()
+        copy = "INSERT OR IGNORE INTO ref_copies SELECT kind, name, version FROM ref_versions WHERE version >= ?"
+        if new and self._index.change(f"{copy} AND previous IS NULL", [(first,)]) != len(new):
+            raise damaged(f"The record of a {kind}")
+        self._change_both("UPDATE {} SET version = ? WHERE kind = ? AND name = ? AND version = ?", moved)
+        scopes = Counter([row[3] for row in new])
+        self._tallies.add_each(
+            {scope_tally(kind, scope): count for scope, count in scopes.items() if scope is not None}
+        )
         self._tags.add([(key_of(tag), version) for version, swap in numbered for tag in swap.tags])
         self._counters.add(f"refs.{kind}", len(new))
 
     def delete(self, operation: Operation, expected: Ref[T]) -> None:
         self._append(operation, [(expected.name, expected, DELETED)])
         row = (self.kind, expected.name, expected.version)
-        if not self._database.change("DELETE FROM refs WHERE kind = ? AND name = ? AND version = ?", [row]):
-            raise self._lost_race()
+        scope = self._index.value("SELECT scope FROM refs WHERE kind = ? AND name = ?", self.kind, expected.name)
+        self._change_both("DELETE FROM {} WHERE kind = ? AND name = ? AND version = ?", [row])
+        if scope is not None:
+            self._tallies.add(scope_tally(self.kind, scope), -1)
         self._counters.add(f"refs.{self.kind}", -1)
 
+    def _change_both(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        if rows and self._index.change(sql.format("refs"), rows) != len(rows):
+            raise self._lost_race()
+        if rows and self._index.change(sql.format("ref_copies"), rows) != len(rows):
+            raise damaged(f"The record of a {self.kind}")
+
+    def _page(self, scope: str | None, after: str) -> list[Any]:
+        index = self._index
+        with index.reading():
+            copies, by_scope = copies_table(index), scope is not None and index.format() > 1
+            rows = index.rows(
+                f"SELECT r.name, {_COLUMNS} FROM refs r {'INDEXED BY refs_by_scope' if by_scope else ''} "
+                f"LEFT JOIN {copies} c ON c.kind = r.kind AND c.name = r.name {_AGREED} WHERE r.kind = ?1 AND "
+                f"r.name > ?2 AND {'?3 IS NULL' if scope is None else 'r.scope = ?3'} ORDER BY r.name LIMIT ?4",
+                *(self.kind, after, scope, PAGE_ROWS),
+            )
+            if not by_scope:
+                # A row that is lost shows as one more in the copy, over the names that this page covers.
+                span = [after, rows[-1][0]] if len(rows) == PAGE_ROWS else [after]
+                count = "SELECT count(*) FROM {} WHERE kind = ? AND name > ?" + " AND name <= ?" * (len(span) - 1)
+                listed = len(rows) if scope is None else index.value(count.format("refs"), self.kind, *span)
+                if index.value(count.format(copies), self.kind, *span) != listed:
+                    raise damaged(f"The list of {self.kind} records")
+        return rows
+
+    def _require_whole_scope(self, scope: str) -> None:
+        count = "SELECT count(*) FROM refs INDEXED BY refs_by_scope WHERE kind = ? AND scope = ?"
+        with self._index.reading():
+            if self._index.format() == 1:
+                return
+            if self._index.value(count, self.kind, scope) != self._tallies.total(scope_tally(self.kind, scope)):
+                raise damaged(f"The list of {self.kind} records under {scope}")
+
     def _append(self, operation: Operation, values: Iterable[tuple[str, Ref[T] | None, bytes]]) -> int:
-        first, kind = last_version(self._database) + 1, self.kind
+        first, kind = last_version(self._index) + 1, self.kind
         insert_versions(
-            self._database,
+            self._index,
             (
                 (version, operation.id, old.version if old else None, kind, name, value)
                 for version, (name, old, value) in enumerate(values, first)
@@ -167,7 +233,7 @@ class Refs(Generic[T]):
 
     def _versions(self, where: str, *parameters: object) -> list[Ref[T]]:
         select = f"SELECT v.name, {_COLUMNS} FROM ref_versions v WHERE v.kind = ? AND v.value != ? AND {where}"
-        return self._decode(self._database.rows(select, self.kind, DELETED, *parameters))
+        return self._decode(self._index.rows(select, self.kind, DELETED, *parameters))
 
     @cached_property
     def decoder(self) -> msgspec.json.Decoder[T]:

@@ -6,18 +6,20 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Self, TypeVar
 
-from . import counters, durable, objects, operations, ref_versions, refs
+from . import durable, objects, ref_versions, refs, schema
+from .backend import Index, LargeObjects, WriterLock
+from .counters import Counters
 from .database import Database, io_error
 from .errors import TfpCasError, damaged_database
 from .key_index import KeyIndex
-from .large_objects import LargeObjects
-from .lock import writer_lock
-from .operations import Operation
+from .large_objects import LargeFiles
+from .lock import FolderLock, writer_lock
+from .operations import Operation, Operations
+from .records import Records
 from .ref_versions import last_version
+from .schema import FORMAT_VERSION as FORMAT_VERSION
 
-FORMAT_VERSION = 1
 DATABASE_NAME = "tfp-cas.db"
-_APPLICATION_ID = 0x74667063
 _LOCKS, _SCRATCH, _LARGE, _CACHE = "locks", "tmp", "objects", "cache"
 
 T = TypeVar("T")
@@ -28,18 +30,27 @@ def is_store(folder: Path) -> bool:
 
 
 class Store:
-    def __init__(self, folder: Path, database: Database) -> None:
+    """Objects, refs and transactions on an index, a place for large objects and a writers' lock.
+
+    Only this package uses `index`, `tallies` and `tags`.
+    """
+
+    def __init__(self, folder: Path, index: Index, large: LargeObjects, lock: WriterLock, records: Records) -> None:
         self.folder = folder
         self.scratch = folder / _SCRATCH
         self.cache = folder / _CACHE
-        self.database = database
-        self.counters = counters.Counters(database)
-        self.objects = objects.Objects(database, LargeObjects(folder / _LARGE, self.scratch), self.counters)
-        self.operations = operations.Operations(database)
+        self.index = index
+        self.records = records
+        self.counters, self.tallies = Counters(index, "counters"), Counters(index, "tallies")
+        self.tags = KeyIndex(index, self.tallies, refs.TAG_INDEX)
+        keys = KeyIndex(index, self.tallies, objects.KEY_INDEX)
+        self.objects = objects.Objects(index, large, self.counters, keys, self._never_published)
+        self.operations = Operations(index)
+        self._lock = lock
         self._is_locked = False
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
+    def open(cls, folder: Path, records: Records | None = None) -> Self:
         if not is_store(folder):
             raise TfpCasError(
                 "not_found", f"There is no store at {folder}. A writing command, such as draft, makes one."
@@ -50,17 +61,17 @@ class Store:
         except BaseException:
             database.close()
             raise
-        return cls(folder.absolute(), database)
+        return cls._in_folder(folder.absolute(), database, records)
 
     @classmethod
     def empty(cls) -> Self:
         """A store with nothing in it and nothing on disk, to compare with."""
-        store = cls(Path(os.devnull), Database(None))
-        store._lay_out()
-        return store
+        database = Database(None)
+        schema.lay_out(database, FORMAT_VERSION)
+        return cls._in_folder(Path(os.devnull), database)
 
     @classmethod
-    def create(cls, folder: Path, fill: Callable[[Self], None] | None = None) -> bool:
+    def create(cls, folder: Path, fill: Callable[[Self], None] | None = None, version: int = FORMAT_VERSION) -> bool:
         """Make a store unless there is one, and say whether this call made it. Safe beside others doing the same.
 
         `fill` gives the store its contents before anyone else can see it.
@@ -73,36 +84,36 @@ class Store:
             with writer_lock(folder / _LOCKS):
                 if is_store(folder):
                     return False
-                cls._create_database(folder, fill)
+                cls._create_database(folder, fill, version)
         except OSError as error:
             raise io_error(error, folder) from error
         return True
 
     @property
     def id(self) -> str:
-        return str(self.database.value("SELECT id FROM store"))
+        return str(self.index.value("SELECT id FROM store"))
 
     def close(self) -> None:
-        self.database.close()
+        self.index.close()
 
     def refs(self, kind: str, value_type: type[T]) -> refs.Refs[T]:
-        return refs.Refs(self.database, self.counters, kind, value_type)
+        return refs.Refs(self.index, self.counters, self.tallies, self.tags, kind, value_type)
 
     def kinds(self) -> Iterator[str]:
         """Each kind that has a ref."""
         kind = ""
-        while kind := self.database.value("SELECT min(kind) FROM refs WHERE kind > ?", kind):
+        while kind := self.index.value("SELECT min(kind) FROM refs WHERE kind > ?", kind):
             yield kind
 
     def last_version(self) -> int:
-        return last_version(self.database)
+        return last_version(self.index)
 
     def version_pages(self, after: int = 0) -> Iterator[list[ref_versions.Version]]:
         """The versions of every kind of ref, oldest first. Damage is marked, not raised."""
-        return ref_versions.version_pages(self.database, after)
+        return ref_versions.version_pages(self.index, after)
 
     def reading(self) -> AbstractContextManager[None]:
-        return self.database.reading()
+        return self.index.reading()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -110,12 +121,9 @@ class Store:
         if self._is_locked:
             yield
             return
-        with self.database.clear_errors(), writer_lock(self.folder / _LOCKS):
+        with self.index.clear_errors(), self._lock.turn():
             # A copy made by a tool that drops empty folders is still a whole store.
             self.scratch.mkdir(exist_ok=True)
-            self.objects.large.folder.mkdir(exist_ok=True)
-            # A writer may have died between its commit and this sync. A power cut would undo what we now build on.
-            durable.sync_folder(self.folder)
             try:
                 self._is_locked = True
                 yield
@@ -124,15 +132,38 @@ class Store:
 
     @contextmanager
     def transaction(self, command: str, user: str, at: str) -> Iterator[Operation]:
-        """Commit all of the block or none of it. The operation is logged if the block changed a ref."""
-        with self.locked(), self.database.writing():
-            operation = Operation(self.operations.last_id() + 1, command, user, at, last_version(self.database))
+        """Commit all of the block or none of it. The operation is logged if the block changed a ref.
+
+        A store of an older format is migrated in the same transaction.
+        """
+        with self.locked(), self.index.writing():
+            schema.migrate(self)
+            operation = Operation(self.operations.last_id() + 1, command, user, at, last_version(self.index))
             yield operation
-            if last_version(self.database) > operation.after_version:
+            if last_version(self.index) > operation.after_version:
                 self.operations.append(operation)
 
+    def _never_published(self, addresses: set[str]) -> set[str]:
+        left, pages = set(addresses), self.version_pages()
+        while left and (page := next(pages, None)):
+            # Most calls ask about one address, and then most values need not be decoded.
+            sought = min(left).encode() if len(left) == 1 else b""
+            for each in page:
+                if (
+                    each.is_sound
+                    and sought in each.value
+                    and (found := self.records.derive(each.kind, each.value, None))
+                ):
+                    left.difference_update(found.public)
+        return left
+
     @classmethod
-    def _create_database(cls, folder: Path, fill: Callable[[Self], None] | None) -> None:
+    def _in_folder(cls, folder: Path, database: Database, records: Records | None = None) -> Self:
+        large = LargeFiles(folder / _LARGE, folder / _SCRATCH)
+        return cls(folder, database, large, FolderLock(folder / _LOCKS), records or Records())
+
+    @classmethod
+    def _create_database(cls, folder: Path, fill: Callable[[Self], None] | None, version: int) -> None:
         # Built aside and renamed, so that a folder with a database is always a whole store.
         for name in (_SCRATCH, _LARGE):
             (folder / name).mkdir(exist_ok=True)
@@ -143,29 +174,10 @@ class Store:
             durable.replacing(folder / DATABASE_NAME, folder / _SCRATCH) as fresh,
             closing(Database(Path(fresh.name))) as database,
         ):
-            store = cls(folder, database)
-            store._lay_out()
+            schema.lay_out(database, version)
             if fill:
-                fill(store)
+                fill(cls._in_folder(folder, database))
         durable.sync_folder(folder)
-
-    def _lay_out(self) -> None:
-        indexes = self.objects.index.schema() + KeyIndex(self.database, refs.TAG_INDEX).schema()
-        with self.database.clear_errors():
-            self.database.connection.executescript(f"""
-                PRAGMA page_size = 16384;
-                -- Nobody can see this database yet, and it is synced whole before they do.
-                PRAGMA main.journal_mode = MEMORY;
-                PRAGMA main.synchronous = OFF;
-                PRAGMA auto_vacuum = INCREMENTAL;
-                BEGIN;
-                PRAGMA application_id = {_APPLICATION_ID};
-                PRAGMA user_version = {FORMAT_VERSION};
-                CREATE TABLE store (id TEXT NOT NULL);
-                INSERT INTO store VALUES ('{os.urandom(16).hex()}');
-                {objects.SCHEMA} {refs.SCHEMA} {ref_versions.SCHEMA} {operations.SCHEMA} {counters.SCHEMA} {indexes}
-                COMMIT;
-            """)
 
 
 def _prepare_folder(folder: Path) -> None:
@@ -182,11 +194,13 @@ def _prepare_folder(folder: Path) -> None:
 
 
 def _check_format(database: Database) -> None:
-    if database.value("PRAGMA application_id") != _APPLICATION_ID:
+    if database.value("PRAGMA application_id") != schema.APPLICATION_ID:
         raise damaged_database(database.file, "it is empty, or another program's")
-    version = database.value("PRAGMA user_version")
+    version = database.format()
+    if version < 1:
+        raise damaged_database(database.file, "it names no format")
     if version > FORMAT_VERSION:
         raise TfpCasError(
             "newer_format",
-            f"{database.file} has format {version}, and this tfp-cas knows only {FORMAT_VERSION}. Upgrade tfp-cas.",
+            f"{database.file} has format {version}, and this tfp-cas reads up to {FORMAT_VERSION}. Upgrade tfp-cas.",
         )

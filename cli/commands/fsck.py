@@ -1,3 +1,7 @@
+from typing import Annotated
+
+import typer
+
 from ...reconcile.model.findings import counted
 from ...reconcile.upkeep.verifying import FsckReport
 from ..command import command, new_app
@@ -10,6 +14,8 @@ _FAULTS_SHOWN, _NAMES_SHOWN = 100, 10
 
 
 def _render(report: FsckReport) -> None:
+    for each in report.repaired[:_FAULTS_SHOWN]:
+        say(Toned("repaired", "added"), f" {each.code} ", Toned(each.subject, "strong"))
     for each in report.errors[:_FAULTS_SHOWN]:
         say(Toned(each.code, "removed"), " ", Toned(each.subject, "strong"))
         say(f"  {each.message}")
@@ -18,15 +24,18 @@ def _render(report: FsckReport) -> None:
                 more = ", ..." if names[_NAMES_SHOWN:] else ""
                 say(f"  Needed by {counted(len(names), noun)}: {', '.join(names[:_NAMES_SHOWN])}{more}")
         if each.address and not (each.revisions or each.mechanisms or each.uploads):
-            say("  Nothing needs it, so `tfp-cas gc` removes it.")
-    if report.errors[_FAULTS_SHOWN:]:
+            say("  Nothing needs it under this address.")
+    if report.errors[_FAULTS_SHOWN:] or report.repaired[_FAULTS_SHOWN:]:
         say("... --json lists them all.")
     counts = counted(report.objects, "object"), counted(report.revisions, "revision")
     checked = f"Checked {', '.join(counts)} and {counted(report.ref_versions, 'ref version')} in {report.store}"
-    say(checked, "." if report.errors else ": no damage.")
+    say(checked, "." if report.errors else ": no damage is left." if report.repaired else ": no damage.")
 
 
 @command(app, _render)
-def fsck(cli: Invocation) -> FsckReport:
+def fsck(
+    cli: Invocation,
+    repair: Annotated[bool, typer.Option("--repair", help="Mend whatever the store itself can give back.")] = False,
+) -> FsckReport:
     """Names each damaged object and the Problems that need it. Drafting the right bytes again then heals it."""
-    return cli.registry().fsck()
+    return cli.registry().fsck(repair=repair)

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 
 class UpkeepMethods(RegistryBase):
-    def fsck(self) -> FsckReport:
-        """Verify everything in the store. Damage is reported, not raised."""
+    def fsck(self, *, repair: bool = False) -> FsckReport:
+        """Verify everything in the store. Damage is reported, not raised. `repair` mends what it can."""
         from ..upkeep.verifying import fsck
 
-        return self._run(fsck)
+        return self._run(fsck, repair=repair)
 
     def gc(self, *, dry_run: bool = False) -> GcReport:
         """Remove expired uploads, objects that nothing needs, and what crashed writers left."""
@@ -28,6 +28,6 @@ class UpkeepMethods(RegistryBase):
     def fork(self, destination: str | os.PathLike[str]) -> ForkReport:
         """Copy the store, without its tokens, to a new or empty folder. The copy has an id of its own."""
         from ..ingest.rejects import restore_rejects_files
-        from ..upkeep.forking import fork
+        from ..upkeep.forking import fork_store
 
-        return self._run(fork, Path(destination), restore_rejects_files)
+        return self._run(fork_store, Path(destination), restore_rejects_files)

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
+import msgspec
 from msgspec import Struct
 
 from ...cas.objects import Objects
+from ...cas.records import Derived, Records
 from ...cas.refs import Refs
 from ...cas.store import Store
 from ...cas.trees import read_tree
@@ -61,6 +63,28 @@ class Kind(Struct, Generic[T], frozen=True):
 
 
 KINDS: dict[str, Kind[Any]] = {}
+
+
+class KnownRecords(Records):
+    """Tells a store that is migrating or repairing itself what the records of these kinds mean."""
+
+    def derive(self, kind: str, value: bytes, earlier: bytes | None) -> Derived | None:
+        if (known := KINDS.get(kind)) is None:
+            return None
+        try:
+            record = msgspec.json.decode(value, type=known.record)
+            tags = known.tags(record, _decoded(earlier, known)) if known.tags else ()
+            return Derived(known.scope(record) if known.scope else None, tags, known.needs(record).public)
+        except msgspec.DecodeError:
+            return None
+
+
+def _decoded(value: bytes | None, kind: Kind[T]) -> T | None:
+    try:
+        return msgspec.json.decode(value, type=kind.record) if value else None
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        # The earlier version is damaged, which must not cost this one its scope and tags.
+        return None
 
 
 def _declare(kind: Kind[T]) -> Kind[T]:

@@ -12,6 +12,7 @@ from ..model.clock import Clock
 from ..model.progress import Progress
 from ..model.records import Ability
 from .caller import CHECKED_LIVE, LOCAL_ABILITIES, LOCAL_USER, Caller, checked_user_name
+from .kinds import KnownRecords
 from .tables import Tables
 
 
@@ -36,7 +37,7 @@ class Session:
 
     @cached_property
     def store(self) -> Store:
-        return Store.open(self.folder) if self.folder else Store.empty()
+        return Store.open(self.folder, KnownRecords()) if self.folder else Store.empty()
 
     @cached_property
     def tables(self) -> Tables:

@@ -12,6 +12,7 @@ from ...cas.refs import Ref
 from ..model.clock import parse_time
 from ..model.records import Upload
 from ..model.reports import Report
+from ..state.access import Access
 from ..state.kinds import KINDS, UPLOAD, Needs, needs_nothing
 from ..state.session import Session
 
@@ -35,16 +36,17 @@ class GcReport(Report):
 
 
 def gc(session: Session, *, dry_run: bool) -> GcReport:
+    Access(session).require_whole_store("collect garbage")
     store = session.store
     garbage = Garbage(store)
     planned_to = _keep_history(session, garbage, after=0)
     if dry_run:
-        return GcReport(True, _removed(session, garbage, _keep_current(session, garbage)))
+        return GcReport(True, _removed(garbage, _keep_current(session, garbage)))
     with store.locked():
         # The plan may have been overtaken while it waited for its turn.
         _keep_history(session, garbage, after=planned_to)
         expired = _keep_current(session, garbage)
-        report = GcReport(False, _removed(session, garbage, expired))
+        report = GcReport(False, _removed(garbage, expired))
         size_before = size_on_disk([store.folder])
         # First, since a full disk has no room for the journal.
         remove_temporary_files(store)
@@ -114,10 +116,9 @@ def _unknown_kind(name: str) -> TfpCasError:
     )
 
 
-def _removed(session: Session, garbage: Garbage, expired: list[Ref[Upload]]) -> list[Removed]:
-    folder = session.store.folder
+def _removed(garbage: Garbage, expired: list[Ref[Upload]]) -> list[Removed]:
     return [
         *(Removed("upload", ref.name) for ref in expired),
-        *(Removed("object", address, each.size) for address, each in sorted(garbage.objects.items())),
-        *(Removed("file", path.relative_to(folder).as_posix(), size_on_disk([path])) for path in garbage.leftovers()),
+        *(Removed("object", each.address, each.size) for each in garbage.objects),
+        *(Removed("file", path, size) for path, size in garbage.leftovers()),
     ]

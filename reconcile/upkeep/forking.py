@@ -7,6 +7,7 @@ from pathlib import Path
 from ...cas import fork as copying
 from ...cas.store import Store
 from ..model.reports import Report
+from ..state.access import Access
 from ..state.kinds import KINDS
 from ..state.session import Session
 
@@ -21,13 +22,18 @@ class ForkReport(Report):
     object_bytes: int
 
 
-def fork(session: Session, destination: Path, restore_files: Callable[[Store], None] | None = None) -> ForkReport:
+def fork_store(session: Session, destination: Path, restore_files: Callable[[Store], None]) -> ForkReport:
     """`restore_files` writes the files that a store keeps as readable copies of its refs."""
-    copying.fork(session.store, destination, without_kinds=[name for name, kind in KINDS.items() if not kind.is_forked])
+    Access(session).require_whole_store("fork the store")
+    fork(session, destination)
     with closing(Session(destination, session.user)) as forked:
-        if restore_files:
-            restore_files(forked.store)
+        restore_files(forked.store)
         totals = forked.store.counters.totals()
         return ForkReport(
             forked.store_name or "", forked.store.id, totals["refs.problem"], totals["objects"], totals["object_bytes"]
         )
+
+
+def fork(session: Session, destination: Path) -> None:
+    """Only makes the copy. It checks no permission, so the caller must not hand the copy to a user."""
+    copying.fork(session.store, destination, without_kinds=[name for name, kind in KINDS.items() if not kind.is_forked])

@@ -100,7 +100,7 @@ class RecordChecks:
             self._look_for_objects(set(needs), public=False)
 
     def _look_for_objects(self, addresses: Collection[str], *, public: bool) -> None:
-        found = self._store.objects.find(addresses)
+        found = self._store.objects.locate(addresses)
         for address in addresses:
             if (stored := found.get(address)) is None:
                 self._audit.add("missing_object", address, "It is needed, and the store cannot find it.")

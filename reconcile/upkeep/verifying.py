@@ -9,6 +9,8 @@ from ...cas.audit import Audit, Fault, FaultCode
 from ...cas.errors import TfpCasError
 from ..model.findings import counted
 from ..model.reports import Report
+from ..state.access import Access
+from ..state.caller import LOCAL_USER
 from ..state.session import Session
 from .dependents import Dependents
 from .record_checks import RecordChecks
@@ -29,12 +31,13 @@ class Damage(Struct):
 
 
 class FsckReport(Report):
-    """The counts are of what was checked."""
+    """The counts are of what was checked. `repaired` holds the faults that a repair mended, and `errors` the rest."""
 
     errors: list[Damage]
     objects: int
     revisions: int
     ref_versions: int
+    repaired: list[Damage] = []
 
 
 class _Tally:
@@ -48,13 +51,46 @@ class _Tally:
             self._progress(self._doing, self.done, max(self.done, self._total()))
 
 
-def fsck(session: Session) -> FsckReport:
+def fsck(session: Session, *, repair: bool = False) -> FsckReport:
+    _require_permission(session)
+    report = _check(session)
+    if repair and report.errors:
+        from ...cas.repair import repair as repair_store
+
+        with session.transaction("fsck"):
+            repair_store(session.store)
+        found, report = report.errors, _check(session)
+        left = {(each.code, each.subject) for each in report.errors}
+        report.repaired = [each for each in found if (each.code, each.subject) not in left]
+    if report.errors:
+        faults, cure = counted(len(report.errors), "fault"), _cure(report.errors, was_repaired=repair)
+        report.fail(TfpCasError("check_failed", f"The store has {faults}. {cure}"))
+    return report
+
+
+def _require_permission(session: Session) -> None:
+    # The store's own user needs no record of their abilities, which may be the very thing that is damaged.
+    if session.user != LOCAL_USER or session.token_abilities is not None:
+        Access(session).require_whole_store("check the store")
+
+
+def _cure(errors: list[Damage], *, was_repaired: bool) -> str:
+    rest = "publish each damaged object's bytes again"
+    if any(each.address is None for each in errors):
+        rest = "restore a backup, or see Recovery in docs/backups.md"
+    if was_repaired:
+        return f"The store alone cannot mend what is left: {rest}."
+    return f"Run `tfp-cas fsck --repair`. For whatever that leaves, {rest}."
+
+
+def _check(session: Session) -> FsckReport:
     store = session.store
     audit = Audit(store)
     records = RecordChecks(session, audit)
     objects = _Tally(session, "Checking objects", lambda: store.counters.totals()["objects"])
     versions = _Tally(session, "Checking refs", store.last_version)
     audit.check_database()
+    audit.check_indexes()
     audit.check_objects(objects.advance)
     audit.check_operations()
     for page in audit.sound_versions():
@@ -68,13 +104,7 @@ def fsck(session: Session) -> FsckReport:
         _record(session, addresses)
     dependents = Dependents(session, addresses)
     errors = [_damage(fault, dependents, is_object=fault.subject in addresses) for fault in sorted(audit.faults)]
-    report = FsckReport(errors, objects.done, records.revisions, versions.done)
-    if errors:
-        cure = "Publish each damaged object's bytes again to heal it."
-        if any(each.address is None for each in errors):
-            cure = "Restore it from a backup, or see Recovery in docs/format.md."
-        report.fail(TfpCasError("check_failed", f"The store has {counted(len(errors), 'fault')}. {cure}"))
-    return report
+    return FsckReport(errors, objects.done, records.revisions, versions.done)
 
 
 def _record(session: Session, addresses: set[str]) -> None:

@@ -5,10 +5,16 @@ import pytest
 from tfp_cas.cas.store import Store
 
 
-@pytest.fixture
-def cas(store):
+@pytest.fixture(params=["folder"])
+def connect(request, store):
+    """Opens one store again and again. Each kind of backend is a parameter here, and so gets all of these tests."""
     Store.create(store)
-    with closing(Store.open(store)) as opened:
+    return lambda: Store.open(store)
+
+
+@pytest.fixture
+def cas(connect):
+    with closing(connect()) as opened:
         yield opened
 
 

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from support.running import refused
+from tfp_cas.cas.database import Database
 from tfp_cas.cas.lock import patience, writer_lock
 
 processes = multiprocessing.get_context("fork")
@@ -86,6 +87,6 @@ def test_a_timeout_must_be_a_number_of_seconds(monkeypatch, setting):
         patience()
 
 
-def test_an_endless_timeout_still_waits_in_sqlite(monkeypatch, request):
+def test_an_endless_timeout_still_waits_in_sqlite(monkeypatch):
     monkeypatch.setenv("TFP_CAS_LOCK_TIMEOUT", "inf")
-    assert request.getfixturevalue("cas").database.value("PRAGMA busy_timeout") > 86_400_000
+    assert Database(None).value("PRAGMA busy_timeout") > 86_400_000

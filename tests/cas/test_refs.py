@@ -106,10 +106,10 @@ def test_a_damaged_ref_is_never_served(cas, numbers, put, change):
 
 
 def test_a_transaction_that_sqlite_undid_cannot_go_on(cas, numbers, writing):
-    cas.database.rows("PRAGMA max_page_count = 30")
+    cas.index.rows("PRAGMA max_page_count = 30")
     with refused("io_error"), writing() as operation:
         numbers.set(operation, "first", None, 1)
         with refused("io_error"):
-            cas.database.rows("INSERT INTO damaged_objects VALUES (?)", "x" * 1_000_000)
+            cas.index.rows("INSERT INTO damaged_objects VALUES (?)", "x" * 1_000_000)
         numbers.set(operation, "second", None, 2)
     assert contents(cas.folder) == {}

@@ -20,7 +20,7 @@ def test_a_new_store_is_private_ignored_by_git_and_made_once(tmp_path):
 
 
 def test_the_connection_is_durable_and_can_give_space_back(cas):
-    settings = {name: cas.database.value(f"PRAGMA {name}") for name in ("journal_mode", "synchronous", "auto_vacuum")}
+    settings = {name: cas.index.value(f"PRAGMA {name}") for name in ("journal_mode", "synchronous", "auto_vacuum")}
     assert settings == {"journal_mode": "delete", "synchronous": 3, "auto_vacuum": 2}
 
 
@@ -60,7 +60,7 @@ def test_another_programs_database_is_refused(tmp_path):
 
 def test_a_database_that_another_program_holds_is_busy(cas, monkeypatch):
     monkeypatch.setenv("TFP_CAS_LOCK_TIMEOUT", "0.05")
-    with closing(sqlite3.connect(cas.database.file)) as other:
+    with closing(sqlite3.connect(cas.index.file)) as other:
         other.execute("BEGIN EXCLUSIVE")
         with refused("store_busy"):
             Store.open(cas.folder)

@@ -48,7 +48,7 @@ def test_a_full_disk_loses_nothing_and_the_draft_works_once_there_is_room(publis
         ["--size", 8 << 20, "--tmpfs", tmp_path / "disk"],
         """
         cp -r .tfp-cas disk/store; export TFP_CAS_STORE=disk/store
-        cat /dev/zero > disk/filler || true
+        head -c 16M /dev/zero > disk/filler || true
         tfp fsck >&2; tfp diff big >&2
         truncate -s -1M disk/filler
         tfp draft big --json || echo $?
@@ -67,7 +67,7 @@ def test_gc_frees_a_full_disk_of_what_a_crash_left(published, tmp_path):
     (tmp_path / "disk").mkdir()
     [collected] = mounted(
         ["--size", 4 << 20, "--tmpfs", tmp_path / "disk"],
-        "cp -r .tfp-cas disk/s; cat /dev/zero > disk/s/tmp/.tmp-0 || true; tfp gc --store disk/s --json",
+        "cp -r .tfp-cas disk/s; head -c 16M /dev/zero > disk/s/tmp/.tmp-0 || true; tfp gc --store disk/s --json",
     )
     assert json.loads(collected)["freed_bytes"] > 3 << 20
 

@@ -2,10 +2,12 @@
 
 import hashlib
 import sqlite3
+import subprocess
 from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from unittest import mock
 
+from support.machine import REPOSITORY, program
 from tfp_cas.cas.blob import PACKED_MAX_BYTES
 from tfp_cas.reconcile.model.clock import Clock
 
@@ -13,6 +15,13 @@ from tfp_cas.reconcile.model.clock import Clock
 def large(text):
     """Bytes that get a file of their own."""
     return text.encode().ljust(PACKED_MAX_BYTES + 1, b".")
+
+
+def released_store(folder):
+    """Unpack the store that release 0.1.0 wrote, with its packages beside it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    subprocess.run([program("tar"), "-xf", REPOSITORY / "tests/fixtures/format-1.tar.xz", "-C", folder], check=True)
+    return folder / "store"
 
 
 def sql(store, statement, *parameters):
@@ -49,10 +58,12 @@ def files_in(folder):
 
 
 def contents(store):
-    """Every row but the store's id. A missing store has what an empty one has."""
+    """Every row but the store's id and the dates of its migration. A missing store has what an empty one has."""
     if not (store / "tfp-cas.db").exists():
         return {}
-    tables = sql(store, "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'store'")
+    tables = sql(
+        store, "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN ('store', '_sqlite_migrations')"
+    )
     return {table: rows for (table,) in tables if (rows := sql(store, f"SELECT * FROM {table}"))}
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from support.packages import address, campaign, problem, reviewed, sealed_problem, write
-from support.raw_store import file_of, large, real_clock_moved
+from support.raw_store import file_of, large, real_clock_moved, released_store
 from tfp_cas.reconcile import Registry
 
 NOW = "2030-01-01T00:00:00Z"
@@ -82,4 +82,9 @@ def fork(folder):
     return Scenario(["fork", folder / "new" / "copy"], target="new/copy")
 
 
-SCENARIOS = [first_draft, draft, apply, ingest, gc, fork]
+def migration(folder):
+    released_store(folder)
+    return Scenario(["draft", write(folder / "package", problem("later"))])
+
+
+SCENARIOS = [first_draft, draft, apply, ingest, gc, fork, migration]

@@ -3,7 +3,7 @@ import pytest
 from support.packages import SECRET, address, problem, reviewed, sealed_problem, write
 from support.raw_store import contents, damage, files_in, large, real_clock_moved
 from support.running import refused, run
-from tfp_cas.cas.large_objects import LargeObjects
+from tfp_cas.cas.large_objects import LargeFiles
 from tfp_cas.reconcile import Registry
 
 HEAVY = problem("heavy", files=reviewed() | {"reference/source.txt": large("source")})
@@ -76,13 +76,19 @@ def test_a_fork_that_gc_overtakes_starts_again(registry, store, tmp_path, monkey
         registry.upload(
             problem("heavy", None, reviewed() | {"reference/source.txt": large("old")}, structure="DISCOVERY")
         )
-    write_files = LargeObjects.write
+    write_files = LargeFiles.write
 
     def after_gc(*arguments):
         with Registry(store) as other:
             other.gc()
         write_files(*arguments)
 
-    monkeypatch.setattr(LargeObjects, "write", after_gc)
+    monkeypatch.setattr(LargeFiles, "write", after_gc)
     with Registry(registry.fork("copy").fork) as forked:
         assert (forked.fsck().errors, forked.uploads().uploads) == ([], [])
+
+
+@pytest.mark.parametrize("command", ["fork copy", "fsck", "fsck --repair", "gc"])
+def test_upkeep_is_forbidden_to_other_users(tmp_path, command):
+    assert run(*command.split(), "--as", "guest", "--json", code=1).json["error"]["code"] == "forbidden"
+    assert not (tmp_path / "copy").exists()
