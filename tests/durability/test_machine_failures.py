@@ -104,14 +104,14 @@ def test_a_truncated_database_is_refused_and_left_as_it_is(published, store, kep
 
 
 @pytest.mark.parametrize("command", ["ls", "fsck --json", f"cat {address(PAPER)}", "draft other"])
-def test_a_closed_pipe_is_an_error_with_no_traceback(published, tmp_path, command):
+def test_a_closed_pipe_is_no_error_unless_it_stopped_the_work(published, tmp_path, command):
     write(tmp_path / "other", problem("other"))
     reading, writing = os.pipe()
     os.close(reading)
     done = subprocess.run([*TFP_CAS, *command.split()], stdout=writing, stderr=subprocess.PIPE, text=True)
     os.close(writing)
-    assert (done.returncode, done.stderr.count("\n")) == (6, 1)
-    assert "The output was cut short" in done.stderr
+    assert done.returncode == (141 if command.startswith("cat") else 0)
+    assert "Traceback" not in done.stderr and "error" not in done.stderr.lower()
     assert len(published.ls().problems) == (2 if "draft" in command else 1)
     assert published.fsck().errors == []
 
