@@ -74,7 +74,9 @@ def _render_actions(reconciliation: Reconciliation, room: int | None) -> None:
             _render_entry(entry, width)
         if more:
             say(Toned(f"           ... and {more:,} more. --only {action} lists them all.", "faint"))
-    mechanisms = reconciliation.new_mechanisms
+    # An Implementation that replaces another is listed as a checker change instead.
+    replacing = {change.after for change in reconciliation.checker_changes}
+    mechanisms = [each for each in reconciliation.new_mechanisms if each.id not in replacing]
     for mechanism in mechanisms[:_MECHANISMS_SHOWN]:
         say(Toned("+ new     ", "added"), f" {new_mechanism(mechanism)}")
     if more := len(mechanisms[_MECHANISMS_SHOWN:]):
