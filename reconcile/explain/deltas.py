@@ -106,7 +106,7 @@ class DeltaWriter:
         self.delta.truncated |= count > 0
 
     def _context(self, lines: list[str], places: range) -> None:
-        if not self.delta.truncated:
+        if places and not self.delta.truncated:
             self.delta.lines += [Line(" ", context(lines[j]), j + 1) for j in places if lines[j]]
 
     def _replace(self, removed: list[Line], added: list[Line]) -> None:

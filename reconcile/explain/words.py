@@ -40,6 +40,8 @@ def changed_words(old: str, new: str, room: int) -> list[Gap]:
 
 def _gaps(piece: re.Pattern[str], old: str, new: str, left: range, right: range) -> list[Gap]:
     olds, news = piece.findall(old, left.start, left.stop), piece.findall(new, right.start, right.stop)
+    if len(olds) == len(news) == 1 and olds != news:
+        return [(left, right)]
     old_starts = list(accumulate(map(len, olds), initial=left.start))
     new_starts = list(accumulate(map(len, news), initial=right.start))
     return [
@@ -89,10 +91,18 @@ def changes_in_sentences(text: str, spans: list[Span], *, whole_sentences: bool)
 
 def common_line(one: Line, other: Line) -> Line:
     """Of two lines with the same changed words, the first, with `…` for the unchanged text in which they differ."""
-    if one.text == other.text:
+    # After the first two Problems, `one` nearly always holds no more than what the next has too.
+    start, cut, end = one.text.partition(CUT)
+    if one.text == other.text or (cut and _is_between(other.text, start, end)):
         return one
     text, marks = _assembled(list(map(_common_text, one.parts, other.parts)))
     return replace(one, text=text, marks=marks)
+
+
+def _is_between(text: str, start: str, end: str) -> bool:
+    """Whether `text` is `start`, then whole words, then `end`."""
+    at_word_ends = not start[-1:].isalnum() and not end[:1].isalnum()
+    return at_word_ends and len(text) >= len(start) + len(end) and text.startswith(start) and text.endswith(end)
 
 
 def _common_text(one: str, other: str) -> str:
