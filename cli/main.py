@@ -3,6 +3,7 @@
 import gc
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -10,38 +11,80 @@ from typer import _click
 from typer.core import TyperCommand, TyperGroup
 
 # Listed here, so that --help and completion import none of them.
+COMMANDS_BY_JOB = {
+    "Write and publish": {
+        "init": "Start a Problem package or a Campaign folder.",
+        "lint": "Check a package, and give its plan.",
+        "diff": "Say what a draft would change, and why.",
+        "draft": "Validate and publish a package.",
+        "publish": "Another name for draft.",
+        "ingest": "Publish a Problem for each record of a corpus.",
+        "test": "Run a Contract's conformance fixtures.",
+        "verify": "Judge an answer, without recording it.",
+    },
+    "Look around": {
+        "browse": "Open the store in a browser.",
+        "ls": "List the current Problems.",
+        "search": "Find Problems by their text.",
+        "show": "Show a Problem and one of its revisions.",
+        "log": "List the changes to a Problem, or the store's operations.",
+        "blame": "Say who last changed each field and line.",
+        "status": "Summarise the store.",
+        "where-used": "List what pins an object or a mechanism.",
+        "cat": "Write out an object's bytes.",
+        "export": "Write published Problems back out as a package.",
+    },
+    "Manage published work": {
+        "visibility": "Set who sees a Problem or a Campaign.",
+        "archive": "Archive Problems or a Campaign.",
+        "restore": "Reopen Problems, or restore a Campaign.",
+        "revert": "Publish an earlier state again.",
+        "unseal": "Release sealed reference inputs early.",
+        "yank": "Stop a mechanism from being used anew.",
+    },
+    "Solve and judge": {
+        "attempt": "Start on a Problem, and get its files.",
+        "submit": "Record an answer, and judge it.",
+        "submissions": "List a Problem's Submissions.",
+        "withdraw": "Take a Submission back.",
+        "nominate": "Choose your final entry.",
+        "review": "Decide a stage that waits for a person.",
+        "leaderboard": "Show a Problem's standings.",
+        "rejudge": "Judge recorded answers with today's checkers.",
+    },
+    "Publish later, or ask someone to": {
+        "upload": "Validate a package, and save it to apply later.",
+        "uploads": "List or remove saved uploads.",
+        "validate": "Reconcile a saved upload again.",
+        "apply": "Publish a saved upload.",
+        "propose": "Suggest a Problem, or a change to one.",
+        "proposals": "List the proposals that you made or may decide.",
+        "accept": "Publish a proposal.",
+        "decline": "Turn a proposal down.",
+    },
+    "Work in a team": {
+        "serve": "Serve the store to agents and browsers.",
+        "login": "Sign in to a server.",
+        "user": "Manage users' abilities, tokens and quotas.",
+        "clone": "Mirror a store or a server.",
+        "pull": "Bring a mirror up to date.",
+    },
+    "Look after a store": {
+        "fork": "Copy the store, to experiment on.",
+        "fsck": "Verify everything in the store.",
+        "gc": "Remove what nothing needs.",
+    },
+    "Connect other tools": {
+        "cursor": "Read and move generators' checkpoints.",
+        "alias": "Map a hosted mechanism id onto a local one.",
+        "verifier": "Build checker images, and report on them.",
+    },
+}
 COMMANDS = {
-    "init": "Start a Problem package or a Campaign folder.",
-    "lint": "Check a package, and give its plan.",
-    "diff": "Say what a draft would change, and why.",
-    "draft": "Validate and publish a package.",
-    "publish": "Another name for draft.",
-    "upload": "Validate a package, and save it to apply later.",
-    "validate": "Reconcile a saved upload again.",
-    "uploads": "List saved uploads.",
-    "apply": "Publish a saved upload.",
-    "show": "Show a Problem and one of its revisions.",
-    "log": "List a Problem's revisions, or the store's operations.",
-    "ls": "List the current Problems.",
-    "cat": "Write out an object's bytes.",
-    "status": "Summarise the store.",
-    "where-used": "List what pins an object or a mechanism.",
-    "export": "Write published Problems back out as a package.",
-    "fork": "Copy the store, to experiment on.",
-    "alias": "Map a hosted mechanism id onto a local one.",
-    "cursor": "Read and move generators' checkpoints.",
-    "ingest": "Publish a Problem for each record of a JSON Lines file.",
-    "archive": "Archive a Problem or a Campaign.",
-    "restore": "Reopen a Problem, or restore a Campaign.",
-    "visibility": "Set who sees a Problem or a Campaign.",
-    "unseal": "Release sealed reference inputs early.",
-    "user": "Manage users' abilities and tokens.",
-    "test": "Run a Contract's conformance fixtures.",
-    "verify": "Run a Problem's stages on a candidate answer.",
-    "verifier": "Build checker images, and report on them.",
-    "fsck": "Verify everything in the store.",
-    "gc": "Remove what nothing needs.",
-    "serve": "Serve the store over MCP.",
+    name: text
+    for commands in COMMANDS_BY_JOB.values()
+    for name, text in commands.items()
+    if name == "publish" or (Path(__file__).parent / "commands" / f"{name.replace('-', '_')}.py").exists()
 }
 _OTHER_NAMES = {"publish": "draft"}
 
@@ -58,6 +101,12 @@ class _LazyGroup(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.commands = {name: TyperCommand(name, help=text, short_help=text) for name, text in COMMANDS.items()}
+
+    def format_commands(self, ctx: _click.Context, formatter: _click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for job, commands in COMMANDS_BY_JOB.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), text) for name, text in commands.items() if name in COMMANDS])
 
     def resolve_command(
         self, ctx: _click.Context, args: list[str]

@@ -1,0 +1,5 @@
+from .base import RegistryBase
+
+
+class SolvingMethods(RegistryBase):
+    pass
