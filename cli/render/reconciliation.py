@@ -1,6 +1,5 @@
 """Actions, one to a line."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ...reconcile.decide.decision import ACTIONS, Action
@@ -12,7 +11,7 @@ from ...reconcile.decide.reconciliation import (
     ProblemEntry,
     Reconciliation,
 )
-from ...reconcile.model.findings import counted
+from ...server.diff_page.wording import checker_change, commitments
 from ..terminal import Toned, say
 
 SHOWN_OF_AN_ACTION = 10
@@ -48,20 +47,14 @@ def render_conflicts(reconciliation: Reconciliation) -> None:
 
 def render_checker_changes(changes: Sequence[CheckerChange]) -> None:
     for change in changes[:SHOWN_OF_AN_ACTION]:
-        contract = change.file or f"the pinned Contract {change.contract_id}"
-        judges = f"a new checker judges {counted(change.problems, 'Problem')} of {change.owner}"
-        say(Toned("~ checker ", "changed"), f" stage {change.stage_key} of {contract}: {judges}")
+        say(Toned("~ checker ", "changed"), f" {checker_change(change)}")
         say(Toned(f"           {change.before} -> {change.after}", "faint"))
     render_rest(changes)
 
 
 def render_commitments(evaluations: Sequence[NewEvaluation]) -> None:
-    """Evaluations with the same terms are told of together, so that none has to be left out."""
-    problems: Counter[str] = Counter()
-    for each in evaluations:
-        problems[each.commitment] += each.problems
-    for commitment, count in problems.items():
-        say(Toned("+ seal    ", "added"), f" {counted(count, 'Problem')}. {commitment}")
+    for commitment in commitments(evaluations):
+        say(Toned("+ seal    ", "added"), f" {commitment}")
 
 
 def render_warnings(warnings: Sequence[PlanWarning]) -> None:

@@ -69,13 +69,18 @@ class DiffMethods(RegistryBase):
         self,
         folder: str | os.PathLike[str],
         *,
+        select: Sequence[str] | None = None,
+        replace_checker: bool = False,
         problem: str | None = None,
         only: Collection[str] = (),
         exclude: Collection[str] = (),
         awaited_store: Path | None = None,
     ) -> Iterator[DiffReport]:
         """`diff` now, and again whenever its report changes. With no store, one made at `awaited_store` is taken up."""
+        from ..decide.preparation import PlanOptions
         from ..explain.narrowing import View
         from ..explain.watching import watch
 
-        return self._run(watch, Path(folder), View(problem, only, exclude), awaited_store)
+        return self._run(
+            watch, Path(folder), View(problem, only, exclude), awaited_store, PlanOptions(select, replace_checker)
+        )

@@ -25,7 +25,7 @@ from .reconciliation import (
     campaign_entry,
     reconciliation_of,
 )
-from .sealing import Evaluations, leaks
+from .sealing import Evaluations, leaks, sealing_warnings
 from .step import Step
 
 
@@ -172,7 +172,9 @@ class Comparison:
 
     def _warnings(self) -> list[PlanWarning]:
         slug = self.campaign_slug
-        return possible_duplicates(self.session, slug, self.campaign is None, self.steps) if slug else []
+        duplicates = possible_duplicates(self.session, slug, self.campaign is None, self.steps) if slug else []
+        # With errors, it is not known which files a pinned Contract seals.
+        return duplicates if self.errors else duplicates + sealing_warnings(self.session, self.steps)
 
     def _reconciliation(self, entries: list[ProblemEntry]) -> Reconciliation:
         slug, planned, current = self.named_campaign, self.package.campaign, self.campaign_state

@@ -35,7 +35,7 @@ def count_actions(actions: Iterable[Action]) -> dict[Action, int]:
     return {action: found[action] for action in ACTIONS}
 
 
-def conflict(reason: str, resolution: str | None, code: str = "sealing_rule") -> Decision:
+def conflict(reason: str, resolution: str | None, *, code: str) -> Decision:
     return Decision("conflict", reason, resolution, code=code)
 
 

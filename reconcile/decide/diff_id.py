@@ -96,7 +96,7 @@ def require_state(expect: str, state: str) -> None:
     """Refuse a store whose `state` is not the one in `expect`, a diff id or its second part."""
     if expect[-_PART_DIGITS:] != state[:_PART_DIGITS]:
         message = (
-            "The store has changed since this diff was made, so publishing would do something else than it showed. "
-            "Run diff again, and read what it shows now."
+            "The store has changed since this diff was made, or you made it as another user. "
+            "Run diff again, and read what publishing would do now."
         )
         raise TfpCasError("stale_server_state", message)

@@ -2,10 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from ..decide.comparison import Comparison
 from ..decide.reconciliation import CheckerChange
 from ..state.implementations import ImplementationLookup, Stages, contract_of
+from .report import Cause
+
+if TYPE_CHECKING:
+    from .causes import Explainer
 
 # From the ids of an old and a new Implementation to how many Problems the new one would judge.
 Pairs = Counter[tuple[str, str]]
@@ -21,6 +26,13 @@ def implementation_pairs(changes: Iterable[CheckerChange], moves: Iterable[tuple
     for change in changes:
         pairs[change.before, change.after] += change.problems
     return pairs
+
+
+def causes_of_pairs(explainer: "Explainer", pairs: Pairs) -> list[Cause]:
+    """The same edit to several checkers is one cause."""
+    from .merging import merge_causes
+
+    return merge_causes(explainer.checker_causes(before, after, count) for (before, after), count in pairs.items())
 
 
 def _moves_to_another_contract(comparison: Comparison) -> Iterator[tuple[Stages, Stages]]:

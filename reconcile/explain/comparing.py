@@ -24,7 +24,7 @@ from ..state.implementations import contract_of
 from ..state.lookup import find_revision
 from ..state.session import Session
 from .causes import FULL_LINES, USUAL_LINES, Explainer
-from .checker_pairs import implementation_pairs
+from .checker_pairs import causes_of_pairs, implementation_pairs
 from .narrowing import View
 from .report import Comparison, DiffReport
 from .sides import Side
@@ -79,8 +79,7 @@ def compare_packages(session: Session, before: Source, after: Source, view: View
     moves = (
         (before_stages.get(was or "", {}), after_stages.get(now or "", {})) for was, now in contracts if was != now
     )
-    for (was, now), count in implementation_pairs(changes, moves).items():
-        report.checker_causes += explainer.checker_causes(was, now, count)
+    report.checker_causes = causes_of_pairs(explainer, implementation_pairs(changes, moves))
     report.causes = explainer.causes(view.problem)
     report.campaign_causes = explainer.campaign_causes((campaign and campaign.changes) or [])
     if conflicts := report.reconciliation.conflicts:

@@ -12,7 +12,7 @@ from ..decide.step import Step
 from ..package.compiled import CompiledProblem
 from ..package.file_tree import FileTree, Source
 from ..state.session import Session
-from .checker_pairs import replaced_checkers
+from .checker_pairs import causes_of_pairs, replaced_checkers
 from .narrowing import EVERYTHING, View
 from .report import DiffReport
 from .shard_forecast import forecast
@@ -103,9 +103,8 @@ class ExplainedComparison:
         if report.ok:
             report.diff_id = diff_id_of(comparison.package.plan_hash, self._state.hexdigest())
         # With errors, a pinned Contract may seal a file that the package does not know to be sealed.
-        if not comparison.errors:
-            for (before, after), count in replaced_checkers(comparison).items():
-                report.checker_causes += self.explainer.checker_causes(before, after, count)
+        if not comparison.errors and (pairs := replaced_checkers(comparison)):
+            report.checker_causes = causes_of_pairs(self.explainer, pairs)
         if reconciliation.counts["revise"] or reconciliation.counts["update"]:
             report.causes = self.explainer.causes(self._view.problem)
         if reconciliation.campaign and reconciliation.campaign.changes:

@@ -132,8 +132,3 @@ def _as_of(table: Refs[T], ref: Ref[T] | None, version: int | None) -> Ref[T] | 
     if ref is None or version is None:
         return ref
     return next((each for each in table.history(ref) if each.version <= version), None)
-
-
-def implementations_for(session: Session, contract_id: str, owner: str) -> tuple[str, Stages]:
-    found = ImplementationLookup(session).for_new(contract_id, owner)
-    return found.user, found.stages
