@@ -49,7 +49,7 @@ class ManagingMethods(RegistryBase):
         return self._run(set_ability, name, ability, held=False)
 
     def users(self) -> UsersReport:
-        """List the users who have ever been granted an ability."""
+        """List the users who were ever granted an ability. Only `local` and administrators see anyone else."""
         from ..manage.users import list_users
 
         return self._run(list_users)

@@ -32,7 +32,7 @@ class ReadingMethods(RegistryBase):
         return self._run(stream_problems, campaign, after)
 
     def log(self, slug: str | None = None) -> LogReport:
-        """A Problem's revisions or, with no slug, the store's operations. Newest first."""
+        """A Problem's revisions and replaced checkers or, with no slug, the store's operations. Newest first."""
         from ..history.log import log
 
         return self._run(log, slug)
@@ -44,7 +44,7 @@ class ReadingMethods(RegistryBase):
         return self._run(stream_operations)
 
     def status(self) -> StatusReport:
-        """A summary of the store."""
+        """A summary of the store, or of the part that the user may list."""
         from ..history.status import status
 
         return self._run(status)

@@ -23,12 +23,12 @@ class Catalogue:
         return state
 
     def held(self, names: Iterable[str]) -> tuple[str, ...]:
-        """Those whose content the store has under that id. The others are hosted ids, and can only be pinned."""
+        """The ids among `names` whose content the store has. The others are hosted ids, which can only be pinned."""
         return tuple(name for name in names if self.find(name))
 
     @cached_property
     def implementations(self) -> dict[tuple[str, str], list[str]]:
-        """All that were ever published, by Contract and stage."""
+        """The ids of all Implementations that were ever published, by Contract id and stage key."""
         found, prefix = defaultdict(list), ID_PREFIXES["verifier_implementation"]
         for ref in self.session.tables.mechanisms.scan(after=prefix):
             if ref.value.kind == "verifier_implementation":
@@ -39,7 +39,7 @@ class Catalogue:
         return self.session.store.objects.read(self[name].content_hash)
 
     def protocol_of(self, contract: str | None) -> str | None:
-        """A folder holds one protocol, so a Contract that names several gets one of them beside it."""
+        """The protocol to write beside a Contract. A folder holds only one, so of several this is the first."""
         return next(iter(self.held(self[contract].uses)), None) if contract and self.find(contract) else None
 
     def review_skills(self, contract: str | None) -> tuple[str, ...]:

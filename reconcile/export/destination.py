@@ -22,6 +22,8 @@ _WRITTEN_TOGETHER = 256
 
 
 class Stored(Struct, frozen=True, gc=False):
+    """A file whose bytes are an object in the store."""
+
     address: str
     in_sealed_slot: bool = False
 
@@ -47,7 +49,7 @@ class Destination:
         self._released: dict[tuple[str, str], tuple[str, bool]] = {}
 
     def add(self, package: str, folder: str, files: Mapping[str, Content]) -> None:
-        """`package` and `folder` are empty, or end with a slash."""
+        """Queue files to write at `package` + `folder` + path. Those two are empty, or end with a slash."""
         for path, content in files.items():
             self._pending.append((package, package + folder + path, content))
             if len(self._pending) >= _WRITTEN_TOGETHER:
@@ -136,7 +138,7 @@ def writing_to(session: Session, folder: Path, *, include_sealed: bool) -> Itera
 
 
 def _require_room(folder: Path, names: list[str]) -> None:
-    """Dot-files, such as .git, may be there already. Anything else would become part of the package."""
+    """Raise unless the folder is new or holds only dot-files. Anything else would become part of the package."""
     if not os.path.lexists(folder):
         return
     cure = "and export overwrites nothing. Name a new or empty folder."

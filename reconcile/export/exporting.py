@@ -132,7 +132,7 @@ class _Export:
             self._destination.add(package, folder, layout.problem(ref, names_campaign=not folder))
 
     def write_pinned(self) -> None:
-        """The content of each Skill or protocol that had no place in its package, ready for `alias`."""
+        """Write under .pinned/ each Skill or protocol that its package can only pin, for `alias` to publish."""
         catalogue, mechanisms = self._catalogue, self.mechanisms
         for name in catalogue.held(sorted(mechanisms.pinned)):
             state, folder = catalogue[name], f"{_PINNED}/{name}"
@@ -142,7 +142,7 @@ class _Export:
                 skills = mechanisms.skill_folders(catalogue.held(state.uses))
                 self._destination.add(f"{folder}/", "", mechanisms.skills(skills) | mechanisms.protocol(name, skills))
             cure = f"Before you draft into another store, run `tfp-cas alias {name} PATH` there with this folder."
-            message = f"This has no place in its package, so it is pinned. {cure}"
+            message = f"No folder of its package can hold this mechanism, so the package pins it by its id. {cure}"
             mechanisms.notes[name] = Finding(folder, "", "pinned_mechanism", message)
 
     def _record_checkers(
@@ -157,5 +157,5 @@ class _Export:
                 raise TfpCasError("conflict", f"{cause}, and one package cannot hold both. {cure}")
 
     def _package_folder(self, parent: str, slug: str) -> str:
-        """The only package is the export's folder itself."""
+        """A package's path within the export, which is empty if it is the only package."""
         return f"{parent}/{self._names.name(parent, slug)}/" if len(self._uses) + self._standalone > 1 else ""

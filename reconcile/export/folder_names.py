@@ -9,7 +9,7 @@ _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]")
 
 
 class FolderNames:
-    """Every slug is announced, and then named. Only those that may clash are kept, so memory stays small."""
+    """Call `announce` for every slug before `name` for any. Only slugs that may clash are kept in memory."""
 
     def __init__(self) -> None:
         self._sieve = bytearray(_SIEVE_BITS // 8)
@@ -23,7 +23,7 @@ class FolderNames:
         self._sieve[byte] |= 1 << bit
 
     def name(self, parent: str, slug: str) -> str:
-        """No slug holds an underscore, so a numbered name is free."""
+        """The slug's folder name. One that clashes gets _ and a number, which no slug can have."""
         key, number = f"{parent}/{slug.lower()}", 1
         if key in self._suspects:
             number = self._suspects[key] = self._suspects[key] + 1

@@ -51,7 +51,7 @@ class MechanismFiles:
     def contract(
         self, contract: str, owner: str, in_force: InForce, skill_folders: Mapping[str, str], beside: Files
     ) -> Files:
-        """With its protocol, fixtures and scripts. `beside` is what the folder already holds."""
+        """A Contract's file, protocol, fixtures and scripts. `beside` is what the folder already holds."""
         state, protocol = self.catalogue[contract], self.catalogue.protocol_of(contract)
         self.pinned.update(each for each in state.uses if each != protocol)
         files: Files = {f"fixtures/{name}": Stored(address) for name, address in state.files.items()}

@@ -21,7 +21,7 @@ _START: Place = (0, "")
 
 
 class Selection:
-    """It is fixed at one operation, so that it can be read twice, with no lock, while others publish.
+    """The chosen work as of one operation, so that it can be read twice, with no lock, while others publish.
 
     Each Problem has one place, that of its latest change, so batches neither lose nor repeat it.
     """
@@ -53,7 +53,7 @@ class Selection:
             yield (last := ref)
 
     def changed_campaigns(self) -> Iterator[str]:
-        """Those that belong in the export even with none of their Problems."""
+        """The Campaigns that belong in the export even with none of their Problems."""
         if self._named_campaign:
             yield self._named_campaign.name
         elif self.problem is None and self._after:
@@ -105,8 +105,10 @@ class Selection:
         return self.campaign in (None, ref.value.campaign) and self._access.sees_problem(ref.value, listing=listing)
 
     def _parse_place(self, since: str) -> Place | None:
-        """`OP` is the end of that operation, `OP:K` is K changes into it, and `OP:0:SLUG` is part of the way through
-        the Problems whose checker it replaced. The result is None for the end of the log.
+        """The place that `--since` names, or None for the end of the log.
+
+        `OP` is the end of that operation, and `OP:K` is K changes into it. `OP:0:SLUG` is part of the way through the
+        Problems whose checker it replaced.
         """
         match = re.fullmatch(r"(0|[1-9][0-9]{0,14})(?::([0-9]{1,15})|:(0):([!-~]+))?", since.strip())
         if match is None or (match[1] == "0" and match[0] != "0"):

@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 
 class Shared(Struct, frozen=True):
+    """The ids of the mechanisms that go at a Campaign's root."""
+
     skills: tuple[str, ...] = ()
     contract: str | None = None
 
@@ -52,7 +54,7 @@ class MechanismUse:
         return Shared(next(enough, tuple(sorted(needed))), contract)
 
     def _common(self, tally: Counter[T]) -> list[T]:
-        """Most used first, without those that are one Problem's own among many."""
+        """The items that several Problems use, or that the only Problem does, most used first."""
         return [each for each, count in tally.most_common() if count > 1 or self.problems == 1]
 
 

@@ -57,7 +57,7 @@ class ShownProblem(Struct):
 
 
 class ShowReport(Report):
-    """`adopted` says that the revision came from a hosted receipt, so its content is the author's word."""
+    """With `adopted`, the revision's ids came from a hosted receipt, which cannot confirm its content."""
 
     problem: ShownProblem
     revision: ProblemRevision

@@ -1,4 +1,4 @@
-"""`status`: a summary of the store, from running totals."""
+"""`status`: a summary of the store, or of the part that the caller may list."""
 
 from collections import Counter
 

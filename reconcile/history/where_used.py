@@ -71,7 +71,7 @@ def using_mechanisms(session: Session, name: str) -> WhereUsedReport:
 
 
 def using_revisions(session: Session, report: WhereUsedReport) -> Iterator[UsingRevision]:
-    """In slug order, newest first. The report's totals are counted as this goes."""
+    """The revisions that use the subject, by slug and newest first. It adds them to the report's totals."""
     wanted = {report.subject, *(each.id for each in report.mechanisms)}
     checkers = [each.id for each in report.mechanisms if each.kind == "verifier_implementation"]
     checked = {name for ref in session.tables.mechanisms.get_many(checkers).values() for name in ref.value.uses}

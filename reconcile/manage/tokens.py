@@ -27,7 +27,7 @@ class ListedToken(Struct):
 
 
 class TokenReport(Report):
-    """This is the only time that `token` is shown."""
+    """A new token. The store keeps only its hash, so `token` is never shown again."""
 
     token: str
     id: str
@@ -65,7 +65,7 @@ def list_tokens(session: Session) -> TokensReport:
 
 
 def revoke_token(session: Session, token_or_id: str) -> TokensReport:
-    """Gives the token that was revoked."""
+    """Revoke one token. The report lists it."""
     with session.transaction("user revoke-token") as operation:
         require_operator(session)
         tokens, wanted = session.tables.tokens, (token_or_id, _digest(token_or_id)[:_ID_DIGITS])

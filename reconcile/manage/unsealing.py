@@ -1,4 +1,4 @@
-"""Release a sealed dataset early, once its manager has seen exactly what that covers."""
+"""Release a sealed dataset early, once its owner or an administrator has seen exactly what that covers."""
 
 import msgspec
 from msgspec.structs import replace

@@ -11,11 +11,13 @@ from ..model.records import Ability, Visibility
 
 LOCAL_USER = "local"
 LOCAL_ABILITIES: list[Ability] = ["author", "custom_verifier", "trusted"]
-# A token carries the others.
+# These are looked up on every request. For the others, a token keeps what its user had when it was made.
 CHECKED_LIVE: frozenset[Ability] = frozenset(("trusted", "admin"))
 
 
 class Caller(Struct, frozen=True):
+    """A user and their abilities. To ask what they may read, use `Access`, which builds on this."""
+
     name: str
     abilities: frozenset[Ability]
     # `local` on disk holds the store's files, so hiding work from them would protect nothing.
@@ -27,6 +29,7 @@ class Caller(Struct, frozen=True):
         return "admin" in self.abilities
 
     def manages(self, owner: str) -> bool:
+        """Whether they may change the work of `owner`, and read its sealed files."""
         return owner == self.name or self.is_admin
 
     def sees(self, owner: str, visibility: Visibility = "private") -> bool:

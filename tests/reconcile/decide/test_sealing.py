@@ -184,7 +184,7 @@ def test_no_report_and_no_error_quotes_sealed_bytes(tmp_path):
 
 def test_sealed_bytes_stay_in_when_the_record_of_their_seal_is_lost(registry, store):
     registry.draft(sealed_problem())
-    for kind, code in (("evaluation", "corrupt_object"), ("sealed", "forbidden")):
+    for kind, code in (("evaluation", "corrupt_object"), ("sealed", "corrupt_object")):
         with closing(sqlite3.connect(store / "tfp-cas.db")) as database, database:
             database.execute("DELETE FROM refs WHERE kind = ?", [kind])
         with refused(code):
@@ -195,6 +195,20 @@ def test_sealed_bytes_stay_in_when_the_record_of_their_seal_is_lost(registry, st
 def test_a_file_under_32_bytes_cannot_be_sealed(registry, size):
     [entry] = registry.diff(sealed_problem(files={"reference/labels.csv": "#" * size})).reconciliation.problems
     assert (entry.action, entry.code) == (("conflict", "sealed_file_guessable") if size < 32 else ("create", None))
+
+
+def test_problems_that_share_a_small_sealed_file_get_a_warning(registry):
+    def warnings(*problems):
+        return [(each.code, each.slug, each.of) for each in registry.draft(campaign(*problems)).warnings]
+
+    assert warnings(sealed_problem("a"), sealed_problem("b")) == [("shared_sealed_file", "a", "b")]
+    assert warnings(sealed_problem("c")) == [("shared_sealed_file", "c", "a")]
+    assert warnings(sealed_problem("d", labels="x" * 1024), sealed_problem("e", labels="x" * 1024)) == []
+    assert (
+        warnings(sealed_problem("f", labels="alone"))
+        == warnings(sealed_problem("f", labels="alone", statement="New."))
+        == []
+    )
 
 
 def test_the_revision_that_made_bytes_public_is_named_to_those_who_see_it(registry, user):

@@ -120,6 +120,14 @@ def test_a_tiny_seal_neither_blocks_others_nor_confirms_a_guess(tmp_path, seal_t
     assert guess("right", answer) == guess("wrong", b"C")
 
 
+def test_a_tiny_seal_still_binds_its_owner_and_stays_a_noop(registry, seal_tiny):
+    files = seal_tiny(registry, "exam", b"D")
+    assert registry.diff(with_source("open", b"D")).reconciliation.conflicts[0].code == "sealed_bytes_exposed"
+    receipt = registry.draft(files)
+    assert receipt.counts["noop"] == 1
+    assert [each.code for each in receipt.warnings] == ["sealed_file_guessable"]
+
+
 def test_a_damaged_size_lifts_no_seal(registry, user, store):
     registry.draft(sealed_problem())
     bob = user("bob", "author")
@@ -133,3 +141,13 @@ def test_a_lost_campaign_is_damage(registry, store, tmp_path):
     for read in (lambda: registry.export(tmp_path / "out"), registry.ls, lambda: registry.show("a")):
         with refused("corrupt_object"):
             read()
+
+
+def test_only_those_who_see_everything_fork_or_check_the_store(registry, user, tmp_path):
+    registry.draft(sealed_problem())
+    guest = user("guest", "author", "trusted")
+    for action in (lambda: guest.fork(tmp_path / "copy"), guest.fsck, guest.gc):
+        with refused("forbidden"):
+            action()
+    assert not (tmp_path / "copy").exists()
+    assert user("root", "admin").fork(tmp_path / "copy").problems == 1
