@@ -12,7 +12,6 @@ from starlette.requests import Request
 from starlette.types import ASGIApp
 
 from ..cas.errors import TfpCasError
-from ..cli.terminal import tell
 from ..reconcile.remote.addresses import is_loopback
 from . import store_tools
 from .guard import Guard
@@ -38,7 +37,7 @@ class Listener:
             raise TfpCasError("io_error", message) from None
         # Accepted connections inherit this. Without it, each small answer waits for a delayed acknowledgement.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._host = host
+        self.is_loopback = is_loopback(host)
         self.url = f"http://{in_url(host)}:{self._socket.getsockname()[1]}"
 
     def __enter__(self) -> Self:
@@ -49,8 +48,6 @@ class Listener:
 
     def run(self, served: ServedStore, site: Site, on_ready: Callable[[], None]) -> None:
         """Until SIGINT or SIGTERM, after which the calls in hand are finished."""
-        if not (is_loopback(self._host) or site.public_url):
-            tell("This is plain HTTP, open to other machines. Put a TLS proxy in front, and name it with --public-url.")
         # An access log would hold signed URLs.
         config = uvicorn.Config(
             _application(served, site),

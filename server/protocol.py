@@ -10,6 +10,7 @@ import msgspec
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
 
 from ..cas.errors import TfpCasError
 from ..reconcile.model.findings import quoted, suggestion
@@ -26,10 +27,10 @@ _INSTRUCTIONS = (
 )
 
 
-def mcp_server(served: ServedStore, tools: Iterable[Tool], call_of: Callable[[Any], Call]) -> Server[Any]:
-    """`call_of` takes the HTTP request, if there is one, and says who is calling."""
+def mcp_server(served: ServedStore, tools: Iterable[Tool], call_of: Callable[[Any], Call], *, in_order: bool = False) -> Server[Any]:
+    """`call_of` takes the HTTP request, if there is one, and says who is calling. `in_order` runs one tool at a time."""
     by_name = {tool.name: tool for tool in tools}
-    compiling = anyio.CapacityLimiter(_COMPILING_AT_ONCE)
+    limiter = anyio.CapacityLimiter(1 if in_order else _COMPILING_AT_ONCE)
 
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing for tool in by_name.values()])
@@ -40,10 +41,10 @@ def mcp_server(served: ServedStore, tools: Iterable[Tool], call_of: Callable[[An
         tool = by_name.get(params.name)
         if tool is None:
             message = f"There is no tool {quoted(params.name)} here. {suggestion(params.name, by_name)}"
-            return _failure(TfpCasError("usage", message), None)
+            raise MCPError(types.INVALID_PARAMS, message)
         return await anyio.to_thread.run_sync(
             lambda: _answer(served, tool, call_of(context.request), params.arguments or {}),
-            limiter=compiling if tool.compiles else None,
+            limiter=limiter if in_order or tool.compiles else None,
         )
 
     return Server(

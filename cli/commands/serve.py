@@ -7,7 +7,7 @@ from ...cas.errors import usage_error
 from ...reconcile.model.reports import Report
 from ..command import command, new_app
 from ..invocation import Invocation
-from ..terminal import say
+from ..terminal import say, tell
 
 app = new_app()
 
@@ -52,7 +52,7 @@ def serve(
     def open_store() -> ServedStore:
         served = ServedStore(cli.registry())
         if run_checkers:
-            start_checker_runner(served)
+            start_checker_runner(served, tell)
         return served
 
     if stdio:
@@ -66,6 +66,8 @@ def serve(
     host = host or _DEFAULT_HOST
     site = Site(host, public_url, Toolkit(toolkit) if toolkit else None)
     with Listener(host, _DEFAULT_PORT if port is None else port) as listener:
+        if not (listener.is_loopback or site.public_url):
+            tell("This is plain HTTP, open to other machines. Put a TLS proxy in front, and name it with --public-url.")
         served = open_store()
         report = ServeReport(f"{site.public_url or listener.url}/mcp", store=cli.store_name)
         listener.run(served, site, on_ready=lambda: cli.output.finish(report) if cli.json else _render(report))

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import IO, TYPE_CHECKING
 
 from .base import RegistryBase
@@ -9,11 +9,25 @@ if TYPE_CHECKING:
     from ...cas.blob import Blob
     from ..explain.diffing import DiffReport
     from ..manage.tokens import Grant, IdentityReport, TokenReport, TokensReport
+    from ..model.progress import Progress
+    from ..remote.registry import RemoteRegistry
     from ..shards.checkpoints import Confirmation, ShardCheckpoint
     from ..shards.pinned_seals import SealedSlotsReport
 
 
 class ServingMethods(RegistryBase):
+    @staticmethod
+    def connect(
+        url: str, *, token: str | None = None, progress: Progress | None = None, on_retry: Callable[[str], None] | None = None
+    ) -> RemoteRegistry:
+        """Use the store that a server offers, through `diff` and `draft`. `token` is TFP_CAS_TOKEN by default.
+
+        `on_retry` is given a sentence whenever a call has failed and will be made again.
+        """
+        from ..remote.registry import RemoteRegistry
+
+        return RemoteRegistry(url, token=token, progress=progress, on_retry=on_retry)
+
     def issue_token(self, name: str) -> TokenReport:
         """Make a token that carries the abilities that the user has now. Only its hash is stored."""
         from ..manage.tokens import issue_token

@@ -1,1 +1,1 @@
-"""The client of a served store."""
+"""The client of a store that is served over MCP."""

@@ -30,3 +30,9 @@ def checked_url(url: str) -> str:
             f"Plain HTTP to {parts.hostname} would show the token and the package to others. Use https://."
         )
     return url
+
+
+def mcp_url(url: str) -> str:
+    """A server's URL as people type it, checked. With no path, it is the usual one."""
+    parts = urlsplit(checked_url(url.strip()))
+    return parts._replace(path=parts.path.rstrip("/") or "/mcp").geturl()

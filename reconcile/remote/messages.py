@@ -1,7 +1,12 @@
 """What a server answers, where that is not one of the Registry's reports."""
 
+import re
+from typing import Any, get_args
+
+import msgspec
 from msgspec import Struct
 
+from ...cas.errors import ErrorCode, TfpCasError
 from ..decide.reconciliation import Reconciliation
 from ..model.findings import Finding
 from ..model.reports import Failure, Report
@@ -15,27 +20,22 @@ class UploadTicket(Report):
 
 
 class Refusal(Struct):
+    """A tfp-cas server's account of why it refused."""
+
     error: Failure
     errors: list[Finding] = []
     reconciliation: Reconciliation | None = None
 
-
-class Content(Struct):
-    text: str = ""
-
-
-class Result(Struct, rename="camel"):
-    """Of a tool call, or of the handshake."""
-
-    content: list[Content] = []
-    is_error: bool = False
-    protocol_version: str | None = None
+    def as_error(self) -> TfpCasError:
+        details = {"errors": self.errors, "reconciliation": self.reconciliation}
+        return TfpCasError(self.error.code, self.error.message, **{key: each for key, each in details.items() if each})
 
 
-class RpcError(Struct):
-    message: str
-
-
-class Answer(Struct):
-    result: Result | None = None
-    error: RpcError | None = None
+def tool_error(tool: str, text: str) -> TfpCasError:
+    """The spec names a refusal's codes, but not how they are written. So another server's is sought in its text."""
+    try:
+        return msgspec.json.decode(text, type=Refusal).as_error()
+    except (ValueError, RecursionError):
+        codes = [word for word in re.findall(r"\w+", text[:1000]) if word in get_args(ErrorCode)]
+        code: Any = codes[0] if codes else "io_error"
+        return TfpCasError(code, f"The server refused {tool}: {text[:1000]}")

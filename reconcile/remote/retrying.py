@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ...cas.errors import TfpCasError
-from ...cli.terminal import tell
 
 _MOST_FAILURES = 5
 # The wait after each attempt. The last is reached only if one attempt ended in a stale refusal.
@@ -21,8 +20,8 @@ class Transient(Exception):
     """A failure of the network or the server, which says nothing about the package."""
 
 
-def with_retries(what: str, attempt: Callable[[], T]) -> tuple[T, int]:
-    """The result, and how many attempts it took."""
+def with_retries(what: str, attempt: Callable[[], T], tell: Callable[[str], None]) -> tuple[T, int]:
+    """The result, and how many attempts it took. `tell` is given a sentence about `what` before each new attempt."""
     failures, revalidations = 0, 0
     while True:
         attempts = failures + revalidations + 1
