@@ -57,7 +57,7 @@ def mcp_server(served: ServedStore, tools: Iterable[Tool], call_of: Callable[[An
 
 
 def _answer(served: ServedStore, tool: Tool, call: Call, arguments: Mapping[str, Any]) -> types.CallToolResult:
-    store = f"{call.base_url}/mcp" if call.site else call.registry.session.store_name
+    store = f"{call.base_url}/mcp" if call.site else call.registry.store_name
     try:
         with call.registry:
             report = tool.run(call, arguments)

@@ -12,15 +12,14 @@ from ..reconcile.state.caller import LOCAL_USER
 class ServedStore:
     def __init__(self, registry: Registry) -> None:
         """Makes the store if it is missing, and refuses now one that cannot be opened."""
-        registry.session.create_store()
-        self.folder = registry.session.store.folder
+        self.name = registry.prepare_to_serve()
         self.kept = KeptPackages()
-        self._now = registry.session.now
+        self._registry = registry
 
     def open(self, user: str = LOCAL_USER, token_abilities: Collection[Ability] | None = None) -> Registry:
         """For one call, on one thread."""
-        return Registry(self.folder, user=user, now=self._now, token_abilities=token_abilities)
+        return self._registry.as_user(user, token_abilities)
 
     def without_path(self, error: TfpCasError) -> TfpCasError:
         """Where the server keeps its files is not a remote caller's business."""
-        return TfpCasError(error.code, error.message.replace(str(self.folder), "<the server's store>"), **error.details)
+        return TfpCasError(error.code, error.message.replace(self.name, "<the server's store>"), **error.details)

@@ -9,12 +9,18 @@ from ..reconcile.model.reports import Report
 from ..reconcile.package.archive import check_archive_size
 from ..reconcile.package.limits import ARCHIVE_MAX_BYTES
 from ..reconcile.publish.uploads import new_upload_id
-from ..reconcile.remote.messages import UploadTicket
 from .tool import Call, Tools
 
 Address = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$", max_length=71)]
 
 upload_tools, toolkit_tools = Tools(), Tools()
+
+
+class UploadTicket(Report):
+    upload_id: str
+    upload_url: str
+    expires_at: str
+    max_bytes: int
 
 
 class ToolkitOffer(Report):
@@ -32,7 +38,7 @@ def request_authoring_upload(call: Call, size_bytes: Annotated[int, Meta(ge=1)],
     assert call.site is not None
     check_archive_size(size_bytes)
     upload_id = new_upload_id()
-    terms = {"user": call.registry.session.user, "size_bytes": str(size_bytes), "content_hash": content_hash}
+    terms = {"user": call.registry.user, "size_bytes": str(size_bytes), "content_hash": content_hash}
     target, expires_at = call.site.signer.sign(f"/uploads/{upload_id}", terms)
     return UploadTicket(upload_id, call.base_url + target, expires_at, ARCHIVE_MAX_BYTES)
 

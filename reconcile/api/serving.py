@@ -46,6 +46,11 @@ class ServingMethods(RegistryBase):
 
         return self._run(revoke_token, token_or_id)
 
+    def prepare_to_serve(self) -> str:
+        """Make the store if it is missing, refuse one that cannot be opened, and give its name."""
+        self._run(lambda session: session.create_store())
+        return str(self._run(lambda session: session.store).folder)
+
     def authenticate(self, token: str) -> Grant | None:
         """Whom a token stands for, or None if it is unknown or revoked."""
         from ..manage.tokens import authenticate

@@ -24,11 +24,12 @@ class Connection:
     def __init__(self, url: str, token: str, on_retry: Callable[[str], None]) -> None:
         self.url, self._token, self._on_retry = url, token, on_retry
         self._started: McpClient | None = None
+        self._is_open = True
 
     def close(self) -> None:
-        started, self._started = self._started, None
-        if started:
-            started.close()
+        was_open, self._is_open = self._is_open, False
+        if was_open and self._started:
+            self._started.close()
 
     def offers(self, tool: str, argument: str | None = None) -> bool:
         """Whether the server lists this tool, and with this argument."""
@@ -67,6 +68,8 @@ class Connection:
 
     @property
     def _client(self) -> McpClient:
+        if not self._is_open:
+            raise usage_error(f"The connection to {self.url} is closed. Call Registry.connect again.")
         # Not before it is needed: the compile step forks no workers once the client's thread is running.
         if self._started is None:
             self._started = McpClient(self.url, self._token)

@@ -1,38 +1,50 @@
 """`diff --remote`."""
 
-from pathlib import Path
+from collections.abc import Sequence
 
-from ...cas.errors import TfpCasError
-from .. import Registry
+from ...cas.errors import TfpCasError, usage_error
 from ..decide.preparation import prepare
 from ..explain.diffing import refused
-from ..explain.narrowing import EVERYTHING, View
+from ..explain.narrowing import View
 from ..explain.report import DiffReport
 from ..package.compile import Package
+from ..package.file_tree import Source
 from ..package.shard_cutting import Ceilings
 from ..shards.shard import shards_of
+from ..shards.tally import with_store_notes
+from ..state.session import Session
 from .connection import Connection
-from .destination import RemoteDestination
-from .remote_diff import rehearse
+from .full_destination import WHOLE_PACKAGE_TOOL, FullDestination
 
 
-def remote_diff(folder: Path, url: str, view: View = EVERYTHING) -> DiffReport:
-    """Errors and conflicts are reported, not raised."""
-    with Connection(url) as connection, Registry(None) as nowhere:
-        prepared = prepare(nowhere.session, folder, to_store=True)
-        report = refused(prepared) if prepared.errors else _explained(connection, prepared.package, view.problem)
-    report.store = connection.url
-    return view.narrow(report)
+def diff(
+    connection: Connection,
+    session: Session,
+    source: Source,
+    view: View,
+    *,
+    select: Sequence[str],
+    replace_checker: bool,
+    fresh: bool,
+) -> DiffReport:
+    """The server's diff of the whole package. Errors and conflicts are reported, not raised."""
+    prepared = prepare(session, source, to_store=True, select=select, fresh=fresh)
+    if prepared.errors:
+        return refused(prepared)
+    if not connection.offers(WHOLE_PACKAGE_TOOL):
+        cure = "Use a server that runs this version of tfp-cas, or compare with a local store."
+        raise usage_error(f"{connection.url} cannot show what a package would change. {cure}")
+    return view.narrow(_explained(FullDestination(connection, replace_checker), prepared.package, view.problem))
 
 
-def _explained(connection: Connection, package: Package, problem: str | None) -> DiffReport:
-    shards = shards_of(package, Ceilings())
+def _explained(server: FullDestination, package: Package, problem: str | None) -> DiffReport:
     try:
-        problems = RemoteDestination(connection).sendable_problems(package, shards)
+        report = server.diff(package, shards_of(package, Ceilings()), problem)
     except TfpCasError as error:
         if not error.errors:
             raise
-        report = DiffReport(error.errors, package.notes)
+        report = DiffReport(error.errors, [])
         report.fail(error)
-        return report
-    return rehearse(connection, package, problems, shards, problem)
+    # Files that are not published were not sent, so only this side has notes on them.
+    report.notes = with_store_notes(package, report.notes)
+    return report

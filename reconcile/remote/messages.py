@@ -9,14 +9,12 @@ from msgspec import Struct
 from ...cas.errors import ErrorCode, TfpCasError
 from ..decide.reconciliation import Reconciliation
 from ..model.findings import Finding
-from ..model.reports import Failure, Report
+from ..model.reports import Failure
 
 
-class UploadTicket(Report):
+class UploadTicket(Struct):
     upload_id: str
     upload_url: str
-    expires_at: str
-    max_bytes: int
 
 
 class Refusal(Struct):

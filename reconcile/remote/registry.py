@@ -1,9 +1,9 @@
 """The Python API of a store that a server offers."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from ...cas.database import io_error
 from ...cas.errors import TfpCasError
@@ -53,16 +53,18 @@ class RemoteRegistry:
         self.close()
 
     def diff(
-        self, files: Source, *, problem: str | None = None, only: Collection[str] = (), exclude: Collection[str] = ()
+        self, files: Source, *, select: Sequence[str] = (), replace_checker: bool = False, fresh: bool = False, problem: str | None = None, only: Collection[str] = (), exclude: Collection[str] = ()
     ) -> DiffReport:
         """Upload a package for the server to say what `draft` would do, and why."""
-        return self._run(diff, files, View(problem, only, exclude))
+        return self._run(diff, files, View(problem, only, exclude), select=select, replace_checker=replace_checker, fresh=fresh)
 
     def draft(
         self,
         files: Source,
         *,
         expect: str | None = None,
+        select: Sequence[str] = (),
+        replace_checker: bool = False,
         cursor: CursorMove | None = None,
         shard_problems: int | None = None,
         shard_bytes: int | None = None,
@@ -72,7 +74,7 @@ class RemoteRegistry:
     ) -> DraftReport:
         """Publish a package in shards, each of which is one transaction."""
         sharding = Sharding(ceilings_of(shard_problems, shard_bytes), fresh, verify, on_shard)
-        return self._run(draft, files, expect, cursor, sharding)
+        return self._run(draft, files, sharding, expect=expect, select=select, replace_checker=replace_checker, cursor=cursor)
 
     publish = draft
 
@@ -85,11 +87,11 @@ class RemoteRegistry:
     ) -> Result:
         """`action` also gets a Session with no store, in which to compile. Reports and failures name the server."""
         try:
-            with closing(Session(None, LOCAL_USER, None, None, self._progress)) as session:
+            with closing(Session(None, LOCAL_USER, progress=self._progress)) as session:
                 try:
                     report = action(self._connection, session, *arguments, **options)
                 except OSError as error:
-                    raise io_error(error, None) from error
+                    raise io_error(error, "The package") from error
         except TfpCasError as error:
             error.details["store"] = self.store_name
             raise

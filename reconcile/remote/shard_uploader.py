@@ -1,81 +1,84 @@
-"""Take shards through request, PUT, validate and publish."""
+"""Take shards through a server's steps: request, PUT, validate and publish."""
 
-from collections import deque
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
-from threading import Thread
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 from ...cas.errors import TfpCasError
-from .. import CursorMove
 from ..publish.receipt import Receipt
 from ..publish.uploads import ValidationReport
 from ..shards.sending import Parcel
 from ..shards.shard import Shard
 from ..shards.tally import Delivery
 from ..shards.zipping import zipped
-from .connection import Connection, error_of
+from .connection import Connection
 from .messages import Refusal
-from .retrying import with_retries
 
 
-def deliver(connection: Connection, parcels: Sequence[Parcel]) -> Iterator[Delivery]:
-    """Shards are published in order, while the next is already being sent, so that the server is never idle."""
-    waiting = deque(ShardUploader(connection, *parcel) for parcel in parcels)
-    while waiting:
-        courier = waiting.popleft()
-        # The first may change the Campaign, which would leave an early validation stale.
-        if 0 < len(waiting) < len(parcels) - 1:
-            waiting[0].start_early()
-        yield courier.deliver()
+class ShardUploader(ABC):
+    """A subclass says how its kind of server validates and publishes an upload."""
 
-
-class ShardUploader:
-    def __init__(self, connection: Connection, shard: Shard, cursor: CursorMove | None) -> None:
-        self._connection, self._shard, self._cursor = connection, shard, cursor
-        self._early: Future[ValidationReport] | None = None
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        # By shard id: archives that went up for a check of the whole package, and need not go up again.
+        self._uploaded: dict[str, str] = {}
+        self._validated_early: dict[str, Future[ValidationReport]] = {}
         self._unanswered: ValidationReport | None = None
 
-    def start_early(self) -> None:
-        def send(future: Future[ValidationReport]) -> None:
-            try:
-                future.set_result(self._send())
-            except Exception as error:
-                future.set_exception(error)
+    @abstractmethod
+    def validate(self, upload_id: str, parcel: Parcel) -> ValidationReport: ...
 
-        self._early = Future()
-        # Not a pool's thread, which would keep an interrupted draft waiting for its answer.
-        Thread(target=send, args=(self._early,), daemon=True).start()
+    @abstractmethod
+    def publish(self, valid: ValidationReport, parcel: Parcel) -> Receipt: ...
 
-    def deliver(self) -> Delivery:
-        (valid, receipt), attempts = with_retries(self._shard.id, self._attempt)
-        return Delivery(receipt, attempts, valid.upload_id, valid.conformance, valid.images)
+    def upload_all(self, shards: Sequence[Shard]) -> list[str]:
+        """Gives the uploads' ids. Nothing is validated or published."""
+        for shard in shards:
+            self._uploaded[shard.id], _ = self.connection.retrying(
+                shard.id, partial(self.connection.upload, zipped(shard))
+            )
+        return [self._uploaded[shard.id] for shard in shards]
 
-    def _attempt(self) -> tuple[ValidationReport, Receipt]:
-        # A publication whose answer was lost may have moved the cursor, and only its own upload can say so.
-        valid = self._unanswered = self._unanswered if self._cursor and self._unanswered else self._valid_upload()
-        arguments = {"upload_id": valid.upload_id, "plan_hash": valid.plan_hash, "cursor": self._cursor}
+    def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Delivery]:
+        """Shards are published in order, while the next is already being validated, so that the server is not idle."""
+        pool = ThreadPoolExecutor(1)
         try:
-            return valid, self._connection.call("publish_authoring_upload", Receipt, **arguments)
+            for number, parcel in enumerate(parcels):
+                # Not during the first, which may change the Campaign and so leave an early validation stale.
+                if 0 < number < len(parcels) - 1:
+                    following = parcels[number + 1]
+                    self._validated_early[following.shard.id] = pool.submit(self._send, following)
+                self._unanswered = None
+                (valid, receipt), attempts = self.connection.retrying(parcel.shard.id, partial(self._attempt, parcel))
+                yield Delivery(receipt, attempts, valid.upload_id, valid.conformance, valid.images)
+        finally:
+            # Closing the connection ends the call in hand, so an interrupted draft does not wait for its answer.
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _attempt(self, parcel: Parcel) -> tuple[ValidationReport, Receipt]:
+        # A publication whose answer was lost may have moved the cursor, and only its own upload can say so.
+        valid = self._unanswered = (parcel.cursor and self._unanswered) or self._valid_upload(parcel)
+        try:
+            return valid, self.publish(valid, parcel)
         except TfpCasError:
             self._unanswered = None
             raise
 
-    def _valid_upload(self) -> ValidationReport:
-        early, self._early = self._early, None
-        report = early.result() if early else self._send()
-        if early and report.error:
+    def _valid_upload(self, parcel: Parcel) -> ValidationReport:
+        early = self._validated_early.pop(parcel.shard.id, None)
+        report = early.result() if early else self._send(parcel)
+        if early and report.error and report.upload_id:
             # It may pin what an earlier shard had yet to publish.
-            report = self._validate(report.upload_id)
-        if report.error:
-            raise error_of(Refusal(report.error, report.errors, report.reconciliation))
-        if report.plan_hash != self._shard.package.plan_hash:
-            message = "The server compiles these files to another plan. Install the version of tfp-cas that it runs."
-            raise TfpCasError("invalid_package", message)
+            report = self.validate(report.upload_id, parcel)
+        require_valid(report)
         return report
 
-    def _send(self) -> ValidationReport:
-        return self._validate(self._connection.upload(zipped(self._shard)))
+    def _send(self, parcel: Parcel) -> ValidationReport:
+        upload_id = self._uploaded.pop(parcel.shard.id, None) or self.connection.upload(zipped(parcel.shard))
+        return self.validate(upload_id, parcel)
 
-    def _validate(self, upload_id: str | None) -> ValidationReport:
-        arguments = {"upload_id": upload_id, "include_plan": False}
-        return self._connection.call("validate_authoring_upload", ValidationReport, **arguments)
+
+def require_valid(report: ValidationReport) -> None:
+    if report.error:
+        raise Refusal(report.error, report.errors, report.reconciliation).as_error()

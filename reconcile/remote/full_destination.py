@@ -1,0 +1,81 @@
+"""A tfp-cas server, which decides a whole package from the uploads of its shards."""
+
+from collections.abc import Sequence
+
+from ...cas.errors import TfpCasError
+from ..decide.diff_id import is_diff_id
+from ..explain.report import DiffReport
+from ..package.compile import Package
+from ..publish.receipt import Receipt
+from ..publish.uploads import ValidationReport
+from ..shards.approval import Approval
+from ..shards.sending import Parcel
+from ..shards.shard import Shard
+from .connection import Connection
+from .destination import RemoteDestination
+
+WHOLE_PACKAGE_TOOL = "approve_authoring_uploads"
+
+
+class FullDestination(RemoteDestination):
+    def __init__(self, connection: Connection, replace_checker: bool) -> None:
+        super().__init__(connection)
+        self._replace_checker = replace_checker
+
+    def diff(self, package: Package, shards: Sequence[Shard], problem: str | None) -> DiffReport:
+        self.sendable_problems(package, shards)
+        first, *others = self.upload_all(shards)
+        report = self.connection.ask(
+            "diff_authoring_upload",
+            DiffReport,
+            upload_id=first,
+            other_upload_ids=others,
+            problem=problem,
+            limit=None,
+            replace_checker=self._replace_checker,
+        )
+        _require_same_plan(report.plan_hash, package)
+        return report
+
+    def approve(
+        self, package: Package, shards: Sequence[Shard], expect: str | None, replace_checker: bool
+    ) -> Approval | None:
+        self.sendable_problems(package, shards)
+        if len(shards) == 1 and not (expect and is_diff_id(expect)):
+            return None
+        return self.connection.ask(
+            WHOLE_PACKAGE_TOOL,
+            Approval,
+            upload_ids=self.upload_all(shards),
+            expect=expect,
+            replace_checker=replace_checker,
+        )
+
+    def validate(self, upload_id: str, parcel: Parcel) -> ValidationReport:
+        report = self.connection.call(
+            "validate_authoring_upload",
+            ValidationReport,
+            upload_id=upload_id,
+            include_plan=False,
+            replace_checker=self._replace_checker,
+            terms=parcel.terms,
+        )
+        _require_same_plan(report.plan_hash, parcel.shard.package)
+        return report
+
+    def publish(self, valid: ValidationReport, parcel: Parcel) -> Receipt:
+        return self.connection.call(
+            "publish_authoring_upload",
+            Receipt,
+            upload_id=valid.upload_id,
+            plan_hash=valid.plan_hash,
+            cursor=parcel.cursor,
+            terms=parcel.terms,
+        )
+
+
+def _require_same_plan(plan_hash: str | None, package: Package) -> None:
+    """There is no plan hash where the server found errors, and those are reported instead."""
+    if plan_hash not in (None, package.plan_hash):
+        message = "The server compiles these files to another plan. Install the version of tfp-cas that it runs."
+        raise TfpCasError("invalid_package", message)
