@@ -108,12 +108,16 @@ def test_sizes_past_the_limits_are_refused_before_any_body(ada):
         ("request_authoring_upload", {"size_bytes": 1, "content_hash": address(b"") + "\n"}, "content_hash"),
         ("set_work_visibility", {"slug": "a", "visibility": "public"}, "public"),
         ("publish_authoring_upload", {"upload_id": "a", "plan_hash": "b", "cursor": {"name": "c"}}, "expected"),
-        ("get_problems", {}, "Did you mean 'get_problem'?"),
-        ("lint_package", {"path": "."}, "no tool"),
     ],
 )
 def test_malformed_arguments_are_named(ada, tool, arguments, said):
     assert said in ada.call(tool, "usage", **arguments)["error"]["message"]
+
+
+@pytest.mark.parametrize(("tool", "said"), [("get_problems", "Did you mean 'get_problem'?"), ("lint_package", "no tool")])
+def test_an_unknown_tool_is_a_protocol_error(ada, tool, said):
+    error = json.loads(ada.post("tools/call", {"name": tool, "arguments": {}})[1])["error"]
+    assert error["code"] == -32602 and said in error["message"]
 
 
 @pytest.mark.parametrize("text", ["", "\0", "é" * 999, "a@b", "' OR 1=1 --"])

@@ -44,6 +44,15 @@ class _Handler(BaseHTTPRequestHandler):
     def error_page(self):
         self.answer(502, b"<html><h1>Bad Gateway</h1></html>")
 
+    def redirect(self):
+        self.send_response(307)
+        self.send_header("Location", self.path)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    def silence(self):
+        self.rfile.read(1)
+
     def empty_answer(self):
         self.answer(200, b"")
 
@@ -68,6 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def answer(self, status, body):
         self.send_response(status)
+        self.send_header("Content-Type", "application/json" if body.startswith(b"{") else "text/html")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

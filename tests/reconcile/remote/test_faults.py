@@ -10,6 +10,7 @@ from support.packages import campaign, problem, write
 from support.running import TFP_CAS, run
 from support.serving import numbered, serving, with_token
 from tfp_cas.reconcile import Registry
+from tfp_cas.reconcile.remote import mcp_client
 
 VALIDATE, PUBLISH = "validate_authoring_upload", "publish_authoring_upload"
 
@@ -44,6 +45,19 @@ def test_a_spoiled_step_costs_one_more_attempt(remote, proxy, server, folder, wa
     assert sorted(shard["attempts"] for shard in report["shards"]) == [1, 1, 2] and len(waits) == 1
     assert report["counts"]["create"] + report["counts"]["noop"] == 6
     assert revisions(server, folder) == [1] * 6
+
+
+def test_silence_ends_at_the_deadline(remote, proxy, folder, waits, monkeypatch):
+    monkeypatch.setattr(mcp_client, "_PUT_SECONDS", 2)
+    proxy.faults["PUT", 1] = "silence"
+    assert remote("draft", folder)["shards"][0]["attempts"] == len(waits) + 1 >= 2
+
+
+@pytest.mark.parametrize("step", ["initialize", "PUT", PUBLISH])
+def test_no_redirect_is_followed(remote, proxy, folder, step):
+    proxy.faults[step, 1] = "redirect"
+    assert "redirect" in remote("draft", folder, code=6)["error"]["message"]
+    assert proxy.seen[step] == 1
 
 
 def test_the_token_goes_to_tools_and_never_to_the_put_url(remote, proxy, folder):
