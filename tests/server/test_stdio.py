@@ -20,7 +20,7 @@ def call(request_id, tool, **arguments):
 
 def answers_to(store, *lines):
     lines = (message("initialize", 0, **HELLO), message("notifications/initialized"), *lines)
-    written = run("serve", "--stdio", "--store", store, input="\r\n".join(lines)).out
+    written = run("serve", "--stdio", "--store", store, input="\r\n".join(lines).encode()).out
     return {(answer := json.loads(line))["id"]: answer for line in written.splitlines()}
 
 
