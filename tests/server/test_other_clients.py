@@ -43,7 +43,7 @@ def drive(tmp_path_factory):
         assert seen["archive_problem"]["status"] == seen["archive_campaign"]["status"] == "archived"
         assert seen["get_history"]["operations"][0]["command"] == "archive"
         assert seen["get_authoring_toolkit"]["isError"]
-        guide = (REPOSITORY / "docs" / "mcp.md").read_text()
+        guide = (REPOSITORY / "docs" / "mcp-tools.md").read_text()
         assert [name for name in seen["tools"] if f"`{name}`" not in guide] == []
         return seen
 
