@@ -25,6 +25,8 @@ class Guard:
         self._security = TransportSecurityMiddleware(site.security)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("path") == "/mcp/":
+            scope["path"] = "/mcp"
         refused = await self._refusal(Request(scope)) if scope["type"] == "http" else None
         await (refused or self._app)(scope, receive, send)
 

@@ -78,4 +78,6 @@ def _application(served: ServedStore, site: Site) -> ASGIApp:
         transport_security=site.security,
         custom_starlette_routes=transfer_routes(served, site),
     )
+    # Behind a TLS proxy, a redirect from /mcp/ would lead the client and its token to plain HTTP.
+    app.router.redirect_slashes = False
     return Guard(app, served, site)

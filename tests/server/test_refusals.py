@@ -1,6 +1,7 @@
 """Bad requests get a clear refusal, and the server goes on."""
 
 import json
+from dataclasses import replace
 import socket
 import sys
 
@@ -112,6 +113,10 @@ def test_sizes_past_the_limits_are_refused_before_any_body(ada):
 )
 def test_malformed_arguments_are_named(ada, tool, arguments, said):
     assert said in ada.call(tool, "usage", **arguments)["error"]["message"]
+
+
+def test_a_trailing_slash_is_answered_and_not_redirected(ada):
+    assert replace(ada, url=f"{ada.url}/").call("get_identity")["user"] == "ada"
 
 
 @pytest.mark.parametrize(("tool", "said"), [("get_problems", "Did you mean 'get_problem'?"), ("lint_package", "no tool")])
