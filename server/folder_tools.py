@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from ..reconcile.model.reports import Report
 from .abridging import USUAL_LIMIT, Limit, abridged_diff, abridged_draft
-from .store_tools import Cursor, Name
+from .arguments import Cursor, Expect, Name, ReplaceChecker, Select
 from .tool import Call, Tools
 
 PackagePath = Annotated[
@@ -26,24 +26,47 @@ def lint_package(call: Call, path: PackagePath, include_plan: bool = False) -> R
 
 
 @tools.add("reads", compiles=True)
-def diff_package(call: Call, path: PackagePath, problem: Name | None = None, limit: Limit = USUAL_LIMIT) -> Report:
+def diff_package(
+    call: Call,
+    path: PackagePath,
+    select: Select = None,
+    replace_checker: ReplaceChecker = False,
+    problem: Name | None = None,
+    limit: Limit = USUAL_LIMIT,
+) -> Report:
     """Explain what draft_package would change and why, down to the file and line. Publishes nothing.
     With a slug as `problem`, explain that one in full."""
-    return abridged_diff(call.registry.diff(path, problem=problem), limit)
+    return abridged_diff(
+        call.registry.diff(path, select=select, replace_checker=replace_checker, problem=problem), limit
+    )
 
 
 @tools.add("adds", compiles=True)
-def upload_package(call: Call, path: PackagePath, include_plan: bool = False) -> Report:
+def upload_package(
+    call: Call,
+    path: PackagePath,
+    select: Select = None,
+    replace_checker: ReplaceChecker = False,
+    include_plan: bool = False,
+) -> Report:
     """Validate a package and save a copy. Gives the upload_id and plan_hash for publish_authoring_upload."""
-    report = call.registry.upload(path)
+    report = call.registry.upload(path, select=select, replace_checker=replace_checker)
     report.plan = report.plan if include_plan else None
     return report
 
 
 @tools.add("changes", compiles=True)
 def draft_package(
-    call: Call, path: PackagePath, expect: Name | None = None, cursor: Cursor | None = None, limit: Limit = USUAL_LIMIT
+    call: Call,
+    path: PackagePath,
+    expect: Expect = None,
+    select: Select = None,
+    replace_checker: ReplaceChecker = False,
+    cursor: Cursor | None = None,
+    limit: Limit = USUAL_LIMIT,
 ) -> Report:
     """Validate and publish, whole or not at all. Revisions are permanent; new work is private.
-    Pass the plan_hash from diff_package as `expect`, to publish only what you looked at."""
-    return abridged_draft(call.registry.draft(path, expect=expect, cursor=cursor.move if cursor else None), limit)
+    Pass the diff_id from diff_package as `expect`, to publish only what you looked at."""
+    move = cursor.move if cursor else None
+    report = call.registry.draft(path, expect=expect, select=select, replace_checker=replace_checker, cursor=move)
+    return abridged_draft(report, limit)

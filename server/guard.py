@@ -8,8 +8,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..cas.errors import TfpCasError
-from ..reconcile.manage.tokens import Grant
 from ..reconcile.model.reports import failure_document
+from ..reconcile.model.token_records import Grant
 from .served_store import ServedStore
 from .site import Site
 

@@ -13,13 +13,13 @@ from starlette.types import ASGIApp
 
 from ..cas.errors import TfpCasError
 from ..reconcile.remote.addresses import is_loopback
-from . import store_tools
+from . import store_tools, upload_tools
 from .guard import Guard
 from .protocol import mcp_server
 from .served_store import ServedStore
 from .site import Site, in_url
 from .tool import Call
-from .transfer_tools import toolkit_tools, upload_tools
+from .transfer_tools import request_tools, toolkit_tools
 from .transfers import transfer_routes
 
 _REQUEST_MAX_BYTES = 4 << 20
@@ -71,7 +71,9 @@ def _application(served: ServedStore, site: Site) -> ASGIApp:
         base_url = site.public_url or f"http://{request.headers['host']}"
         return Call(served.open(grant.user, grant.abilities), served.kept, site, base_url)
 
-    app = mcp_server(served, [*upload_tools, *store_tools.tools, *toolkit_tools], call_of).streamable_http_app(
+    app = mcp_server(
+        served, [*request_tools, *upload_tools.tools, *store_tools.tools, *toolkit_tools], call_of
+    ).streamable_http_app(
         json_response=True,
         stateless_http=True,
         max_request_body_size=_REQUEST_MAX_BYTES,

@@ -40,7 +40,9 @@ class Tool:
             name=self.name,
             description=inspect.getdoc(function),
             input_schema=schema | {"$defs": definitions} if definitions else schema,
-            annotations=types.ToolAnnotations(read_only_hint=effect == "reads", destructive_hint=effect == "changes", open_world_hint=False),
+            annotations=types.ToolAnnotations(
+                read_only_hint=effect == "reads", destructive_hint=effect == "changes", open_world_hint=False
+            ),
         )
 
     def run(self, call: Call, arguments: Mapping[str, Any]) -> Any:

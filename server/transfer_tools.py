@@ -13,7 +13,7 @@ from .tool import Call, Tools
 
 Address = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$", max_length=71)]
 
-upload_tools, toolkit_tools = Tools(), Tools()
+request_tools, toolkit_tools = Tools(), Tools()
 
 
 class UploadTicket(Report):
@@ -31,7 +31,7 @@ class ToolkitOffer(Report):
     expires_at: str
 
 
-@upload_tools.add("adds")
+@request_tools.add("adds")
 def request_authoring_upload(call: Call, size_bytes: Annotated[int, Meta(ge=1)], content_hash: Address) -> Report:
     """Begin an upload. Describe a ZIP of the package folder, then PUT exactly those bytes to upload_url within
     15 minutes, with no Authorization header. Then call validate_authoring_upload or diff_authoring_upload."""

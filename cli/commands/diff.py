@@ -8,6 +8,7 @@ import typer
 from ...cas.errors import usage_error
 from ...reconcile.explain.report import DiffReport
 from ..command import command, new_app
+from ..connecting import connect
 from ..diff.formats import Formats
 from ..invocation import DEFAULT_STORE, Invocation
 from ..output import EXIT_CHANGES
@@ -50,14 +51,14 @@ def diff(
         raise usage_error("--select and --replace-checker plan a publication, so they take one package and not two.")
     actions = [action.strip() for each in only or () for action in each.split(",")]
     view: dict[str, Any] = {"problem": problem, "only": actions, "exclude": exclude or ()}
-    if second is None and not watch and remote is None:
+    if second is None and not watch:
         view |= {"select": select or None, "replace_checker": replace_checker, "fresh": fresh}
     formats = Formats(cli.json, markdown, html, list_all=bool(actions or problem))
     if watch:
         registry = cli.registry_at(cli.find_store(Path(first)))
         formats.follow(registry.watch(first, awaited_store=Path(DEFAULT_STORE), **view))
         return None
-    report = _remote_report(Path(first), remote, view) if remote is not None else _report(cli, first, second, view)
+    report = _report(cli, first, second, view) if remote is None else connect(cli, remote).diff(first, **view)
     cli.end_progress()
     formats.save(report)
     if not cli.json:
@@ -74,10 +75,3 @@ def _report(cli: Invocation, first: str, second: str | None, view: dict[str, Any
         return cli.registry().diff_revisions(first, second, **view)
     registry = cli.registry_at(cli.find_store(Path(second or first)))
     return registry.diff(first, **view) if second is None else registry.diff_packages(first, second, **view)
-
-
-def _remote_report(folder: Path, url: str, view: dict[str, Any]) -> DiffReport:
-    from ...reconcile.explain.narrowing import View
-    from ...reconcile.remote.diffing import remote_diff
-
-    return remote_diff(folder, url, View(**view))

@@ -6,6 +6,7 @@ import typer
 from ...cas.errors import usage_error
 from ...reconcile.publish.receipt import DraftReport, ShardResult
 from ..command import Package, command, new_app
+from ..connecting import connect
 from ..cursor_options import parse_cursor_move
 from ..invocation import Invocation
 from ..plan_options import ReplaceChecker, Select
@@ -56,22 +57,16 @@ def draft(
         cli.end_progress()
         tell_shard(shard, planned)
 
-    if remote is None:
-        return cli.registry(folder).draft(
-            folder,
-            expect=expect,
-            select=select or None,
-            replace_checker=replace_checker,
-            cursor=move,
-            shard_problems=shard_problems,
-            shard_bytes=shard_bytes,
-            fresh=fresh,
-            verify=verify,
-            on_shard=on_shard,
-        )
-    from ...reconcile.package.shard_cutting import ceilings_of
-    from ...reconcile.shards.sending import Sharding
-    from ..remote_drafting import remote_draft
-
-    sharding = Sharding(ceilings_of(shard_problems, shard_bytes), fresh, verify, on_shard)
-    return remote_draft(cli, folder, remote, expect, move, sharding)
+    registry = cli.registry(folder) if remote is None else connect(cli, remote)
+    return registry.draft(
+        folder,
+        expect=expect,
+        select=select or None,
+        replace_checker=replace_checker,
+        cursor=move,
+        shard_problems=shard_problems,
+        shard_bytes=shard_bytes,
+        fresh=fresh,
+        verify=verify,
+        on_shard=on_shard,
+    )

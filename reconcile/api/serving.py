@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import IO, TYPE_CHECKING
 
 from .base import RegistryBase
@@ -8,9 +8,11 @@ from .base import RegistryBase
 if TYPE_CHECKING:
     from ...cas.blob import Blob
     from ..explain.diffing import DiffReport
-    from ..manage.tokens import Grant, IdentityReport, TokenReport, TokensReport
+    from ..manage.tokens import IdentityReport, TokenReport, TokensReport
     from ..model.progress import Progress
+    from ..model.token_records import Grant
     from ..remote.registry import RemoteRegistry
+    from ..shards.approval import Approval
     from ..shards.checkpoints import Confirmation, ShardCheckpoint
     from ..shards.pinned_seals import SealedSlotsReport
 
@@ -18,7 +20,11 @@ if TYPE_CHECKING:
 class ServingMethods(RegistryBase):
     @staticmethod
     def connect(
-        url: str, *, token: str | None = None, progress: Progress | None = None, on_retry: Callable[[str], None] | None = None
+        url: str,
+        *,
+        token: str | None = None,
+        progress: Progress | None = None,
+        on_retry: Callable[[str], None] | None = None,
     ) -> RemoteRegistry:
         """Use the store that a server offers, through `diff` and `draft`. `token` is TFP_CAS_TOKEN by default.
 
@@ -69,20 +75,42 @@ class ServingMethods(RegistryBase):
 
         self._run(receive_archive, upload_id, archive, stream)
 
-    def diff_upload(self, upload_id: str, *, problem: str | None = None, lenders: Collection[str] = ()) -> DiffReport:
-        """`diff`, of a saved upload. Of the Problems named in `lenders`, only the mechanisms count."""
-        from ..shards.archives import diff_upload
+    def diff_upload(
+        self,
+        upload_id: str,
+        *,
+        other_upload_ids: Sequence[str] = (),
+        replace_checker: bool = False,
+        problem: str | None = None,
+        lenders: Collection[str] = (),
+    ) -> DiffReport:
+        """`diff`, of a saved upload. If that is one shard of a package, `other_upload_ids` are the other shards.
 
-        return self._run(diff_upload, upload_id, problem, lenders)
+        `lenders` names Problems to leave out of the report, while others may still pin their Skills and Contracts.
+        """
+        from ..shards.archives import diff_uploads
+
+        return self._run(diff_uploads, [upload_id, *other_upload_ids], problem, replace_checker, lenders)
+
+    def approve_uploads(
+        self, upload_ids: Sequence[str], *, expect: str | None = None, replace_checker: bool = False
+    ) -> Approval:
+        """Check the uploaded shards of a package together, and raise what must stop the first from being published.
+
+        It gives the `terms` to pass to `validate` and `apply` for each.
+        """
+        from ..shards.archives import approve_uploads
+
+        return self._run(approve_uploads, upload_ids, expect, replace_checker)
 
     def confirm_shard(self, claim: ShardCheckpoint) -> Confirmation:
-        """Whether the store still holds all that a shard published."""
+        """Whether the store still holds all that a shard published, so that a resumed draft may skip it."""
         from ..shards.checkpoints import confirm
 
         return self._run(confirm, claim)
 
     def sealed_slots(self, contract_ids: list[str]) -> SealedSlotsReport:
-        """Which slots these Contracts seal."""
+        """Which reference slots each of these published Contracts seals."""
         from ..shards.pinned_seals import sealed_slots
 
         return self._run(sealed_slots, contract_ids)

@@ -60,7 +60,10 @@ class BasicValidation(Struct):
     images: list[ImageState] = []
 
     def ours(self, upload_id: str) -> ValidationReport:
-        errors, reconciliation = [each.ours() for each in self.errors], self.reconciliation and self.reconciliation.ours()
+        errors, reconciliation = (
+            [each.ours() for each in self.errors],
+            self.reconciliation and self.reconciliation.ours(),
+        )
         report = ValidationReport(
             upload_id=upload_id,
             valid=self.valid,

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 import msgspec
 

@@ -12,7 +12,6 @@ from ..shards.shard import Shard
 from ..shards.zipping import require_sendable
 from ..state.caller import Caller
 from .connection import Connection
-
 from .shard_uploader import ShardUploader
 
 

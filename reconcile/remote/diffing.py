@@ -1,9 +1,7 @@
 """`diff --remote`."""
 
-from collections.abc import Sequence
-
 from ...cas.errors import TfpCasError, usage_error
-from ..decide.preparation import prepare
+from ..decide.preparation import PlanOptions, prepare
 from ..explain.diffing import refused
 from ..explain.narrowing import View
 from ..explain.report import DiffReport
@@ -17,29 +15,20 @@ from .connection import Connection
 from .full_destination import WHOLE_PACKAGE_TOOL, FullDestination
 
 
-def diff(
-    connection: Connection,
-    session: Session,
-    source: Source,
-    view: View,
-    *,
-    select: Sequence[str],
-    replace_checker: bool,
-    fresh: bool,
-) -> DiffReport:
+def diff(connection: Connection, session: Session, source: Source, view: View, options: PlanOptions) -> DiffReport:
     """The server's diff of the whole package. Errors and conflicts are reported, not raised."""
-    prepared = prepare(session, source, to_store=True, select=select, fresh=fresh)
+    prepared = prepare(session, source, options, to_store=True)
     if prepared.errors:
         return refused(prepared)
     if not connection.offers(WHOLE_PACKAGE_TOOL):
         cure = "Use a server that runs this version of tfp-cas, or compare with a local store."
         raise usage_error(f"{connection.url} cannot show what a package would change. {cure}")
-    return view.narrow(_explained(FullDestination(connection, replace_checker), prepared.package, view.problem))
+    return view.narrow(_explained(FullDestination(connection), prepared.package, view.problem, options.replace_checker))
 
 
-def _explained(server: FullDestination, package: Package, problem: str | None) -> DiffReport:
+def _explained(server: FullDestination, package: Package, problem: str | None, replace_checker: bool) -> DiffReport:
     try:
-        report = server.diff(package, shards_of(package, Ceilings()), problem)
+        report = server.diff(package, shards_of(package, Ceilings()), problem, replace_checker)
     except TfpCasError as error:
         if not error.errors:
             raise

@@ -1,11 +1,10 @@
 """`draft --remote`."""
 
-from collections.abc import Sequence
-
 from msgspec import UNSET
 
 from ...cas.errors import usage_error
 from ..decide.diff_id import is_diff_id
+from ..decide.preparation import PlanOptions
 from ..package.file_tree import Source
 from ..publish.drafting import checked_package
 from ..publish.receipt import DraftReport
@@ -23,25 +22,23 @@ def draft(
     connection: Connection,
     session: Session,
     source: Source,
-    sharding: Sharding,
-    *,
     expect: str | None,
-    select: Sequence[str],
-    replace_checker: bool,
     cursor: CursorMove | None,
+    options: PlanOptions,
+    sharding: Sharding,
 ) -> DraftReport:
     if cursor:
         # On the wire, a NaN would quietly become null.
         cursor_text([cursor.expected, None if cursor.to is UNSET else cursor.to])
-    package = checked_package(session, source, expect, select=select, fresh=sharding.fresh)
+    package = checked_package(session, source, expect, options)
     destination: FullDestination | BasicDestination
     if connection.offers(WHOLE_PACKAGE_TOOL):
-        destination = FullDestination(connection, replace_checker)
+        destination = FullDestination(connection)
     else:
         _require_basic_tools_suffice(connection, expect, cursor)
         destination = BasicDestination(connection)
     destination.require_author()
-    report = send_in_shards(destination, package, sharding, cursor, expect, replace_checker)
+    report = send_in_shards(destination, package, sharding, cursor, expect, options.replace_checker)
     if isinstance(destination, BasicDestination):
         destination.complete(report, package)
     return report
@@ -53,5 +50,5 @@ def _require_basic_tools_suffice(connection: Connection, expect: str | None, cur
     cure = "or use a server that runs this version of tfp-cas."
     if cursor:
         raise usage_error(f"{connection.url} cannot move a cursor with a publication. Drop --cursor, {cure}")
-    if expect and is_diff_id(expect):
+    if is_diff_id(expect):
         raise usage_error(f"{connection.url} cannot check a diff id. Give --expect the plan hash from `lint`, {cure}")

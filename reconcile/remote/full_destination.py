@@ -11,18 +11,13 @@ from ..publish.uploads import ValidationReport
 from ..shards.approval import Approval
 from ..shards.sending import Parcel
 from ..shards.shard import Shard
-from .connection import Connection
 from .destination import RemoteDestination
 
 WHOLE_PACKAGE_TOOL = "approve_authoring_uploads"
 
 
 class FullDestination(RemoteDestination):
-    def __init__(self, connection: Connection, replace_checker: bool) -> None:
-        super().__init__(connection)
-        self._replace_checker = replace_checker
-
-    def diff(self, package: Package, shards: Sequence[Shard], problem: str | None) -> DiffReport:
+    def diff(self, package: Package, shards: Sequence[Shard], problem: str | None, replace_checker: bool) -> DiffReport:
         self.sendable_problems(package, shards)
         first, *others = self.upload_all(shards)
         report = self.connection.ask(
@@ -32,7 +27,7 @@ class FullDestination(RemoteDestination):
             other_upload_ids=others,
             problem=problem,
             limit=None,
-            replace_checker=self._replace_checker,
+            replace_checker=replace_checker,
         )
         _require_same_plan(report.plan_hash, package)
         return report
@@ -41,13 +36,14 @@ class FullDestination(RemoteDestination):
         self, package: Package, shards: Sequence[Shard], expect: str | None, replace_checker: bool
     ) -> Approval | None:
         self.sendable_problems(package, shards)
-        if len(shards) == 1 and not (expect and is_diff_id(expect)):
+        if len(shards) == 1 and not is_diff_id(expect):
             return None
         return self.connection.ask(
             WHOLE_PACKAGE_TOOL,
             Approval,
             upload_ids=self.upload_all(shards),
-            expect=expect,
+            # A plan hash has been checked here, and would not be that of only the shards that are still to go.
+            expect=expect if is_diff_id(expect) else None,
             replace_checker=replace_checker,
         )
 
@@ -57,7 +53,6 @@ class FullDestination(RemoteDestination):
             ValidationReport,
             upload_id=upload_id,
             include_plan=False,
-            replace_checker=self._replace_checker,
             terms=parcel.terms,
         )
         _require_same_plan(report.plan_hash, parcel.shard.package)

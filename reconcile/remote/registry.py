@@ -7,6 +7,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from ...cas.database import io_error
 from ...cas.errors import TfpCasError
+from ..decide.preparation import PlanOptions
 from ..explain.narrowing import View
 from ..explain.report import DiffReport
 from ..model.progress import Progress
@@ -53,17 +54,25 @@ class RemoteRegistry:
         self.close()
 
     def diff(
-        self, files: Source, *, select: Sequence[str] = (), replace_checker: bool = False, fresh: bool = False, problem: str | None = None, only: Collection[str] = (), exclude: Collection[str] = ()
+        self,
+        files: Source,
+        *,
+        select: Sequence[str] | None = None,
+        replace_checker: bool = False,
+        fresh: bool = False,
+        problem: str | None = None,
+        only: Collection[str] = (),
+        exclude: Collection[str] = (),
     ) -> DiffReport:
         """Upload a package for the server to say what `draft` would do, and why."""
-        return self._run(diff, files, View(problem, only, exclude), select=select, replace_checker=replace_checker, fresh=fresh)
+        return self._run(diff, files, View(problem, only, exclude), PlanOptions(select, replace_checker, fresh))
 
     def draft(
         self,
         files: Source,
         *,
         expect: str | None = None,
-        select: Sequence[str] = (),
+        select: Sequence[str] | None = None,
         replace_checker: bool = False,
         cursor: CursorMove | None = None,
         shard_problems: int | None = None,
@@ -74,7 +83,7 @@ class RemoteRegistry:
     ) -> DraftReport:
         """Publish a package in shards, each of which is one transaction."""
         sharding = Sharding(ceilings_of(shard_problems, shard_bytes), fresh, verify, on_shard)
-        return self._run(draft, files, sharding, expect=expect, select=select, replace_checker=replace_checker, cursor=cursor)
+        return self._run(draft, files, expect, cursor, PlanOptions(select, replace_checker, fresh), sharding)
 
     publish = draft
 

@@ -17,7 +17,7 @@ from ..package.limits import mebibytes
 _HELD_FILE_MAX_BYTES = 64 << 10
 # What compiling keeps of every Problem, whatever its size.
 _READ_WHOLE = ("problem.json", "statement.md")
-JOINED_MAX_FILES, JOINED_MAX_BYTES = 1_000_000, 1 << 30
+_JOINED_MAX_FILES, _JOINED_MAX_BYTES = 1_000_000, 1 << 30
 _CURE = "Send it in parts, with --select."
 
 
@@ -32,6 +32,10 @@ class JoinedTree(MappingTree):
             for path in _paths(self._shard(number)):
                 self._take(number, path)
         super().__init__(dict.fromkeys(self._found, b""))
+
+    def shard_of(self, path: str) -> int:
+        """The position of the first shard that holds this file."""
+        return self._found[path][0]
 
     def read(self, path: str, limit: int | None, *, whole: bool) -> Blob:
         number, blob = self._found[path]
@@ -57,8 +61,8 @@ class JoinedTree(MappingTree):
         else:
             blob.data = None
         self._found[path] = number, blob
-        if len(self._found) > JOINED_MAX_FILES or self._held_bytes > JOINED_MAX_BYTES:
-            limits = f"{JOINED_MAX_FILES:,} files, or {mebibytes(JOINED_MAX_BYTES)} of statements and small files"
+        if len(self._found) > _JOINED_MAX_FILES or self._held_bytes > _JOINED_MAX_BYTES:
+            limits = f"{_JOINED_MAX_FILES:,} files, or {mebibytes(_JOINED_MAX_BYTES)} of statements and small files"
             raise usage_error(f"This package is past what a server compares at once: {limits}. {_CURE}")
 
 

@@ -1,9 +1,9 @@
 """Bad requests get a clear refusal, and the server goes on."""
 
 import json
-from dataclasses import replace
 import socket
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -119,7 +119,9 @@ def test_a_trailing_slash_is_answered_and_not_redirected(ada):
     assert replace(ada, url=f"{ada.url}/").call("get_identity")["user"] == "ada"
 
 
-@pytest.mark.parametrize(("tool", "said"), [("get_problems", "Did you mean 'get_problem'?"), ("lint_package", "no tool")])
+@pytest.mark.parametrize(
+    ("tool", "said"), [("get_problems", "Did you mean 'get_problem'?"), ("lint_package", "no tool")]
+)
 def test_an_unknown_tool_is_a_protocol_error(ada, tool, said):
     error = json.loads(ada.post("tools/call", {"name": tool, "arguments": {}})[1])["error"]
     assert error["code"] == -32602 and said in error["message"]

@@ -81,7 +81,11 @@ def test_a_stale_refusal_in_plain_text_gets_one_revalidation(basic, hosted):
 
     basic.interference.append(rival)
     report = hosted.draft(problem())
-    assert (report.shards[0].attempts, report.problems[0].action, report.problems[0].revision_number) == (2, "revise", 2)
+    assert (report.shards[0].attempts, report.problems[0].action, report.problems[0].revision_number) == (
+        2,
+        "revise",
+        2,
+    )
 
 
 def test_a_lost_session_is_started_again(basic, hosted, waits):
