@@ -30,7 +30,10 @@ _INSTRUCTIONS = (
 def mcp_server(
     served: ServedStore, tools: Iterable[Tool], call_of: Callable[[Any], Call], *, in_order: bool = False
 ) -> Server[Any]:
-    """`call_of` takes the HTTP request, if there is one, and says who is calling. `in_order` runs one tool at a time."""
+    """`call_of` takes the HTTP request, if there is one, and says who is calling. 
+
+    With `in_order`, one tool runs at a time.
+    """
     by_name = {tool.name: tool for tool in tools}
     limiter = anyio.CapacityLimiter(1 if in_order else _COMPILING_AT_ONCE)
 

@@ -35,7 +35,7 @@ class BasicDestination(RemoteDestination):
         self._receipts: list[Receipt] = []
 
     def approve(self, package: Package, shards: Sequence[Shard], expect: str | None, replace_checker: bool) -> None:
-        """A sealing policy is for good. So a package that seals anything is validated in full before it is published."""
+        """A sealing policy is for good. So if anything is sealed, every shard is validated before one is published."""
         sealing = [problem for problem in self.sendable_problems(package, shards) if problem.sealed]
         if len(shards) == 1 or not sealing:
             return

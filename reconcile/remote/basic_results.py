@@ -60,10 +60,8 @@ class BasicValidation(Struct):
     images: list[ImageState] = []
 
     def ours(self, upload_id: str) -> ValidationReport:
-        errors, reconciliation = (
-            [each.ours() for each in self.errors],
-            self.reconciliation and self.reconciliation.ours(),
-        )
+        errors = [each.ours() for each in self.errors]
+        reconciliation = self.reconciliation.ours() if self.reconciliation else None
         report = ValidationReport(
             upload_id=upload_id,
             valid=self.valid,

@@ -49,9 +49,9 @@ class Connection:
             error = tool_error(tool, text)
             raise Transient(error.message) if error.code == "store_busy" else error
         try:
-            if result.structured_content is not None:
-                return msgspec.convert(result.structured_content, result_type)
-            return msgspec.json.decode(text, type=result_type)
+            if result.structured_content is None or text.lstrip().startswith("{"):
+                return msgspec.json.decode(text, type=result_type)
+            return msgspec.convert(result.structured_content, result_type)
         except (ValueError, RecursionError) as error:
             raise Transient(f"The answer to {tool} could not be read ({error}).") from None
 

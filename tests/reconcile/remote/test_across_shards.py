@@ -1,4 +1,4 @@
-"""A server sees one shard at a time, and the answer must be that of the whole package."""
+"""A package reaches a server in shards, and the answer must be that of the whole."""
 
 import uuid
 
@@ -34,6 +34,10 @@ def same_diff(remote, server, tmp_path, monkeypatch):
         return local["reconciliation"]
 
     return compare
+
+
+def labels_of(name):
+    return name[::-1].encode()
 
 
 def ids_in(files):
@@ -76,7 +80,7 @@ def test_duplicates(same_diff, store_of_ada, name):
 
 def test_no_shard_commits_a_policy_that_a_later_one_contradicts(remote, same_diff, store_of_ada, tmp_path, name):
     store_of_ada.draft(campaign(problem(f"{name}-z"), slug=name))
-    early, labels = sealed_problem(f"{name}-a", name.encode()), name.encode()
+    early, labels = sealed_problem(f"{name}-a", labels_of(name)), labels_of(name)
     files = campaign(
         early, sealed_problem(f"{name}-z", labels, sealing(sealed_until="2098-01-01T00:00:00Z")), slug=name
     )
@@ -91,6 +95,6 @@ def test_no_shard_commits_a_policy_that_a_later_one_contradicts(remote, same_dif
 def test_any_conflict_stops_a_package_that_seals(remote, server, store_of_ada, tmp_path, name):
     with Registry.open(server.store) as other:
         other.draft(problem(f"{name}-z"))
-    files = campaign(sealed_problem(f"{name}-a", name.encode()), problem(f"{name}-z"), slug=name)
+    files = campaign(sealed_problem(f"{name}-a", labels_of(name)), problem(f"{name}-z"), slug=name)
     remote("draft", write(tmp_path / name, files), "--shard-problems", 1, code=4)
     assert store_of_ada.diff(files).reconciliation.campaign.action == "create"
