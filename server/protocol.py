@@ -30,7 +30,7 @@ _INSTRUCTIONS = (
 def mcp_server(
     served: ServedStore, tools: Iterable[Tool], call_of: Callable[[Any], Call], *, in_order: bool = False
 ) -> Server[Any]:
-    """`call_of` takes the HTTP request, if there is one, and says who is calling. 
+    """`call_of` takes the HTTP request, if there is one, and says who is calling.
 
     With `in_order`, one tool runs at a time.
     """

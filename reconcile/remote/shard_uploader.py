@@ -23,6 +23,7 @@ class ShardUploader(ABC):
         self.connection = connection
         # By shard id: archives that went up for a check of the whole package, and need not go up again.
         self._uploaded: dict[str, str] = {}
+        self._failed_uploads: dict[str, int] = {}
         self._validated_early: dict[str, Future[ValidationReport]] = {}
         self._unanswered: ValidationReport | None = None
 
@@ -35,9 +36,10 @@ class ShardUploader(ABC):
     def upload_all(self, shards: Sequence[Shard]) -> list[str]:
         """Gives the uploads' ids. Nothing is validated or published."""
         for shard in shards:
-            self._uploaded[shard.id], _ = self.connection.retrying(
+            self._uploaded[shard.id], attempts = self.connection.retrying(
                 shard.id, partial(self.connection.upload, zipped(shard))
             )
+            self._failed_uploads[shard.id] = attempts - 1
         return [self._uploaded[shard.id] for shard in shards]
 
     def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Delivery]:
@@ -51,6 +53,7 @@ class ShardUploader(ABC):
                     self._validated_early[following.shard.id] = pool.submit(self._send, following)
                 self._unanswered = None
                 (valid, receipt), attempts = self.connection.retrying(parcel.shard.id, partial(self._attempt, parcel))
+                attempts += self._failed_uploads.get(parcel.shard.id, 0)
                 yield Delivery(receipt, attempts, valid.upload_id, valid.conformance, valid.images)
         finally:
             # Closing the connection ends the call in hand, so an interrupted draft does not wait for its answer.

@@ -98,3 +98,12 @@ def test_any_conflict_stops_a_package_that_seals(remote, server, store_of_ada, t
     files = campaign(sealed_problem(f"{name}-a", labels_of(name)), problem(f"{name}-z"), slug=name)
     remote("draft", write(tmp_path / name, files), "--shard-problems", 1, code=4)
     assert store_of_ada.diff(files).reconciliation.campaign.action == "create"
+
+
+def test_large_files_that_stay_in_their_archives(same_diff, store_of_ada, name):
+    def package(line):
+        own = ({"reference/data.txt": f"{each} is given.\n" * 9000 + line} for each in "abc")
+        return campaign(*(problem(f"{name}-{number}", files=files) for number, files in enumerate(own)), slug=name)
+
+    store_of_ada.draft(package("First.\n"))
+    assert same_diff(package("Second.\n"))["counts"]["revise"] == 3

@@ -123,3 +123,11 @@ def test_kill_the_client_and_then_the_server(tmp_path, folder):
     assert "Trying again" in progress
     assert revisions(server, folder) == [1] * 6
     run("fsck", "--store", store)
+
+
+def test_a_run_under_a_diff_id_survives_a_lost_answer_and_resumes(remote, proxy, server, folder):
+    draft = ("draft", folder, "--shard-problems", 2, "--expect", remote("diff", folder)["diff_id"])
+    proxy.faults = {(PUBLISH, 1): "drop_answer"} | {(PUBLISH, number): "error_page" for number in range(3, 8)}
+    assert remote(*draft, code=6)["published_shards"] == 1
+    assert remote(*draft)["published_shards"] == 2
+    assert revisions(server, folder) == [1] * 6
