@@ -51,7 +51,9 @@ def draft(
             raise usage_error(
                 "--adopt records one hosted draft in a local store. Drop --remote, --cursor and --shard-*."
             )
-        return cli.registry(folder).adopt(folder, adopt, expect=expect)
+        return cli.registry(folder).adopt(
+            folder, adopt, expect=expect, select=select or None, replace_checker=replace_checker
+        )
 
     def on_shard(shard: ShardResult, planned: int) -> None:
         cli.end_progress()

@@ -63,7 +63,7 @@ def test_another_users_private_work_does_not_exist(server, ada, bob):
     upload_id = bob.upload(problem("hidden"))
     for tool, focus in (("validate_authoring_upload", {}), ("diff_authoring_upload", {"problem": "hidden"})):
         report = bob.call(tool, upload_id=upload_id, **focus)
-        bare = {"slug": "hidden", "action": "conflict", "reason": "owned by another User"}
+        bare = {"slug": "hidden", "action": "conflict", "code": "foreign_owner", "reason": "owned by another User"}
         assert report["reconciliation"]["problems"] == [bare] and "private" not in json.dumps(report)
     ada.call("set_work_visibility", slug="private", kind="campaign", visibility="unlisted")
     assert bob.call("get_problem", slug="hidden")["revision"]["statement_md"] == "A private statement."

@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from support.packages import campaign, problem, reviewed, sealed_problem, sealing, write
+from support.packages import campaign, contract, problem, reviewed, sealed_problem, sealing, write
 from support.running import run
 from tfp_cas.reconcile import Registry
 from tfp_cas.reconcile.package.shard_cutting import Ceilings
@@ -102,7 +102,7 @@ def test_any_conflict_stops_a_package_that_seals(remote, server, store_of_ada, t
 
 def test_large_files_that_stay_in_their_archives(same_diff, store_of_ada, name):
     def package(line):
-        own = ({"reference/data.txt": f"{each} is given.\n" * 9000 + line} for each in "abc")
+        own = ({"reference/data.txt": f"{each} is given.\n" * 9000 + line} | contract(slots=["data"]) for each in "abc")
         return campaign(*(problem(f"{name}-{number}", files=files) for number, files in enumerate(own)), slug=name)
 
     store_of_ada.draft(package("First.\n"))

@@ -7,7 +7,17 @@ import pytest
 
 from support.basic_server import basic_server, own_id
 from support.checking import SAT, with_fixtures
-from support.packages import SECRET, campaign, problem, reviewed, sealed_contract, sealed_problem, sealing, write
+from support.packages import (
+    SECRET,
+    campaign,
+    contract,
+    problem,
+    reviewed,
+    sealed_contract,
+    sealed_problem,
+    sealing,
+    write,
+)
 from support.running import refused
 from support.serving import numbered
 from tfp_cas.reconcile import CursorMove, Registry
@@ -111,5 +121,9 @@ def test_under_a_pinned_contract_every_file_that_may_be_sealed_is_kept_in(basic,
     inputs = {"reference/labels.csv": SECRET, "reference/source.csv": "open"}
     exam = problem("z", files=inputs, verifier_contract=pin, sealing=sealing())
     with refused("invalid_package") as caught:
-        hosted.draft(campaign(problem("a", files={"reference/copy.csv": SECRET}), exam), shard_problems=1)
+        hosted.draft(
+            campaign(problem("a", files={"reference/copy.csv": SECRET} | contract(slots=["copy"])), exam),
+            shard_problems=1,
+        )
     assert (caught.value.errors[0].file, basic.archives) == ("problems/a/reference/copy.csv", [])
+    assert "sealed" in caught.value.errors[0].message
