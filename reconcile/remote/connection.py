@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from threading import Event
 from typing import Any, TypeVar
 
 import msgspec
@@ -23,10 +24,11 @@ class Connection:
     def __init__(self, url: str, token: str, on_retry: Callable[[str], None]) -> None:
         self.url, self._token, self._on_retry = url, token, on_retry
         self._started: McpClient | None = None
-        self._is_open = True
+        self._closed = Event()
 
     def close(self) -> None:
-        was_open, self._is_open = self._is_open, False
+        was_open = not self._closed.is_set()
+        self._closed.set()
         if was_open and self._started:
             self._started.close()
 
@@ -36,7 +38,7 @@ class Connection:
 
     def retrying(self, what: str, attempt: Callable[[], T]) -> tuple[T, int]:
         """The result of `attempt`, and how many times it had to be made."""
-        return with_retries(what, attempt, self._on_retry)
+        return with_retries(what, attempt, self._on_retry, self._pause)
 
     def ask(self, tool: str, result_type: type[T], **arguments: Any) -> T:
         """`call`, with retries. It is for tools that change nothing."""
@@ -65,9 +67,13 @@ class Connection:
         self._client.put(checked_url(ticket.upload_url), archive)
         return ticket.upload_id
 
+    def _pause(self, seconds: float) -> None:
+        """Closing cuts it short, so that no thread keeps an interrupted command alive."""
+        self._closed.wait(seconds)
+
     @property
     def _client(self) -> McpClient:
-        if not self._is_open:
+        if self._closed.is_set():
             raise usage_error(f"The connection to {self.url} is closed. Call Registry.connect again.")
         # Not before it is needed: the compile step forks no workers once the client's thread is running.
         if self._started is None:

@@ -1,7 +1,6 @@
 """Try again after a failure that may pass, and once after a stale refusal."""
 
 import random
-import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -20,8 +19,13 @@ class Transient(Exception):
     """A failure of the network or the server, which says nothing about the package."""
 
 
-def with_retries(what: str, attempt: Callable[[], T], tell: Callable[[str], None]) -> tuple[T, int]:
-    """The result, and how many attempts it took. `tell` is given a sentence about `what` before each new attempt."""
+def with_retries(
+    what: str, attempt: Callable[[], T], tell: Callable[[str], None], pause: Callable[[float], object]
+) -> tuple[T, int]:
+    """The result, and how many attempts it took. `tell` is given a sentence about `what` before each new attempt.
+
+    `pause` waits for some seconds.
+    """
     failures, revalidations = 0, 0
     while True:
         attempts = failures + revalidations + 1
@@ -34,7 +38,7 @@ def with_retries(what: str, attempt: Callable[[], T], tell: Callable[[str], None
                 raise TfpCasError("io_error", message) from None
             wait = _WAIT_SECONDS[attempts - 1] * (1 + random.uniform(0, _JITTER))
             tell(f"{what}: {fault} Trying again in {wait:.0f} s.")
-            time.sleep(wait)
+            pause(wait)
         except TfpCasError as error:
             if error.code not in _STALE or revalidations:
                 raise

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 
 from ...cas.errors import TfpCasError
@@ -14,6 +15,9 @@ from ..shards.tally import Delivery
 from ..shards.zipping import zipped
 from .connection import Connection
 from .messages import Refusal
+
+# One is zipped while the server stores the other.
+_UPLOADS_AT_ONCE = 2
 
 
 class ShardUploader(ABC):
@@ -35,17 +39,18 @@ class ShardUploader(ABC):
 
     def upload_all(self, shards: Sequence[Shard]) -> list[str]:
         """Gives the uploads' ids. Nothing is validated or published."""
-        for shard in shards:
-            self._uploaded[shard.id], attempts = self.connection.retrying(
-                shard.id, partial(self.connection.upload, zipped(shard))
-            )
-            self._failed_uploads[shard.id] = attempts - 1
+
+        def upload(shard: Shard) -> tuple[str, int]:
+            return self.connection.retrying(shard.id, partial(self.connection.upload, zipped(shard)))
+
+        with _threads(_UPLOADS_AT_ONCE) as pool:
+            for shard, (upload_id, attempts) in zip(shards, pool.map(upload, shards), strict=True):
+                self._uploaded[shard.id], self._failed_uploads[shard.id] = upload_id, attempts - 1
         return [self._uploaded[shard.id] for shard in shards]
 
     def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Delivery]:
         """Shards are published in order, while the next is already being validated, so that the server is not idle."""
-        pool = ThreadPoolExecutor(1)
-        try:
+        with _threads(1) as pool:
             for number, parcel in enumerate(parcels):
                 # Not during the first, which may change the Campaign and so leave an early validation stale.
                 if 0 < number < len(parcels) - 1:
@@ -55,9 +60,6 @@ class ShardUploader(ABC):
                 (valid, receipt), attempts = self.connection.retrying(parcel.shard.id, partial(self._attempt, parcel))
                 attempts += self._failed_uploads.get(parcel.shard.id, 0)
                 yield Delivery(receipt, attempts, valid.upload_id, valid.conformance, valid.images)
-        finally:
-            # Closing the connection ends the call in hand, so an interrupted draft does not wait for its answer.
-            pool.shutdown(wait=False, cancel_futures=True)
 
     def _attempt(self, parcel: Parcel) -> tuple[ValidationReport, Receipt]:
         # A publication whose answer was lost may have moved the cursor, and only its own upload can say so.
@@ -85,3 +87,13 @@ class ShardUploader(ABC):
 def require_valid(report: ValidationReport) -> None:
     if report.error:
         raise Refusal(report.error, report.errors, report.reconciliation).as_error()
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield pool
+    finally:
+        # Closing the connection ends the calls in hand, so an interrupted draft does not wait for their answers.
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,12 +1,11 @@
 import json
-from types import SimpleNamespace
 
 import pytest
 
 from support.faulty_proxy import faulty_proxy
 from support.serving import serving
 from tfp_cas.cli import main
-from tfp_cas.reconcile.remote import retrying
+from tfp_cas.reconcile.remote.connection import Connection
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +32,7 @@ def proxy(server):
 def waits(monkeypatch):
     """The waits between attempts, which are noted and not waited."""
     noted = []
-    monkeypatch.setattr(retrying, "time", SimpleNamespace(sleep=noted.append))
+    monkeypatch.setattr(Connection, "_pause", lambda _, seconds: noted.append(seconds))
     return noted
 
 

@@ -1,6 +1,8 @@
 """Whatever fails on the way, nothing is lost and nothing is doubled."""
 
+import signal
 import subprocess
+import time
 import uuid
 
 import pytest
@@ -131,3 +133,19 @@ def test_a_run_under_a_diff_id_survives_a_lost_answer_and_resumes(remote, proxy,
     assert remote(*draft, code=6)["published_shards"] == 1
     assert remote(*draft)["published_shards"] == 2
     assert revisions(server, folder) == [1] * 6
+
+
+@pytest.mark.parametrize("step", ["PUT", VALIDATE])
+def test_ctrl_c_does_not_wait_for_an_answer(ada, proxy, folder, step):
+    proxy.faults = {(step, number): "silence" for number in range(2, 5)}
+    command = [*TFP_CAS, "draft", folder, "--shard-problems", "2", "--remote", proxy.url]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as client:
+        try:
+            deadline = time.monotonic() + 60
+            while proxy.seen[step] < 3 and time.monotonic() < deadline:
+                time.sleep(0.05)
+            client.send_signal(signal.SIGINT)
+            said = client.communicate(timeout=30)[1]
+        finally:
+            client.kill()
+    assert client.returncode in (130, -signal.SIGINT) and "Traceback" not in said
