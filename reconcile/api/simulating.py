@@ -25,12 +25,13 @@ class SimulationMethods(RegistryBase):
         expect: str | None = None,
         select: Sequence[str] | None = None,
         replace_checker: bool = False,
+        fresh: bool = False,
     ) -> DraftReport:
         """Publish under the ids and revision numbers in a hosted draft's receipt: a JSON file, or its document."""
         from ..decide.preparation import PlanOptions
         from ..hosted.adopting import adopt
 
-        return self._run(adopt, files, receipt, expect, PlanOptions(select, replace_checker))
+        return self._run(adopt, files, receipt, expect, PlanOptions(select, replace_checker, fresh))
 
     def alias(self, hosted_id: str, path: str | os.PathLike[str] | None = None, *, opaque: bool = False) -> AliasReport:
         """Map a hosted id onto the mechanism in `path` or, with `opaque`, admit it without its content."""

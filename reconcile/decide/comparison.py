@@ -1,4 +1,4 @@
-"""Put a package beside the store's state, and decide everything that a publication would do."""
+"""Compare a package with the store's state, and decide everything that a publication would do."""
 
 from collections.abc import Mapping
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""One Problem's part in a publication."""
+"""One Problem of a package, with its stored state and what publishing it would do."""
 
 from msgspec import Struct
 

@@ -1,4 +1,4 @@
-"""Sum up a publication: for the store's totals, and for its author."""
+"""Sum up a publication: the bytes that it adds to the store's totals, and its receipt."""
 
 from collections.abc import Sequence
 

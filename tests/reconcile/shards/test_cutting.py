@@ -64,13 +64,14 @@ def test_small_files_are_never_deflated_to_be_measured():
     assert [len(run) for run in cut(compiled(numbered(601)), Ceilings(), zipped_size=None)] == [300, 300, 1]
 
 
-def test_every_shard_carries_and_hashes_the_checker_script_but_no_stray():
+def test_every_shard_carries_the_roots_checker_files_but_no_unused_file():
     def shards(script):
-        root = sealed_contract() | {"checker.py": script, "verifier-implementation.json": "{}"}
+        root = sealed_contract() | {"checker.py": script, "verifier-implementation.json": "{}", "notes.txt": "x"}
         return shards_of(compiled(numbered(2, files=root)), Ceilings(problems=1))
 
     for before, after in zip(shards("print(1)\n"), shards("print(2)\n"), strict=True):
-        assert "checker.py" in before.files and "verifier-implementation.json" not in before.files
+        assert {"checker.py", "verifier-implementation.json"} <= before.files.keys()
+        assert "notes.txt" not in before.files
         assert before.content_hash != after.content_hash
 
 
