@@ -105,8 +105,9 @@ class _LazyGroup(TyperGroup):
     def format_commands(self, ctx: _click.Context, formatter: _click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
         for job, commands in COMMANDS_BY_JOB.items():
-            with formatter.section(job):
-                formatter.write_dl([(name.ljust(width), text) for name, text in commands.items() if name in COMMANDS])
+            if rows := [(name.ljust(width), text) for name, text in commands.items() if name in COMMANDS]:
+                with formatter.section(job):
+                    formatter.write_dl(rows)
 
     def resolve_command(
         self, ctx: _click.Context, args: list[str]
