@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 from .database import json_array
 from .key_index import key_of
+from .ref_lookups import scope_tally
 from .ref_versions import DELETED, Version, last_operation, last_version
-from .refs import scope_tally
 from .store import Store
 
 _EVERY_VERSION = 2**63 - 1

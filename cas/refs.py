@@ -10,11 +10,12 @@ from msgspec import Struct
 
 from .backend import Index, KeyTaken
 from .counters import Counters
-from .database import PAGE_ROWS, json_array
+from .database import json_array
 from .errors import TfpCasError, damaged
 from .key_index import KeyIndex, key_of
 from .operations import Operation
 from .ref_copies import copies_table
+from .ref_lookups import COLUMNS, current_named, current_page, require_whole_scope, scope_tally
 from .ref_versions import DELETED, checksum, insert_versions, is_sound, last_version, version_pages
 
 SCHEMA = """
@@ -24,9 +25,6 @@ CREATE TABLE refs (
 """
 SCOPE_SCHEMA = "CREATE INDEX IF NOT EXISTS refs_by_scope ON refs (kind, scope, name, version) WHERE scope IS NOT NULL"
 TAG_INDEX = "tag_keys"
-_COLUMNS = "v.version, v.operation, v.previous, v.sha256, CAST(v.value AS BLOB)"
-# Where the two copies of a ref differ it has no version, and is reported as damaged.
-_AGREED = "LEFT JOIN ref_versions v ON v.version = r.version AND r.version = c.version"
 
 T = TypeVar("T")
 
@@ -53,11 +51,6 @@ class Swap(Struct, Generic[T], gc=False):
     tags: Sequence[str] = ()
 
 
-def scope_tally(kind: str, scope: str) -> str:
-    """The name under which the refs in a scope are counted."""
-    return f"scope {kind} {scope}"
-
-
 class Refs(Generic[T]):
     """The refs of one kind. A read gives the right answer or fails with `corrupt_object`, also about what is absent."""
 
@@ -78,13 +71,7 @@ class Refs(Generic[T]):
         return ref.value if ref else None
 
     def get_many(self, names: Iterable[str]) -> dict[str, Ref[T]]:
-        with self._index.reading():
-            rows = self._index.rows(
-                f"SELECT j.value, {_COLUMNS} FROM json_each(?1) j LEFT JOIN refs r ON r.kind = ?2 AND r.name = j.value "
-                f"LEFT JOIN {copies_table(self._index)} c ON c.kind = ?2 AND c.name = j.value {_AGREED} "
-                "WHERE r.name IS NOT NULL OR c.name IS NOT NULL",
-                *(json_array(names), self.kind),
-            )
+        rows = current_named(self._index, self.kind, names)
         return {ref.name: ref for ref in self._decode(rows)}
 
     def existing(self, names: Iterable[str]) -> list[str]:
@@ -103,8 +90,8 @@ class Refs(Generic[T]):
         """Refs in name order, as they stood when the scan began. Writers can commit between its pages."""
         horizon = last_version(self._index)
         if scope is not None:
-            self._require_whole_scope(scope)
-        while rows := self._page(scope, after):
+            require_whole_scope(self._index, self._tallies, self.kind, scope)
+        while rows := current_page(self._index, self.kind, scope, after):
             for ref in self._decode(rows):
                 if ref.version <= horizon:
                     yield ref
@@ -193,33 +180,6 @@ class Refs(Generic[T]):
         if rows and self._index.change(sql.format("ref_copies"), rows) != len(rows):
             raise damaged(f"The record of a {self.kind}")
 
-    def _page(self, scope: str | None, after: str) -> list[Any]:
-        index = self._index
-        with index.reading():
-            copies, by_scope = copies_table(index), scope is not None and index.format() > 1
-            rows = index.rows(
-                f"SELECT r.name, {_COLUMNS} FROM refs r {'INDEXED BY refs_by_scope' if by_scope else ''} "
-                f"LEFT JOIN {copies} c ON c.kind = r.kind AND c.name = r.name {_AGREED} WHERE r.kind = ?1 AND "
-                f"r.name > ?2 AND {'?3 IS NULL' if scope is None else 'r.scope = ?3'} ORDER BY r.name LIMIT ?4",
-                *(self.kind, after, scope, PAGE_ROWS),
-            )
-            if not by_scope:
-                # A row that is lost shows as one more in the copy, over the names that this page covers.
-                span = [after, rows[-1][0]] if len(rows) == PAGE_ROWS else [after]
-                count = "SELECT count(*) FROM {} WHERE kind = ? AND name > ?" + " AND name <= ?" * (len(span) - 1)
-                listed = len(rows) if scope is None else index.value(count.format("refs"), self.kind, *span)
-                if index.value(count.format(copies), self.kind, *span) != listed:
-                    raise damaged(f"The list of {self.kind} records")
-        return rows
-
-    def _require_whole_scope(self, scope: str) -> None:
-        count = "SELECT count(*) FROM refs INDEXED BY refs_by_scope WHERE kind = ? AND scope = ?"
-        with self._index.reading():
-            if self._index.format() == 1:
-                return
-            if self._index.value(count, self.kind, scope) != self._tallies.total(scope_tally(self.kind, scope)):
-                raise damaged(f"The list of {self.kind} records under {scope}")
-
     def _append(self, operation: Operation, values: Iterable[tuple[str, Ref[T] | None, bytes]]) -> int:
         first, kind = last_version(self._index) + 1, self.kind
         insert_versions(
@@ -232,7 +192,7 @@ class Refs(Generic[T]):
         return first
 
     def _versions(self, where: str, *parameters: object) -> list[Ref[T]]:
-        select = f"SELECT v.name, {_COLUMNS} FROM ref_versions v WHERE v.kind = ? AND v.value != ? AND {where}"
+        select = f"SELECT v.name, {COLUMNS} FROM ref_versions v WHERE v.kind = ? AND v.value != ? AND {where}"
         return self._decode(self._index.rows(select, self.kind, DELETED, *parameters))
 
     @cached_property

@@ -57,8 +57,12 @@ def _repair_large_objects(store: Store) -> None:
 
 
 def _drop_repeated_objects(store: Store) -> None:
-    """Bytes that were published again while damage hid their row have two rows. The later one was checked then."""
-    store.index.rows("DELETE FROM objects WHERE id NOT IN (SELECT max(id) FROM objects GROUP BY sha256)")
+    """Bytes that were published again while damage hid their row have two rows. One that is sound stays."""
+    repeated = "SELECT lower(hex(sha256)) FROM objects GROUP BY sha256 HAVING count(*) > 1"
+    for (digits,) in store.index.rows(repeated):
+        rows = store.index.rows("SELECT id, CAST(data AS BLOB) FROM objects WHERE sha256 = ?", bytes.fromhex(digits))
+        rows.sort(key=lambda row: row[1] is not None and address_of(row[1]) == PREFIX + digits)
+        store.index.change("DELETE FROM objects WHERE id = ?", [(number,) for number, _ in rows[:-1]])
 
 
 def _repair_refs(store: Store, replay: Replay) -> None:

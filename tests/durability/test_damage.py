@@ -208,3 +208,11 @@ def test_a_bit_flipped_in_the_file_itself_is_repaired(registry, store):
             opened.ls()
         assert opened.fsck(repair=True).errors == []
         assert [each.slug for each in opened.ls().problems] == ["aaa", "bbb", "ccc"]
+
+
+def test_a_repair_keeps_the_sound_one_of_two_rows_for_an_object(registry, store):
+    registry.draft(problem("sum", "Add them.\n"))
+    copy = "INSERT INTO objects SELECT NULL, sha256, size, public, upper(data) FROM objects WHERE data = ?"
+    sql(store, copy, b"Add them.\n")
+    assert registry.fsck(repair=True).errors == []
+    assert registry.show("sum").revision.statement_md == "Add them.\n"

@@ -111,7 +111,7 @@ def test_a_closed_pipe_is_no_error_unless_it_stopped_the_work(published, tmp_pat
     done = subprocess.run([*TFP_CAS, *command.split()], stdout=writing, stderr=subprocess.PIPE, text=True)
     os.close(writing)
     assert done.returncode == (141 if command.startswith("cat") else 0)
-    assert "Traceback" not in done.stderr and "error" not in done.stderr.lower()
+    assert [line for line in done.stderr.splitlines() if not line.startswith("Store: ")] == []
     assert len(published.ls().problems) == (2 if "draft" in command else 1)
     assert published.fsck().errors == []
 

@@ -1,4 +1,4 @@
-"""The recipe in docs/format.md, with no tfp-cas in it, gets everything back."""
+"""The recipe in docs/backups.md, with no tfp-cas in it, gets everything back."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from support.packages import address, campaign, problem, reviewed
 from support.raw_store import addresses, damage, files_in, large
 from support.scenarios import first_edition, second_edition
 
-SECTION = (REPOSITORY / "docs/format.md").read_text().partition("## Recovery")[2].partition("\n## ")[0]
+SECTION = (REPOSITORY / "docs/backups.md").read_text().partition("## Recovery")[2].partition("\n## ")[0]
 RECIPE = "\n".join(re.findall(r"^\$ ((?:.*\\\n)*.*)", SECTION, re.MULTILINE))
 SALVAGE = re.search(r"```sh\n(.*?)```", SECTION, re.DOTALL)[1]
 
