@@ -56,4 +56,3 @@ def require_whole_scope(index: Index, tallies: Counters, kind: str, scope: str) 
             return
         if index.value(count, kind, scope) != tallies.total(scope_tally(kind, scope)):
             raise damaged(f"The list of {kind} records under {scope}")
-

@@ -52,7 +52,7 @@ def questions(registry, store):
 
 
 def answers(store, original):
-    """The answers that are given. None says that there is no such object, and a refusal because of damage is left out."""
+    """The answers that are given. None means "no such object". A refusal because of damage is left out."""
     given = {}
     with Registry(store) as registry:
         for name, ask in questions(registry, original).items():

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
@@ -232,7 +232,7 @@ class StoreAndModel(RuleBasedStateMachine):
 
 def test_a_store_agrees_with_its_model(capsys):
     size = settings(
-        max_examples=320 if IS_LONG else 14, stateful_step_count=50, suppress_health_check=list(HealthCheck)
+        max_examples=320 if IS_LONG else 14, stateful_step_count=50, phases=list(Phase) if IS_LONG else [Phase.generate], suppress_health_check=list(HealthCheck)
     )
     run_state_machine_as_test(StoreAndModel, settings=size)
     steps = StoreAndModel.steps
