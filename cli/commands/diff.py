@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ import typer
 
 from ...cas.errors import usage_error
 from ...reconcile.explain.report import DiffReport
+from ...reconcile.state.caller import LOCAL_USER
 from ..command import command, new_app
 from ..connecting import connect
 from ..diff.formats import Formats
@@ -51,9 +53,12 @@ def diff(
         raise usage_error("--select and --replace-checker plan a publication, so they take one package and not two.")
     actions = [action.strip() for each in only or () for action in each.split(",")]
     view: dict[str, Any] = {"problem": problem, "only": actions, "exclude": exclude or ()}
-    if second is None and not watch:
-        view |= {"select": select or None, "replace_checker": replace_checker, "fresh": fresh}
-    formats = Formats(cli.json, markdown, html, list_all=bool(actions or problem))
+    if second is None:
+        view |= {"select": select or None, "replace_checker": replace_checker}
+        # A watch never uses the cache.
+        view |= {} if watch else {"fresh": fresh}
+    publish_command = _draft_command(cli, first, select or [], replace_checker, remote)
+    formats = Formats(cli.json, markdown, html, list_all=bool(actions or problem), publish_command=publish_command)
     if watch:
         registry = cli.registry_at(cli.find_store(Path(first)))
         formats.follow(registry.watch(first, awaited_store=Path(DEFAULT_STORE), **view))
@@ -66,6 +71,16 @@ def diff(
     if exit_code and report.reconciliation and report.reconciliation.has_changes:
         cli.exit_code = EXIT_CHANGES
     return report
+
+
+def _draft_command(cli: Invocation, folder: str, select: list[str], replace_checker: bool, remote: str | None) -> str:
+    """The `draft` command for the same package, store and user as this diff."""
+    words = ["tfp-cas", "draft", f"./{folder}" if folder.startswith("-") else folder]
+    words += [word for glob in select for word in ("--select", glob)] + ["--replace-checker"] * replace_checker
+    local = {"--store": cli.named_store, "--as": None if cli.user == LOCAL_USER else cli.user, "--now": cli.now}
+    for option, value in ({"--remote": remote} if remote else local).items():
+        words += [option, value] if value else []
+    return shlex.join(words)
 
 
 def _report(cli: Invocation, first: str, second: str | None, view: dict[str, Any]) -> DiffReport:

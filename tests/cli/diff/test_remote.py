@@ -1,7 +1,6 @@
 """`diff --remote`, as a process, gives each format as a diff beside the server's store does."""
 
 import os
-import re
 from pathlib import Path
 
 import pytest
@@ -28,9 +27,8 @@ def test_it_says_what_a_local_diff_says(server, tmp_path, store, options):
     command = ("diff", "m", "--exit-code", *options)
     remote = run(*command, "--remote", served.url, "--html", "page.html", env=signed_in, code=3).out
     local = run(*command, "--store", served.store, "--as", "ada", code=3).out
-    # Only the command that publishes differs.
-    publishing = re.compile(r"(?s)(Diff id|To publish exactly this).*?dif_\w+\n(```\n\n)?")
-    assert publishing.sub("", remote).replace(served.url, str(served.store)) == publishing.sub("", local)
+    local = local.replace(f"--store {served.store} --as ada", f"--remote {served.url}")
+    assert remote == local.replace(str(served.store), served.url) and "--expect dif_" in remote
     assert "Other." in remote and "problems/a/statement.md" in Path("page.html").read_text()
     assert ("Check thrice." in remote) == (not options)
     assert not store.exists()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -141,6 +142,18 @@ def test_every_format_gives_the_diff_id_and_what_a_seal_commits(registry, tmp_pa
     texts = run("diff", "exam", "--html", "diff.html").out, run("diff", "exam", "--markdown").out
     for text in (*texts, unescape((tmp_path / "diff.html").read_text())):
         assert report.diff_id in text and evaluation.commitment in text
+
+
+def test_the_printed_command_publishes_what_was_shown_or_nothing(user, tmp_path):
+    user("ada", "author")
+    write(tmp_path / "my work", campaign(problem("a"), problem("b")))
+    text = run("diff", "my work", "--select", "a*", "--as", "ada").out
+    arguments = shlex.split(re.search("To publish exactly this: tfp-cas (.*)", text)[1])
+    write(tmp_path / "my work", campaign(problem("a", "Unread.\n")))
+    assert run(*arguments, "--json", code=5).json["error"]["code"] == "stale_plan_hash"
+    write(tmp_path / "my work", campaign(problem("a")))
+    assert [each["slug"] for each in run(*arguments, "--json").json["problems"]] == ["a"]
+    assert run("log", "a", "--json", "--as", "ada").json["revisions"][0]["created_by"] == "ada"
 
 
 def test_it_says_what_an_action_rests_on(notices, registry, user):

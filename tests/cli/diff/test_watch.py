@@ -151,3 +151,9 @@ def test_it_follows_a_store_that_is_replaced_by_a_copy_with_another_history(tmp_
         os.rename(tmp_path / "two", tmp_path / "old")
         os.rename(tmp_path / "one", tmp_path / "two")
         until(lambda line: b"No changes." in line)
+
+
+def test_it_keeps_to_the_selection(tmp_path):
+    write(tmp_path / "m", FILES)
+    with watching("m", "--select", "a") as until:
+        assert until(lambda line: b"noop" in line).startswith(b"1 create")
