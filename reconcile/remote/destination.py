@@ -7,7 +7,7 @@ from ..manage.tokens import IdentityReport
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..shards.checkpoints import Confirmation, ShardCheckpoint
-from ..shards.pinned_seals import SealedSlotsReport, with_seals_settled
+from ..shards.pinned_seals import SealedSlotsReport, with_pinned_seals
 from ..shards.shard import Shard
 from ..shards.zipping import require_sendable
 from ..state.caller import Caller
@@ -32,7 +32,7 @@ class RemoteDestination(ShardUploader):
         """The Problems, with what each seals. Refuses a shard that is too large, or a public copy of a sealed file."""
         for shard in shards:
             require_sendable(shard)
-        return with_seals_settled(package, self._sealed_slots)
+        return with_pinned_seals(package, self._sealed_slots)
 
     def confirm(self, checkpoint: ShardCheckpoint) -> Confirmation:
         """A shard that the server cannot confirm is sent again, and its Problems come back as noops."""

@@ -33,7 +33,7 @@ def sealed_slots(session: Session, contract_ids: list[str]) -> SealedSlotsReport
     return SealedSlotsReport(contracts)
 
 
-def with_seals_settled(package: Package, look_up: Callable[[list[str]], SealedSlotsReport]) -> list[CompiledProblem]:
+def with_pinned_seals(package: Package, look_up: Callable[[list[str]], SealedSlotsReport]) -> list[CompiledProblem]:
     """The Problems, each sealing only what its Contract seals. A copy of sealed bytes is refused."""
     pinned = {_contract_of(each) for each in package.problems if each.sealed and each.pins_contract}
     if not pinned:

@@ -46,6 +46,20 @@ def test_every_request_is_answered_and_tools_run_in_order(store, tmp_path):
     assert answers[6]["result"] == {}
 
 
+def test_a_selection_is_published_under_its_diff_id(store, registry, tmp_path):
+    folder = write(tmp_path / "maths", numbered(3))
+    chosen = {"path": str(folder), "select": ["*1"]}
+    read = registry.diff(folder, select=["*1"]).diff_id
+    answers = answers_to(
+        store,
+        call(1, "diff_package", **chosen),
+        call(2, "draft_package", path=str(folder), expect=read),
+        call(3, "draft_package", **chosen, expect=read),
+    )
+    assert (document(answers[1])["diff_id"], document(answers[2])["error"]["code"]) == (read, "stale_plan_hash")
+    assert [each["slug"] for each in document(answers[3])["problems"]] == ["maths-0001"]
+
+
 def test_a_cancelled_call_is_not_waited_for(store, tmp_path):
     folder = write(tmp_path / "maths", numbered(30))
     answers = answers_to(
