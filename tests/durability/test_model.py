@@ -225,14 +225,23 @@ class StoreAndModel(RuleBasedStateMachine):
         for user in USERS:
             with self.acting(user, AFTER_THE_RELEASE_DATE) as registry:
                 assert registry.cursor("pages") == model.cursors.get(user)
-                for name in model.sealers:
-                    expected = LABELS[name] if name in model.released else "forbidden"
-                    assert outcome(lambda name=name: registry.cat(address(LABELS[name]))) == expected
+                for name, owner in model.sealers.items():
+                    found = outcome(lambda name=name: registry.cat(address(LABELS[name])))
+                    if name not in model.released:
+                        assert found == "forbidden"
+                    elif user == owner or "admin" in model.abilities[user]:
+                        assert found == LABELS[name]
+                    else:
+                        # The work is private, so others can read its bytes only if their own work holds them too.
+                        assert found in ("not_found", LABELS[name])
 
 
 def test_a_store_agrees_with_its_model(capsys):
     size = settings(
-        max_examples=320 if IS_LONG else 14, stateful_step_count=50, phases=list(Phase) if IS_LONG else [Phase.generate], suppress_health_check=list(HealthCheck)
+        max_examples=320 if IS_LONG else 14,
+        stateful_step_count=50,
+        phases=list(Phase) if IS_LONG else [Phase.generate],
+        suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(StoreAndModel, settings=size)
     steps = StoreAndModel.steps

@@ -134,3 +134,23 @@ def test_nothing_is_removed_from_a_store_with_an_unknown_kind_of_ref(registry, a
     with refused("newer_format"):
         registry.gc()
     assert contents(store) == before
+
+
+def test_nothing_is_removed_while_an_uploads_ref_is_lost(registry, store):
+    registry.upload(problem("waiting"))
+    sql(store, "DELETE FROM refs WHERE kind = 'upload'")
+    before = contents(store)
+    with refused("corrupt_object"):
+        registry.gc()
+    assert contents(store) == before
+
+
+@pytest.mark.parametrize("labels", [SECRET, large("labels")], ids=["small", "large"])
+def test_the_only_copy_is_kept_when_its_recorded_hash_is_damaged(registry, store, labels):
+    registry.draft(sealed_problem(labels=labels))
+    digest = bytes.fromhex(address(labels)[7:])
+    sql(store, "UPDATE objects SET sha256 = ? WHERE sha256 = ?", digest[:-1] + bytes([digest[-1] ^ 1]), digest)
+    assert not registry.fsck().ok
+    registry.gc()
+    assert registry.fsck(repair=True).errors == []
+    assert registry.cat(address(labels), include_sealed=True) == labels
