@@ -188,3 +188,15 @@ def test_no_flipped_bit_changes_what_is_served_and_gets_past_fsck(registry, stor
             assert not is_sound or everything(opened) == expected, place
         found += not is_sound
     assert found > 150
+
+
+def test_a_repair_derives_just_what_the_writers_stored(registry, store):
+    """Fails if a writer gives a tag, a scope or a public mark that its kind does not declare."""
+    registry.archive("plain")
+    tags = "SELECT * FROM tag_keys_recent UNION SELECT * FROM tag_keys_settled"
+    queries = [tags, "SELECT * FROM refs", "SELECT id, public FROM objects", "SELECT * FROM tallies WHERE total != 0"]
+    before = [sql(store, each) for each in queries]
+    sql(store, "DELETE FROM tallies")
+    report = registry.fsck(repair=True)
+    assert (report.errors, [each.code for each in report.repaired]) == ([], ["damaged_index"])
+    assert [sql(store, each) for each in queries] == before
