@@ -3,61 +3,91 @@ from typing import Annotated
 
 import typer
 
+from ...cas.errors import usage_error
 from ...reconcile.api.generating import DEFAULT_BATCH
-from ...reconcile.ingest.report import IngestReport, OnRepeat
-from ...reconcile.model.findings import counted
+from ...reconcile.ingest.options import OnRepeat
+from ...reconcile.ingest.report import IngestReport
 from ..command import command, new_app
+from ..diff.formats import Formats
 from ..invocation import Invocation
-from ..render.findings import render_findings
-from ..render.reconciliation import counts_line
-from ..terminal import Toned, say, tell
+from ..plan_options import ReplaceChecker
+from ..read_options import Columns, Delimiter, Encoding, FormatOption, HeaderLine, NoQuotes, PadRows, read_options
+from ..render.ingest import as_diff, render_ingest
+from ..terminal import tell
 
 app = new_app()
 
 
-def _render(report: IngestReport) -> None:
-    render_findings([], report.notes)
-    for reject in report.first_rejects:
-        say(Toned("rejected ", "removed"), Toned(f"line {reject.line}", "strong"), Toned(f" [{reject.code}]", "faint"))
-        say(f"  {reject.reason}")
-    if more := report.rejected - len(report.first_rejects):
-        say(Toned(f"... and {more:,} more.", "faint"))
-    if report.needs_restart:
-        say(Toned("warning ", "changed"), f"{report.needs_restart} These are the counts with --restart.")
-    if report.possible_duplicates:
-        problems = counted(report.possible_duplicates, "new Problem")
-        say(Toned("warning ", "changed"), f"{problems} with the same task as another [possible_duplicate]")
-    resumed = f", after the {report.resumed_after:,} read before" if report.resumed_after else ""
-    say(f"Read {counted(report.records, 'record')}{resumed}")
-    unpublished = {"superseded": report.superseded, "rejected": report.rejected}
-    counts = counts_line(report.counts) + "".join(f", {n:,} {label}" for label, n in unpublished.items() if n)
-    say(Toned(f"{'Would publish' if report.dry_run else 'Published'}: {counts}", "strong"))
-    say(Toned(f"Cursor: {report.cursor}", "faint"))
-    if report.rejects_file and not report.rejected:
-        say(Toned(f"Earlier runs rejected {report.rejected_in_all:,}: {report.rejects_file}", "faint"))
-    say(Toned(f"Store: {report.store or 'none yet, so compared with an empty one'}", "faint"))
+def _shown_already(report: IngestReport) -> None:
+    """The options choose the format, so the command itself writes any but JSON."""
 
 
-@command(app, _render)
+@command(app, _shown_already)
 def ingest(
     cli: Invocation,
-    file: Annotated[str, typer.Argument(metavar="FILE", help="JSON Lines, plain or gzip. - reads stdin.")],
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="SOURCE...", help="JSON Lines, JSON, CSV, TSV, Parquet or a folder. - reads stdin."),
+    ],
     campaign: Annotated[Path, typer.Option(metavar="DIR", help="A Campaign folder with a template/.")],
-    batch: Annotated[int, typer.Option(metavar="N", help="Commit every N records.")] = DEFAULT_BATCH,
-    cursor: Annotated[
-        str | None, typer.Option(metavar="NAME", help="By default, the Campaign's slug and FILE's path from DIR.")
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")] = False,
+    expect: Annotated[
+        str | None, typer.Option(metavar="DIFF_ID", help="Publish exactly what that dry run showed, or refuse.")
     ] = None,
     restart: Annotated[bool, typer.Option("--restart", help="Begin again, and revise what has changed.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Give the counts, and change nothing.")] = False,
+    cursor: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By default, the Campaign's slug and the first SOURCE's path.")
+    ] = None,
+    batch: Annotated[int, typer.Option(metavar="N", help="Commit every N records.")] = DEFAULT_BATCH,
     on_repeat: Annotated[OnRepeat, typer.Option(help="For a slug that comes again with other content.")] = "reject",
+    replace_checker: ReplaceChecker = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Dry run: write Markdown.")] = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Dry run: also write a page.")] = None,
+    problem: Annotated[str | None, typer.Option(metavar="SLUG", help="Dry run: explain this Problem in full.")] = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="ACTION", help="Dry run: list all of these.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Dry run: hide these slugs.")] = None,
+    file_format: FormatOption = None,
+    delimiter: Delimiter = None,
+    encoding: Encoding = None,
+    header_line: HeaderLine = None,
+    columns: Columns = None,
+    pad_rows: PadRows = False,
+    no_quotes: NoQuotes = False,
 ) -> IngestReport:
     """Each batch commits with its cursor, so after a crash, Ctrl-C or more records, the same command goes on."""
+    if (markdown or html) and not dry_run:
+        raise usage_error("--markdown and --html show a dry run. Add --dry-run.")
+    if markdown and cli.json:
+        raise usage_error("--markdown and --json both write to stdout. Choose one.")
+    actions = [action.strip() for each in only or () for action in each.split(",")]
     try:
-        return cli.registry(campaign).ingest(
-            file, campaign, batch=batch, cursor=cursor, restart=restart, dry_run=dry_run, on_repeat=on_repeat
+        report = cli.registry(campaign).ingest(
+            sources,
+            campaign,
+            batch=batch,
+            cursor=cursor,
+            restart=restart,
+            dry_run=dry_run,
+            on_repeat=on_repeat,
+            expect=expect,
+            replace_checker=replace_checker,
+            problem=problem,
+            only=actions,
+            exclude=exclude or (),
+            **read_options(file_format, delimiter, encoding, header_line, columns, pad_rows, no_quotes),
         )
     except KeyboardInterrupt:
         cli.end_progress()
         if not dry_run:
-            tell("Stopped. Every batch that was committed stands, and the same command goes on.")
+            again = "same command, without --restart," if restart and not expect else "same command"
+            tell(f"Stopped. Every batch that was committed stands, and the {again} goes on.")
         raise
+    cli.end_progress()
+    formats = Formats(False, markdown, html, list_all=bool(actions or problem))
+    if dry_run:
+        formats.save(as_diff(report, with_findings=True))
+        if not cli.json:
+            formats.show(as_diff(report, with_findings=markdown))
+    if not (cli.json or markdown):
+        render_ingest(report)
+    return report

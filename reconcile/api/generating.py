@@ -1,8 +1,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec import UNSET
 
@@ -10,7 +11,9 @@ from ..state.cursors import read_cursor
 from .base import RegistryBase
 
 if TYPE_CHECKING:
-    from ..ingest.report import IngestReport, OnRepeat
+    from ..ingest.options import OnRepeat
+    from ..ingest.report import IngestReport
+    from ..ingest.sources.options import ReadOptions, Sources
     from ..manage.cursor_editing import CursorReport, CursorsReport
 
 DEFAULT_BATCH = 1000
@@ -47,7 +50,7 @@ class GeneratorMethods(RegistryBase):
 
     def ingest(
         self,
-        file: str | os.PathLike[str],
+        file: Sources,
         campaign: str | os.PathLike[str],
         *,
         batch: int = DEFAULT_BATCH,
@@ -55,20 +58,22 @@ class GeneratorMethods(RegistryBase):
         restart: bool = False,
         dry_run: bool = False,
         on_repeat: OnRepeat = "reject",
+        expect: str | None = None,
+        replace_checker: bool = False,
+        problem: str | None = None,
+        only: Collection[str] = (),
+        exclude: Collection[str] = (),
+        **reading: Unpack[ReadOptions],
     ) -> IngestReport:
-        """Publish a Problem for each new record of `file`, through the template in the folder `campaign`.
+        """Publish a Problem for each new record, through the template in the folder `campaign`.
 
-        Rejected records, or a file that is cut short, make the report's `ok` false. What stops the run is raised.
+        `file` is a path, a list of paths, or an iterable of mappings, which needs a `cursor`. Rejected records, or a
+        file that is cut short, make the report's `ok` false. What stops the run is raised.
         """
+        from ..explain.narrowing import View
         from ..ingest.ingesting import ingest
+        from ..ingest.options import IngestOptions
 
-        return self._run(
-            ingest,
-            os.fspath(file),
-            Path(campaign),
-            batch=batch,
-            cursor=cursor,
-            restart=restart,
-            dry_run=dry_run,
-            on_repeat=on_repeat,
-        )
+        view = View(problem, only or (), exclude or ())
+        options = IngestOptions(batch, cursor, restart, dry_run, on_repeat, expect, replace_checker, view)
+        return self._run(ingest, file, Path(campaign), options, reading)

@@ -1,12 +1,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from .base import RegistryBase
 
 if TYPE_CHECKING:
+    from ..ingest.sources.options import ReadOptions, Sources
     from ..model.findings import Finding
     from ..package.file_tree import FileTree, Source
     from ..package.linting import LintReport
@@ -14,11 +16,32 @@ if TYPE_CHECKING:
 
 
 class PackageMethods(RegistryBase):
-    def init(self, folder: str | os.PathLike[str], *, campaign: bool = False) -> InitReport:
-        """Write a Problem package, or a Campaign folder, that lints clean."""
-        from ..package.scaffold import scaffold
+    def init(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        campaign: bool = False,
+        checker: bool = False,
+        sealed_benchmark: bool = False,
+        source: Sources | None = None,
+        seal: Sequence[str] = (),
+        **reading: Unpack[ReadOptions],
+    ) -> InitReport:
+        """Write a package that lints clean: a Problem, a Campaign, or with `source` a Campaign that ingests it."""
+        from ..ingest.starters.initialising import init
 
-        return self._run(lambda _: scaffold(Path(folder), campaign=campaign))
+        return self._run(
+            lambda session: init(
+                Path(folder),
+                session.clock().now,
+                campaign=campaign,
+                checker=checker,
+                benchmark=sealed_benchmark,
+                source=source,
+                seal=seal,
+                reading=reading,
+            )
+        )
 
     def lint(self, files: Source, *, fix: bool = False) -> LintReport:
         """Check a package and give its plan. Its errors are reported, not raised."""

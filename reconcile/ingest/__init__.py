@@ -1,1 +1,1 @@
-"""Publish a Problem for each record of a JSON Lines file, through a template."""
+"""Publish a Problem for each record of a corpus, through a template."""

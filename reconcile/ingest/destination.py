@@ -7,8 +7,10 @@ from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
+from ...cas.fork import fork
+from ...cas.store import Store
+from ..state.kinds import KINDS
 from ..state.session import Session
-from ..upkeep.forking import fork
 
 
 class Destination(Struct):
@@ -16,19 +18,32 @@ class Destination(Struct):
     problems: Session
     # This one takes the cursor, the slugs seen and the rejects. Problems are published only if it is the same.
     ledger: Session
+    # The real store, or an empty one in its place. It has what earlier runs left.
+    original: Session
+
+    @property
+    def publishes(self) -> bool:
+        return self.problems is self.ledger
+
+    def stores_with_slugs(self, *, resuming: bool) -> list[Store]:
+        """Where the slugs seen so far are. A dry run that resumes knows those that the real runs have seen."""
+        is_apart = resuming and not self.publishes
+        return [self.original.store, self.ledger.store] if is_apart else [self.ledger.store]
 
 
 def readable(session: Session) -> AbstractContextManager[Session]:
-    """Itself, or in place of a store that is yet to be made, an empty one."""
+    """The session, or one on an empty store if its own is yet to be made."""
     return nullcontext(session) if session.has_store else closing(Session(None, session.user, session.now))
 
 
 @contextmanager
-def rehearsal(session: Session, *, may_seal: bool) -> Iterator[Destination]:
+def temporary_destination(session: Session, *, needs_copy: bool) -> Iterator[Destination]:
+    """With `needs_copy`, batches are published to a copy of the store, so that each can bear on the next."""
     with TemporaryDirectory(prefix="tfp-cas-") as folder:
         scratch = Session(Path(folder, "store"), session.user, session.now, session.token_abilities)
-        # Sealing is the one way in which a record's fate depends on what other slugs have published.
-        if may_seal and session.has_store:
-            fork(session, Path(folder, "store"))
+        if needs_copy and session.has_store:
+            left_out = [name for name, kind in KINDS.items() if not kind.is_forked]
+            fork(session.store, Path(folder, "store"), without_kinds=left_out)
+        scratch.create_store()
         with closing(scratch):
-            yield Destination(scratch if may_seal else session, scratch)
+            yield Destination(scratch if needs_copy else session, scratch, session)

@@ -1,93 +1,172 @@
-"""`ingest`: find where the cursor left off, and commit the rest of the file in batches."""
+"""`ingest`: find where the cursor left off, and commit the rest of the corpus in batches, or say what that would do."""
 
 import os
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, get_args
+from tempfile import TemporaryFile
+from typing import IO, cast
 
-from ...cas.errors import TfpCasError
+from msgspec.structs import replace
+
+from ...cas.errors import TfpCasError, usage_error
 from ..checkers.conformance import check_conformance
 from ..decide.decision import ACTIONS
-from ..model.findings import counted, quoted
+from ..decide.diff_id import require_plan, require_state, state_of
+from ..model.findings import counted
 from ..package.file_tree import refusal
 from ..state.cursors import read_cursor
 from ..state.session import Session
-from .committing import Committer, require_sound_root
-from .destination import Destination, readable, rehearsal
+from .committing import Committer, compare_root
+from .destination import Destination, readable, temporary_destination
+from .effect import DRY_RUN, CheckedEffect, Effect, plan_of
 from .lookahead import marked, superseded_flags
-from .position import RESTART_ADVICE, Position, position_of
-from .records import Record, RecordCompiler, in_batches
-from .report import IngestReport, OnRepeat
-from .source import STDIN, Line, Source, open_source
+from .options import IngestOptions
+from .position import RESTART_ADVICE, Expectation, Position, needs_restart, restarted, resumed, saved_position
+from .progress import with_progress
+from .record_compiler import RecordCompiler
+from .records import Record, in_batches
+from .report import IngestReport
+from .run import Run
+from .sources.corpus import Corpus
+from .sources.options import ReadOptions, Sources
 from .template import CampaignTemplate
 
 # A batch closes early at this many bytes read and rendered, which bounds memory whatever the records' size.
 BATCH_MAX_BYTES = 32 << 20
-_PROGRESS_SECONDS = 0.1
-# Where shells put `<(command)`.
-_DESCRIPTORS = ("/dev/fd/", "/proc/self/fd/")
 
 
-def ingest(
-    session: Session,
-    file: str,
-    folder: Path,
-    *,
-    batch: int,
-    cursor: str | None,
-    restart: bool,
-    dry_run: bool,
-    on_repeat: OnRepeat,
-) -> IngestReport:
-    _check_options(file, batch, cursor, on_repeat)
-    with ExitStack() as stack:
-        reading = stack.enter_context(readable(session))
-        template, last_wins = CampaignTemplate(reading, folder), on_repeat == "last"
-        name = _default_cursor(template.slug, file, folder) if cursor is None else cursor
-        report = IngestReport(template.slug, name, dry_run, dict.fromkeys(ACTIONS, 0))
-        if errors := check_conformance(reading, template.package([])).errors:
-            raise refusal(errors)
-        require_sound_root(reading, template)
-        value, compiler = read_cursor(reading, name), RecordCompiler(reading, template)
-        source = stack.enter_context(open_source(file, twice=last_wins or dry_run))
-        start, lines = _resume(source, template, value, report, restart=restart)
+def ingest(session: Session, sources: Sources, folder: Path, options: IngestOptions, how: ReadOptions) -> IngestReport:
+    twice = options.last_wins or options.dry_run or options.expect is not None
+    with Corpus(sources, how, twice=twice) as corpus, readable(session) as reading:
+        if options.cursor is None and not corpus.has_lasting_path:
+            raise usage_error(f"{corpus.names[0]} has no lasting path to name the cursor after. Add --cursor NAME.")
+        corpus.require_exists()
+        template = CampaignTemplate(reading, folder)
+        corpus.require_outside(folder)
+        cursor = _default_cursor(template.slug, corpus.paths[0], folder) if options.cursor is None else options.cursor
+        job = _Ingest(session, reading, template, corpus, options, cursor)
+        report = job.dry_run() if options.dry_run else job.publish()
+        report.fail(_shortfall(report, corpus.cut_short))
+    return cast(IngestReport, options.view.narrow(report))
 
-        def compiled(doing: str, lines: Iterator[Line]) -> Iterator[Record]:
-            records = map(compiler.compile, _with_progress(session, doing, source, lines))
-            return records if start.place.records else compiler.after_trial(source.name, records)
 
-        if last_wins:
-            flags = superseded_flags(compiled("Reading ahead", lines))
-            records = marked(compiled("Ingesting", source.lines(start.place)), flags)
+class _Ingest:
+    def __init__(
+        self,
+        session: Session,
+        reading: Session,
+        template: CampaignTemplate,
+        corpus: Corpus,
+        options: IngestOptions,
+        cursor: str,
+    ) -> None:
+        """`reading` is `session`, unless its store is yet to be made."""
+        self._session, self._reading, self._template = session, reading, template
+        self._corpus, self._options, self._cursor = corpus, options, cursor
+        self._conformance = check_conformance(reading, template.package([]))
+        if self._conformance.errors:
+            raise refusal(self._conformance.errors)
+        self._root = compare_root(reading, template, options.replace_checker)
+        self._cursor_value = read_cursor(reading, cursor)
+
+    def publish(self) -> IngestReport:
+        destination = Destination(self._session, self._session, self._session)
+        if (expect := self._options.expect) is None:
+            return self._carry_out(self._new_run(destination, self._start(), dry_run=False))[0]
+        saved = saved_position(self._cursor_value)
+        if saved and saved.expectation and saved.expectation.diff_id == expect:
+            # The very command that was stopped, whether or not it says --restart.
+            start, expected = saved, saved.expectation
         else:
-            records = compiled("Ingesting", lines)
-        destination = Destination(session, session)
-        if dry_run:
-            destination = stack.enter_context(rehearsal(reading, may_seal=template.may_seal))
-        committer = Committer(session, destination, template, report, start, value, last_wins=last_wins)
+            start = self._start()
+            expected = Expectation(expect, start.place, state_of(self._root))
+        with TemporaryFile() as trail:
+            self._require_expected(start, expected, trail)
+            run = self._new_run(destination, start, dry_run=False)
+            run.effect = CheckedEffect(expect, expected.start, expected.effect, trail)
+            return replace(self._carry_out(run)[0], diff_id=expect)
+
+    def dry_run(self) -> IngestReport:
         try:
-            for each in in_batches(records, batch, BATCH_MAX_BYTES):
-                committer.commit(each)
-                each.clear()  # Or two batches would be in memory while the next is read.
+            start = self._start()
+            self._corpus.entries(start.place)
+        except TfpCasError as error:
+            if error.code != "stale_cursor":
+                raise
+            cause = error.message.removesuffix(RESTART_ADVICE)
+        else:
+            report = self._explain(start)
+            if not (report.needs_restart and start.began):
+                return report
+            cause = report.needs_restart
+        return replace(self._explain(restarted(self._cursor_value, self._template.hash)), needs_restart=cause)
+
+    def _start(self) -> Position:
+        return (restarted if self._options.restart else resumed)(self._cursor_value, self._template.hash)
+
+    def _explain(self, start: Position) -> IngestReport:
+        return self._simulate(start, Effect(DRY_RUN, start.place, state_of(self._root)), explaining=True)
+
+    def _require_expected(self, start: Position, expected: Expectation, trail: IO[bytes]) -> None:
+        """Refuse, before anything is published, a run that would not do what the diff id names."""
+        effect = Effect(expected.diff_id, expected.start, expected.effect, trail)
+        report = self._simulate(start, effect, explaining=False)
+        assert report.diff_id is not None
+        if report.needs_restart and report.diff_id == expected.diff_id:
+            raise needs_restart(report.needs_restart)
+        require_plan(expected.diff_id, report.diff_id.partition("_")[2])
+        require_state(expected.diff_id, effect.so_far)
+
+    def _simulate(self, start: Position, effect: Effect, *, explaining: bool) -> IngestReport:
+        from .batch_diffs import BatchDiffs
+
+        template = self._template
+        # The ways in which a record's fate depends on what the records before it have published.
+        needs_copy = template.may_seal or template.authors_mechanisms or bool(self._root.checker_changes)
+        with temporary_destination(self._reading, needs_copy=needs_copy) as destination:
+            run = self._new_run(destination, start, dry_run=True)
+            run.effect, run.diffs = effect, BatchDiffs(self._options, is_published=needs_copy) if explaining else None
+            report, end = self._carry_out(run)
+        report.diff_id = effect.diff_id(plan_of(template.hash, self._options, effect.start, end.place))
+        if run.diffs:
+            run.diffs.fill(report)
+        return report
+
+    def _new_run(self, destination: Destination, start: Position, *, dry_run: bool) -> Run:
+        counts = dict.fromkeys(ACTIONS, 0)
+        report = IngestReport([], [], campaign=self._template.slug, cursor=self._cursor, dry_run=dry_run, counts=counts)
+        report.resumed_after = start.place.records
+        report.conformance, report.images = self._conformance.results, self._conformance.images
+        return Run(self._template, self._corpus, self._options, destination, start, report)
+
+    def _carry_out(self, run: Run) -> tuple[IngestReport, Position]:
+        """The report, and the position that was reached."""
+        compiler, options, report = RecordCompiler(self._reading, self._template), self._options, run.report
+
+        def compiled(doing: str) -> Iterator[Record]:
+            entries = with_progress(self._session.progress, doing, self._corpus, self._corpus.entries(run.start.place))
+            records = (compiler.compile(place, entry) for place, entry in entries)
+            is_new = not run.start.place.records
+            return compiler.after_trial(self._corpus, records, options.replace_checker) if is_new else records
+
+        flags = superseded_flags(compiled("Reading ahead")) if options.last_wins else None
+        records = compiled("Comparing" if report.dry_run else "Ingesting")
+        committer = Committer(run, self._cursor_value)
+        try:
+            for batch in in_batches(
+                records if flags is None else marked(records, flags), options.batch, BATCH_MAX_BYTES
+            ):
+                committer.commit(batch)
+                batch.clear()  # Or two batches would be in memory while the next is read.
+            if run.effect:
+                run.effect.end()
             committer.finish()
         except TfpCasError as error:
-            error.details.update(counts=report.counts, rejected=report.rejected)
+            if report.dry_run == options.dry_run:
+                error.details.update(counts=report.counts, rejected=report.rejected)
             raise
-    report.notes = [*template.root.notes, *compiler.notes.values()]
-    report.fail(_shortfall(report, source.cut_short))
-    return report
-
-
-def _check_options(file: str, batch: int, cursor: str | None, on_repeat: str) -> None:
-    if batch < 1:
-        raise TfpCasError("usage", f"A batch cannot hold {batch} records. Give --batch 1 or more.")
-    if on_repeat not in get_args(OnRepeat):
-        raise TfpCasError("usage", f"--on-repeat takes reject or last, not {quoted(on_repeat)}.")
-    if cursor is None and (file in (STDIN, "/dev/stdin") or file.startswith(_DESCRIPTORS)):
-        name = "stdin" if file == STDIN else file
-        raise TfpCasError("usage", f"{name} has no lasting path to name the cursor after. Add --cursor NAME.")
+        report.notes = [*self._template.root.notes, *compiler.notes.values()]
+        return report, committer.position
 
 
 def _default_cursor(slug: str, file: str, folder: Path) -> str:
@@ -95,35 +174,6 @@ def _default_cursor(slug: str, file: str, folder: Path) -> str:
     path, folder = Path(file).parent.resolve() / Path(file).name, folder.resolve()
     relative = Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
     return f"{slug}:" + "".join(each if each.isprintable() else ascii(each)[1:-1] for each in relative)
-
-
-def _resume(
-    source: Source, template: CampaignTemplate, value: Any, report: IngestReport, *, restart: bool
-) -> tuple[Position, Iterator[Line]]:
-    if not restart:
-        try:
-            position = position_of(value, template.hash)
-            lines = source.lines(position.place)
-        except TfpCasError as error:
-            if not (report.dry_run and error.code == "stale_cursor"):
-                raise
-            report.needs_restart = error.message.removesuffix(RESTART_ADVICE)
-        else:
-            report.resumed_after = position.place.records
-            return position, lines
-    position = Position(template.hash, may_revise=True)
-    return position, source.lines(position.place)
-
-
-def _with_progress(session: Session, doing: str, source: Source, lines: Iterator[Line]) -> Iterator[Line]:
-    began = due = time.monotonic()
-    for count, line in enumerate(lines):
-        if session.progress and (now := time.monotonic()) > due:
-            due, (done, total) = now + _PROGRESS_SECONDS, source.progress()
-            # Never quite all, since the bytes in hand are still to be dealt with.
-            done = min(done, total - 1) if total else 0
-            session.progress(f"{doing}: record {line[0].records:,}, {count / (now - began):,.0f}/s", done, total)
-        yield line
 
 
 def _shortfall(report: IngestReport, cut_short: str | None) -> TfpCasError | None:

@@ -11,16 +11,30 @@ RESTART_ADVICE = " See what would change with --dry-run, then go ahead with --re
 
 
 class Place(Struct, frozen=True, gc=False):
-    """The end of a record. `records` leaves out blank lines, and `consumed` is the hash of the first `offset` bytes."""
+    """The end of a record."""
 
+    # Its line, or its row, in its source.
     line: int = 0
+    # Its number in the whole corpus.
     records: int = 0
+    # How much of its source has been read, in bytes for JSON Lines and otherwise in records, and the hash of that.
     offset: int = 0
     consumed: str = ""
+    # How many sources come before its own, and the hash of them all.
+    source: int = 0
+    earlier: str = ""
+
+
+class Expectation(Struct, frozen=True):
+    """A run under `--expect`: where it started, and the hash of what its records have done so far."""
+
+    diff_id: str
+    start: Place
+    effect: str
 
 
 class Position(Struct, frozen=True, forbid_unknown_fields=True):
-    # The hash of campaign.json, the root mechanisms and template/.
+    # The hash of campaign.json, the root mechanisms, template/ and the key of salt().
     template: str
     # Set by --restart, which is the author's leave to revise Problems that this cursor did not create.
     may_revise: bool
@@ -30,19 +44,34 @@ class Position(Struct, frozen=True, forbid_unknown_fields=True):
     rejected: int = 0
     # How many of those a finished run has told of, so that a crash hides none.
     reported: int = 0
+    # What `began` was before each restart.
+    began_before: tuple[int, ...] = ()
+    expectation: Expectation | None = None
 
 
-def position_of(value: Any, template: str) -> Position:
+def saved_position(value: Any) -> Position | None:
+    """None if the cursor is not set, or is a generator's."""
+    try:
+        return msgspec.convert(value, Position)
+    except msgspec.ValidationError:
+        return None
+
+
+def resumed(value: Any, template: str) -> Position:
     """Where to go on from, given the cursor's value."""
     if value is None:
         return Position(template, may_revise=False)
-    try:
-        position = msgspec.convert(value, Position)
-    except msgspec.ValidationError:
-        raise needs_restart("The cursor holds a value that ingest did not write.") from None
+    if (position := saved_position(value)) is None:
+        raise needs_restart("The cursor holds a value that ingest did not write.")
     if position.template != template:
-        raise needs_restart("campaign.json, template/ or a root mechanism has changed since the cursor began.")
+        changed = "campaign.json, template/, a root mechanism or the key of salt()"
+        raise needs_restart(f"{changed} has changed since the cursor began.")
     return position
+
+
+def restarted(value: Any, template: str) -> Position:
+    old = saved_position(value)
+    return Position(template, True, began_before=tuple(filter(None, (*old.began_before, old.began))) if old else ())
 
 
 def needs_restart(cause: str) -> TfpCasError:

@@ -8,32 +8,25 @@ from typing import IO
 
 import msgspec
 from blake3 import blake3
-from msgspec import Struct
 
 from ...cas import durable
 from ...cas.operations import Operation
 from ...cas.refs import Swap
 from ...cas.store import Store
+from ..model.ingest_records import Reject
+from ..state import kinds
 from ..state.tables import Tables
 from .position import Position
 
-_KIND, _FOLDER = "reject", "rejects"
+_FOLDER = "rejects"
 _READ_TOGETHER = 200
-
-
-class Reject(Struct, omit_defaults=True):
-    """`slug` and `text`, the start of the line, are left out where they could give away sealed data."""
-
-    line: int
-    code: str
-    reason: str
-    slug: str | None = None
-    text: str | None = None
+_WITHHELD = "Details are withheld, as they may quote sealed data."
 
 
 class Rejects:
-    def __init__(self, store: Store, cursor_key: str) -> None:
-        self._store, self._refs = store, store.refs(_KIND, Reject)
+    def __init__(self, store: Store, cursor_key: str, *, withhold: bool = False) -> None:
+        """`withhold` says that the records may hold sealed data, so that not even an older reject may quote one."""
+        self._store, self._refs, self._withhold = store, kinds.REJECT.refs(store), withhold
         readable = re.sub("[^A-Za-z0-9]+", "-", cursor_key)[:80].strip("-")
         self.file = store.folder / _FOLDER / f"{readable}-{blake3(cursor_key.encode()).hexdigest(8)}.jsonl"
         # The file's size as this run last left it.
@@ -67,7 +60,10 @@ class Rejects:
     def saved(self, position: Position, first: int = 0) -> Iterator[Reject]:
         numbers = iter(range(first, position.rejected))
         while names := _names(position.began, islice(numbers, _READ_TOGETHER)):
-            yield from (ref.value for _, ref in sorted(self._refs.get_many(names).items()))
+            for _, ref in sorted(self._refs.get_many(names).items()):
+                reject = ref.value
+                is_withheld = self._withhold and reject.text is not None
+                yield Reject(reject.line, reject.code, _WITHHELD) if is_withheld else reject
 
     def _write(self, stream: IO[bytes], rejects: Iterable[Reject]) -> None:
         stream.writelines(msgspec.json.encode(each) + b"\n" for each in rejects)

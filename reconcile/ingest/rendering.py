@@ -10,9 +10,11 @@ from .environment import SALT, RecordEnvironment, WholeFile, adapt
 from .values import RenderError
 
 
-def names_for(fields: dict[str, Any], number: int) -> dict[str, Any]:
+def names_for(fields: dict[str, Any], number: int, file: dict[str, Any] | None) -> dict[str, Any]:
     """All that a template sees of the record with this number."""
     names = {**fields, "record": fields, "line": number, SALT: None}
+    if file:
+        names["file"] = file
     if "self" in fields:
         names["_self"] = fields["self"]
     return names

@@ -14,8 +14,18 @@ _KEY_MIN_LENGTH = 16
 _HOW_TO_MAKE = "python3 -c 'import secrets; print(secrets.token_hex(32))'"
 
 
-def new_key() -> str:
-    return secrets.token_hex(32)
+def make_key(campaign_folder: Path) -> list[str]:
+    """Keep the key file out of Git, and then make it unless there is a key. Returns the names of the files written."""
+    ignored, file = campaign_folder / ".gitignore", campaign_folder / KEY_FILE
+    with ignored.open("ab") as stream:
+        stream.write(b"\n" * bool(stream.tell()) + f"{KEY_FILE}\n".encode())
+    if file.exists() or os.environ.get(KEY_VARIABLE, "").strip():
+        return [ignored.name]
+    with open(file, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as key:
+        key.write(f"{secrets.token_hex(32)}\n")
+        key.flush()
+        os.fsync(key.fileno())
+    return [ignored.name, KEY_FILE]
 
 
 class Salts:

@@ -1,29 +1,26 @@
-"""The slugs that an ingest has accepted, each a ref, so that a batch looks up only its own."""
+"""The slugs that an ingest has met. Each is a ref, so that a batch looks up only its own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice, takewhile
 
 from blake3 import blake3
-from msgspec import Struct
 
 from ...cas.operations import Operation
 from ...cas.refs import Ref, Swap
 from ...cas.store import Store
+from ..model.ingest_records import Seen
 from ..package.compiled import CompiledProblem
+from ..state import kinds
+from ..state.session import Session
+from .position import Position
 
-_KIND = "seen"
-
-
-class Seen(Struct, array_like=True, gc=False):
-    line: int
-    content: str
-    # Whether this ingest created the Problem.
-    created: bool
+_READ_TOGETHER = 1000
 
 
 def content_of(problem: CompiledProblem) -> str:
     """A hash of all that a reconciliation compares."""
-    compared = problem.fingerprint, problem.structure, problem.priority_weight, len(problem.title), problem.title
-    return blake3(f"{' '.join(map(str, compared))}{problem.summary}".encode()).hexdigest(10)
+    head = f"{problem.fingerprint} {problem.structure} {problem.priority_weight} {len(problem.title)}"
+    return blake3(f"{head} {problem.title}{problem.summary}".encode()).hexdigest(10)
 
 
 class SeenSlugs:
@@ -33,14 +30,38 @@ class SeenSlugs:
         self._prefix = f"{began}/"
         self._new: dict[str, Seen] = {}
         self._saved: dict[str, Ref[Seen]] = {}
-        self.by_slug: dict[str, Seen] = {}
+        self.met: dict[str, Seen] = {}
         for store in stores:
-            self._refs = store.refs(_KIND, Seen)
+            self._refs = kinds.SEEN.refs(store)
             self._saved = self._refs.get_many([self._prefix + slug for slug in slugs])
-            self.by_slug.update((name.removeprefix(self._prefix), ref.value) for name, ref in self._saved.items())
+            self.met.update((name.removeprefix(self._prefix), ref.value) for name, ref in self._saved.items())
+        self.accepted = {slug: seen for slug, seen in self.met.items() if seen.content}
 
     def add(self, slug: str, seen: Seen) -> None:
-        self.by_slug[slug] = self._new[self._prefix + slug] = seen
+        self.met[slug] = self._new[self._prefix + slug] = seen
+        if seen.content:
+            self.accepted[slug] = seen
 
     def save(self, operation: Operation) -> None:
         self._refs.swap(operation, [Swap(name, self._saved.get(name), seen) for name, seen in self._new.items()])
+
+
+def absent_slugs(session: Session, campaign: str, position: Position, stores: Sequence[Store]) -> list[str]:
+    """The Campaign's open Problems that the cursor accepted before a restart, and has not met since.
+
+    `stores` hold the slugs that it has met since.
+    """
+    absent: set[str] = set()
+    for began in position.began_before:
+        slugs = _accepted(session.store, began)
+        while some := set(islice(slugs, _READ_TOGETHER)):
+            gone = some.difference(SeenSlugs(stores, position.began, some).met, absent)
+            states = ((name, ref.value) for name, ref in session.tables.problems.get_many(gone).items())
+            absent.update(name for name, each in states if each.status == "open" and each.campaign == campaign)
+    return sorted(absent)
+
+
+def _accepted(store: Store, began: int) -> Iterator[str]:
+    prefix = f"{began}/"
+    refs = takewhile(lambda ref: ref.name.startswith(prefix), kinds.SEEN.refs(store).scan(after=prefix))
+    return (ref.name.removeprefix(prefix) for ref in refs if ref.value.content)

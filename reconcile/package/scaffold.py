@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,26 +13,46 @@ from .root import RESERVED_PREFIX
 
 # A dot-folder is no part of the package, and an editor can complete fields from it with no network.
 _SCHEMAS = ".schemas"
-_STATEMENT = "# {title}\n\nSay what a solver must produce, from which inputs, and in what form.\n"
 
 
 class InitReport(Report):
+    """The last four fields are filled by `init --from`."""
+
     dir: str
     files: list[str]
+    # The Jinja expression that gives each Problem's slug.
+    slug_from: str | None = None
+    public_fields: list[str] = []
+    sealed_fields: list[str] = []
+    unused_fields: list[str] = []
 
 
-def scaffold(folder: Path, *, campaign: bool) -> InitReport:
-    slug = re.sub(r"[^A-Za-z0-9]+", "-", folder.resolve().name)[:180].strip("-") or "untitled"
-    slug = f"my-{slug}" if f"{slug}-".startswith(RESERVED_PREFIX) else slug
-    if campaign:
-        files = {"campaign.json": _document("campaign", slug, "")} | _problem(f"{slug}-1", f"problems/{slug}-1/")
-    else:
-        files = _problem(slug, "")
-    for name in ("problem.json", "campaign.json", *files):
+def slug_for(folder: Path, most_characters: int = 180) -> str:
+    slug = re.sub(r"[^A-Za-z0-9]+", "-", folder.resolve().name)[:most_characters].strip("-") or "untitled"
+    return f"my-{slug}" if f"{slug}-".startswith(RESERVED_PREFIX) else slug
+
+
+def title_for(name: str) -> str:
+    return re.sub(r"[-_\s]+", " ", name).strip().capitalize()
+
+
+def document(kind: str, slug: str, way_up: str = "./", **fields: Any) -> str:
+    """A problem.json or a campaign.json. `way_up` leads from its folder to the package's."""
+    summary = f"Say in one sentence what this {kind.capitalize()} asks for."
+    schema = f"{way_up}{_SCHEMAS}/{kind}.schema.json"
+    return pretty_json({"$schema": schema, "slug": slug, "title": title_for(slug), "summary": summary} | fields)
+
+
+def require_unused(folder: Path, *names: str) -> None:
+    for name in ("problem.json", "campaign.json", *names):
         if os.path.lexists(folder / name):
             raise TfpCasError("usage", f"{folder / name} exists, and init overwrites nothing. Name a new folder.")
+
+
+def write_package(folder: Path, files: Mapping[str, str]) -> InitReport:
+    require_unused(folder, *files)
     schemas = {f"{_SCHEMAS}/{name}.schema.json": pretty_json(file_schema(name)) for name in FILE_TYPES}
-    files |= {name: text for name, text in schemas.items() if not os.path.lexists(folder / name)}
+    files = {**files, **{name: text for name, text in schemas.items() if not os.path.lexists(folder / name)}}
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("xb") as stream:
@@ -39,22 +60,13 @@ def scaffold(folder: Path, *, campaign: bool) -> InitReport:
     return InitReport(str(folder).encode(errors="backslashreplace").decode(), list(files))
 
 
-def _problem(slug: str, folder: str) -> dict[str, str]:
+def plain_problem(slug: str, folder: str = "") -> dict[str, str]:
+    statement = f"# {title_for(slug)}\n\nSay what a solver must produce, from which inputs, and in what form.\n"
     return {
-        f"{folder}problem.json": _document("problem", slug, "../" * folder.count("/")),
-        f"{folder}statement.md": _STATEMENT.format(title=_title(slug)),
+        f"{folder}problem.json": document("problem", slug, "../" * folder.count("/") or "./"),
+        f"{folder}statement.md": statement,
     }
 
 
-def _document(kind: str, slug: str, way_up: str) -> str:
-    document: dict[str, Any] = {
-        "$schema": f"{way_up or './'}{_SCHEMAS}/{kind}.schema.json",
-        "slug": slug,
-        "title": _title(slug),
-        "summary": f"Say in one sentence what this {kind.capitalize()} asks for.",
-    }
-    return pretty_json(document)
-
-
-def _title(slug: str) -> str:
-    return slug.replace("-", " ").capitalize()
+def plain_campaign(slug: str) -> dict[str, str]:
+    return {"campaign.json": document("campaign", slug)} | plain_problem(f"{slug}-1", f"problems/{slug}-1/")

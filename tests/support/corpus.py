@@ -1,7 +1,12 @@
-"""Templates and JSON Lines files to ingest, and what a store holds afterwards."""
+"""Templates and corpora to ingest, and what a store holds afterwards."""
 
+import csv
+import gzip
 import json
+from itertools import count
 from pathlib import Path
+
+from tfp_cas.reconcile.ingest.committing import Committer
 
 from .packages import campaign, contract, write
 
@@ -51,3 +56,42 @@ def statement_of(registry, slug):
 
 def changes(report):
     return {action: count for action, count in report.counts.items() if count}
+
+
+FORMATS = ("jsonl", "json", "json.gz", "csv", "tsv", "csv.gz", "parquet", "folder")
+
+
+def saved_as(kind, records, stem="data"):
+    """The records as a source of this kind, by each format's usual writer."""
+    path = Path(f"{stem}.{kind}")
+    if kind == "folder":
+        return write(path, {f"{number:05}.json": each for number, each in enumerate(records)})
+    if kind == "parquet":
+        import pyarrow.parquet
+
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), path, row_group_size=500)
+        return path
+    with (gzip.open if kind.endswith(".gz") else open)(path, "wt", encoding="utf-8", newline="") as stream:
+        if kind == "jsonl":
+            stream.write(lines(*records).decode())
+        elif kind.startswith("json"):
+            json.dump(records, stream, indent=1)
+        else:
+            writer = csv.DictWriter(stream, list(records[0]), delimiter="\t" if kind == "tsv" else ",")
+            writer.writeheader()
+            writer.writerows(records)
+    return path
+
+
+def stop_before_batch(monkeypatch, number, instead=None):
+    """Interrupt the next real ingest just before that batch, or do something else there."""
+    commit, batches = Committer.commit, count(1)
+
+    def interrupted(committer, batch):
+        if not committer._report.dry_run and next(batches) == number:
+            if instead is None:
+                raise KeyboardInterrupt
+            instead()
+        commit(committer, batch)
+
+    monkeypatch.setattr(Committer, "commit", interrupted)

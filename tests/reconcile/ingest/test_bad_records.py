@@ -9,7 +9,7 @@ from support.corpus import append, changes, corpus, lines, published, record, re
 from support.packages import address, campaign, contract, problem, sealed_contract, sealed_problem, sealing, stage
 from support.running import refused, run
 from tfp_cas.reconcile import Registry
-from tfp_cas.reconcile.ingest.parsing import RECORD_MAX_BYTES
+from tfp_cas.reconcile.ingest.sources.source import RECORD_MAX_BYTES
 
 CLEAN = '{"id": "a", "text": "One\u2028two"}\n{"id": "b", "text": "Three"}\n'.encode()
 SAVED_FORMS = {
@@ -82,7 +82,7 @@ NOT_JSON_LINES = {
     "csv": (b"id,text\n" + b"a,b\n" * 500, "looks like CSV"),
     "utf-16": (CLEAN.decode().encode("utf-16"), "not UTF-8"),
     "cr": (CLEAN.replace(b"\n", b"\r"), "CR alone"),
-    "prose": (b"Dear reader\nGoodbye\n", "is not JSON Lines"),
+    "prose": (b"Dear reader\nGoodbye\n", "Line 1: This is not JSON"),
     "other fields": (lines(*[{"id": "a"}] * 100, record(1)), "first 100 records of data. Line 1: template/statement"),
 }
 

@@ -50,15 +50,18 @@ def test_records_that_bear_on_each_other(seed):
     with Registry.open("drafted") as registry:
         rejected, expected = draft_one_by_one(registry, records), published(registry)
     assert len(rejected) > 5 and len(expected) > 5
+    diff_id = None
     for batch in (1, 4, 1000):
         with Registry.open(f"store-{batch}") as registry:
             rehearsed = registry.ingest(file, folder, batch=batch, dry_run=True)
             assert published(registry) == {}
-            report = registry.ingest(file, folder, batch=batch)
+            report = registry.ingest(file, folder, batch=batch, expect=diff_id)
             assert published(registry) == expected
         assert [each["line"] for each in rejects_in(f"store-{batch}")] == rejected
         assert rejects_in(f"store-{batch}") == rejects_in("store-1")
         assert (rehearsed.counts, rehearsed.first_rejects) == (report.counts, report.first_rejects)
+        diff_id = diff_id or rehearsed.diff_id
+        assert rehearsed.diff_id == diff_id
 
 
 @pytest.mark.parametrize("batch", [1, 2, 1000])
@@ -92,13 +95,34 @@ def test_last_does_not_revise_what_it_only_met(registry):
 
 
 @pytest.mark.parametrize("batch", [1, 1000])
-def test_the_last_records_checker_is_the_one_in_use(registry, batch):
-    own = contract(stage("run", "sandbox", implementation="./checker.py")) | {"checker.py.j2": "print({{ line }})\n"}
-    registry.ingest(corpus(record(1), record(3), record(2)), template(root={}, extra=own), batch=batch)
-    tables = registry.session.tables
-    (chosen,) = tables.implementations.scan()
-    (script,) = tables.mechanisms.value(chosen.value["run"]).files.values()
-    assert registry.session.store.objects.read(script) == b"print(3)\n"
+def test_no_record_replaces_another_records_checker_unasked(registry, store, batch):
+    def script():
+        tables = registry.session.tables
+        (chosen,) = tables.implementations.scan()
+        return registry.session.store.objects.read(*tables.mechanisms.value(chosen.value["run"]).files.values())
+
+    own = contract(stage("run", "sandbox", implementation="./checker.py")) | {"checker.py.j2": "print({{ n }})\n"}
+    folder = template(root={}, extra=own)
+    report = registry.ingest(corpus(record(1, n=1), record(3, n=3), record(2, n=1)), folder, batch=batch)
+    assert (changes(report), script()) == ({"create": 2, "conflict": 1}, b"print(1)\n")
+    assert "--replace-checker" in rejects_in(store)[0]["reason"]
+
+    file = corpus(record(1, n=2), record(2, n=2), record(4, n=2))
+    with refused("conflict"):
+        registry.ingest(file, folder, batch=batch, restart=True)
+    shown = registry.ingest(file, folder, batch=batch, dry_run=True, replace_checker=True)
+    assert "print(2)" in [line.text for line in shown.checker_causes[0].delta.lines]
+    report = registry.ingest(file, folder, batch=batch, restart=True, replace_checker=True, expect=shown.diff_id)
+    assert ([each.problems for each in report.checker_changes], script()) == ([3], b"print(2)\n")
+
+
+@pytest.mark.parametrize("batch", [1, 1000])
+def test_a_sealed_answer_inside_its_own_statement_is_rejected(registry, store, batch):
+    source = SEALING.replace("{{ policy }}", json.dumps(sealing())).replace("{{ pins }}", "[]")
+    folder = template(root=sealed_contract(), problem=source, extra={"reference/labels.txt.j2": "{{ key }}"})
+    records = [record(1, key="1" * 40), record(2, f"It is {'2' * 40}, so.", key="2" * 40), record(3, key="3" * 40)]
+    assert changes(registry.ingest(corpus(*records), folder, batch=batch)) == {"create": 2}
+    assert [each["line"] for each in rejects_in(store)] == [2]
 
 
 def test_a_sealed_dataset_may_be_a_copied_file(registry):

@@ -9,7 +9,7 @@ from base64 import urlsafe_b64decode
 
 import pytest
 
-from support.corpus import corpus, lines, published, record, rejects_in, template
+from support.corpus import corpus, lines, published, record, rejects_in, saved_as, template
 from support.machine import REPOSITORY
 from support.running import TFP_CAS, run
 from tfp_cas.reconcile import Registry
@@ -85,6 +85,34 @@ def test_a_killed_ingest(registry, store, batch, on_repeat):
     assert run(*arguments, "--json", code=0 if was_told else 1).json["rejected"] == len(rejects) - was_told
     assert (published(registry), rejects_in(store), registry.cursor("c")) == (expected, rejects, end)
     assert registry.fsck().ok
+
+
+def test_a_killed_ingest_of_several_formats_under_a_diff_id(registry):
+    def position():
+        return (registry.cursor("c") or {"place": {"records": 0}})["place"]["records"]
+
+    kinds, folder = ("csv", "parquet", "folder", "json.gz", "jsonl"), template()
+    files = [saved_as(kind, [record(n * 150 + k) for k in range(150)]) for n, kind in enumerate(kinds)]
+    diff_id = registry.ingest(files, folder, cursor="c", dry_run=True, restart=True).diff_id
+    arguments = [
+        "ingest",
+        *files,
+        "--campaign",
+        folder,
+        "--cursor",
+        "c",
+        "--batch",
+        7,
+        "--restart",
+        "--expect",
+        diff_id,
+    ]
+    for reached in killed_runs([*TFP_CAS, *arguments], position, 750, random.Random(1)):
+        assert published(registry).keys() == {f"p{n}" for n in range(reached)}
+    run(*arguments)
+    assert (
+        sum(each.details["counts"]["create"] for each in registry.log().operations) == len(published(registry)) == 750
+    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")

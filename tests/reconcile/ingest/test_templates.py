@@ -129,7 +129,7 @@ def test_a_note_is_given_once(registry):
     ("arguments", "code"),
     [
         ({"file": "absent"}, "not_found"),
-        ({"file": "campaign"}, "not_found"),
+        ({"file": "campaign"}, "usage"),
         ({"campaign": "absent"}, "not_found"),
         ({"batch": 0}, "usage"),
         ({"cursor": ""}, "usage"),

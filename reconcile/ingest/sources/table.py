@@ -1,0 +1,117 @@
+"""CSV and TSV: a record for each row, under the header's names. Every value is text."""
+
+import csv
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from io import TextIOWrapper
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from ....cas.errors import TfpCasError
+from ...model.findings import counted
+from .byte_stream import ByteStream
+from .options import ReadOptions
+from .source import PAST_THE_LIMIT, RECORD_MAX_BYTES, CountedSource, Entry
+from .table_layout import SAMPLE_ROWS, AmbiguousLayout, Row, choose_layout, column_names
+
+
+class Table(CountedSource):
+    def __init__(self, stream: ByteStream, options: ReadOptions, *, is_tsv: bool) -> None:
+        super().__init__(stream.name)
+        self._stream, self._options = stream, options
+        csv.field_size_limit(max(csv.field_size_limit(), RECORD_MAX_BYTES))
+        delimiters = options.get("delimiter") or ("\t" if is_tsv else ",;\t")
+        header_line, columns = options.get("header_line"), options.get("columns")
+        try:
+            samples = {each: self._sample(each, header_line or 1) for each in delimiters}
+            self._delimiter, header = choose_layout(samples, may_have_title=not (header_line or columns))
+            self._names = column_names(header, columns)
+        except AmbiguousLayout as error:
+            raise self._fault(*error.args) from None
+        # --columns alone is for a file with no header.
+        self._header_line, self._header = (0, []) if columns and not header_line else header
+        # One stray quote swallows the rows after it, so find any before a record is published.
+        deque(self._rows(self._delimiter), maxlen=0)
+
+    def progress(self) -> tuple[int, int]:
+        return self._stream.progress()
+
+    def read(self) -> Iterator[Entry]:
+        names, pad = self._names, self._options.get("pad_rows")
+        for line, cells in self._rows(self._delimiter):
+            if line <= self._header_line:
+                continue
+            fault = None
+            if cells == self._header:
+                fault = "This row repeats the header. Remove it, or give the files that were joined one by one."
+            elif len(cells) < len(names) and pad:
+                cells += [""] * (len(names) - len(cells))
+            elif len(cells) < len(names):
+                fault = f"{self._widths(cells)} Add the missing cells, or take them as empty with --pad-rows."
+            elif len(cells) > len(names) and "".join(cells[len(names) :]).strip():
+                fault = (
+                    f"{self._widths(cells)} Put quotes around a cell that holds the delimiter. If the header or the "
+                    "delimiter is not the right one, give --header-line or --delimiter."
+                )
+            fields = None if fault else dict(zip(names, cells, strict=False))
+            yield Entry(line, msgspec.json.encode(fields or cells), fields, fault)
+
+    def _widths(self, cells: list[str]) -> str:
+        header = f"the header on line {self._header_line:,}" if self._header_line else "--columns"
+        return f"The row has {counted(len(cells), 'cell')}, and {header} names {len(self._names):,}."
+
+    def _sample(self, delimiter: str, first_line: int) -> list[Row]:
+        sample: list[Row] = []
+        size = 0
+        with closing(self._rows(delimiter, strict=False)) as rows, suppress(csv.Error):
+            for row in islice((row for row in rows if row[0] >= first_line), SAMPLE_ROWS):
+                sample.append(row)
+                if (size := size + sum(map(len, row[1]))) > RECORD_MAX_BYTES:
+                    break
+        return sample
+
+    def _rows(self, delimiter: str, *, strict: bool = True) -> Generator[Row]:
+        """Each row that is not empty, with the line on which it starts."""
+        quoting: Any = csv.QUOTE_NONE if self._options.get("no_quotes") else csv.QUOTE_MINIMAL
+        with closing(self._lines()) as lines:
+            reader, line = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=strict), 1
+            try:
+                for cells in reader:
+                    if any(map(str.strip, cells)):
+                        yield line, cells
+                    line = reader.line_num + 1
+            except csv.Error as error:
+                if not strict:
+                    raise
+                cure = 'Write a quote inside a quoted cell as "". If quotes are ordinary text here, add --no-quotes.'
+                raise self._fault(line, f"The row's quotes do not pair up ({error}). {cure}") from None
+
+    def _lines(self) -> Generator[str]:
+        encoding = self._options.get("encoding") or "utf-8"
+        text = TextIOWrapper(self._stream.rewound(), encoding, "surrogateescape", newline="")  # type: ignore[type-var]
+        number = 1
+        try:
+            with self._stream.decompressing():
+                while line := text.readline(RECORD_MAX_BYTES + 1):
+                    if len(line) > RECORD_MAX_BYTES:
+                        raise self._fault(number, f"The line {PAST_THE_LIMIT} Shorten it.")
+                    if "\0" in line:
+                        raise UnicodeError
+                    if not line.isascii():
+                        line.encode()  # Fails on what could not be decoded.
+                        line = line.removeprefix("\ufeff")
+                    yield line
+                    number += 1
+        except UnicodeError:
+            cure = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
+            raise self._fault(number, f"This is not {encoding.upper()} text. {cure}") from None
+        finally:
+            # Or it would close the file, which is read again.
+            with suppress(ValueError):
+                text.detach()
+
+    def _fault(self, line: int, cause: str) -> TfpCasError:
+        return TfpCasError("invalid_package", f"{self.name}, line {line:,}: {cause}")
