@@ -10,6 +10,8 @@ from ..model.findings import quoted
 from ..model.records import Ability, Visibility
 
 LOCAL_USER = "local"
+# A visitor who has not signed in. No user can have this name, so a guest owns nothing and has no ability.
+GUEST = "(guest)"
 LOCAL_ABILITIES: list[Ability] = ["author", "custom_verifier", "trusted"]
 # These are looked up on every request. For the others, a token keeps what its user had when it was made.
 CHECKED_LIVE: frozenset[Ability] = frozenset(("trusted", "admin"))
@@ -33,6 +35,8 @@ class Caller(Struct, frozen=True):
         return owner == self.name or self.is_admin
 
     def sees(self, owner: str, visibility: Visibility = "private") -> bool:
+        if self.name == GUEST:
+            return visibility == "listed"
         return self.is_operator or visibility != "private" or self.manages(owner)
 
     def require_author(self) -> None:
