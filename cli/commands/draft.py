@@ -52,7 +52,7 @@ def draft(
                 "--adopt records one hosted draft in a local store. Drop --remote, --cursor and --shard-*."
             )
         return cli.registry(folder).adopt(
-            folder, adopt, expect=expect, select=select or None, replace_checker=replace_checker
+            folder, adopt, expect=expect, select=select or None, replace_checker=replace_checker, fresh=fresh
         )
 
     def on_shard(shard: ShardResult, planned: int) -> None:

@@ -57,9 +57,6 @@ class PlanWarning(Struct, gc=False):
     message: str = ""
 
 
-PossibleDuplicate = PlanWarning
-
-
 class CheckerChange(Struct, gc=False):
     """One Implementation takes another's place, for one stage of a Contract and one owner's Problems.
 

@@ -126,6 +126,3 @@ class ExplainedComparison:
                 report.problem = explanation(
                     slug, step.current.value, step.problem, comparison.reconciliation.new_mechanisms
                 )
-
-
-ExplainedReview = ExplainedComparison
