@@ -76,7 +76,7 @@ class Bench:
         shutil.copytree(REPOSITORY, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
         self.run(*uv, "venv", "--clear", "--python", sys.executable, "env")
         install = [*uv, "pip", "install", "--compile-bytecode", "--python", self.python, "--no-verify-hashes"]
-        self.run(*install, "--constraints", source / "requirements.lock", source, *_PEERS)
+        self.run(*install, "--constraints", source / "requirements.lock", f"{source}[parquet]", *_PEERS)
 
     def fresh(self, name: str) -> Path:
         """A path with nothing at it."""

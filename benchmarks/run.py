@@ -10,11 +10,12 @@ from bench import Bench
 from rows import growth
 from rows.checking import fixtures
 from rows.comparing import unchanged
+from rows.ingesting import ingest
 from rows.million import million
 from rows.publishing import first_draft, large_blobs
 from rows.serving import remote
 
-RACES = {race.__name__: race for race in (first_draft, unchanged, large_blobs, remote, fixtures, million)}
+RACES = {race.__name__: race for race in (first_draft, unchanged, large_blobs, remote, fixtures, ingest, million)}
 TABLES = ("targets", "commands", "shapes")
 
 

@@ -5,7 +5,7 @@ from typing import IO
 
 from ...cas.errors import TfpCasError
 from ..decide.comparison import Comparison
-from ..decide.diff_id import StateDigest, diff_id_of, require_state
+from ..decide.diff_id import StateDigest, require_state
 from ..decide.observation import digest_of
 from .options import IngestOptions
 from .position import Place
@@ -49,9 +49,6 @@ class Effect:
 
     def end(self) -> None:
         """Called once the corpus has been read."""
-
-    def diff_id(self, plan: str) -> str:
-        return diff_id_of(plan, self.so_far)
 
     def _state(self, comparison: Comparison, indexes: list[int]) -> str:
         digest = StateDigest(comparison.session, self.run, with_judged=False)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ...cas.errors import TfpCasError, usage_error
 from ..checkers.conformance import check_conformance
 from ..decide.decision import ACTIONS
-from ..decide.diff_id import require_plan, require_state, state_of
+from ..decide.diff_id import diff_id_of, require_plan, require_state, state_of
 from ..model.findings import counted
 from ..package.file_tree import refusal
 from ..state.cursors import read_cursor
@@ -105,19 +105,19 @@ class _Ingest:
         return (restarted if self._options.restart else resumed)(self._cursor_value, self._template.hash)
 
     def _explain(self, start: Position) -> IngestReport:
-        return self._simulate(start, Effect(DRY_RUN, start.place, state_of(self._root)), explaining=True)
+        return self._simulate(start, Effect(DRY_RUN, start.place, state_of(self._root)), explaining=True)[0]
 
     def _require_expected(self, start: Position, expected: Expectation, trail: IO[bytes]) -> None:
         """Refuse, before anything is published, a run that would not do what the diff id names."""
         effect = Effect(expected.diff_id, expected.start, expected.effect, trail)
-        report = self._simulate(start, effect, explaining=False)
-        assert report.diff_id is not None
+        report, plan = self._simulate(start, effect, explaining=False)
         if report.needs_restart and report.diff_id == expected.diff_id:
             raise needs_restart(report.needs_restart)
-        require_plan(expected.diff_id, report.diff_id.partition("_")[2])
+        require_plan(expected.diff_id, plan)
         require_state(expected.diff_id, effect.so_far)
 
-    def _simulate(self, start: Position, effect: Effect, *, explaining: bool) -> IngestReport:
+    def _simulate(self, start: Position, effect: Effect, *, explaining: bool) -> tuple[IngestReport, str]:
+        """A run that changes nothing: its report, and the hash of its plan."""
         from .batch_diffs import BatchDiffs
 
         template = self._template
@@ -127,10 +127,11 @@ class _Ingest:
             run = self._new_run(destination, start, dry_run=True)
             run.effect, run.diffs = effect, BatchDiffs(self._options, is_published=needs_copy) if explaining else None
             report, end = self._carry_out(run)
-        report.diff_id = effect.diff_id(plan_of(template.hash, self._options, effect.start, end.place))
+        plan = plan_of(template.hash, self._options, effect.start, end.place)
+        report.diff_id = diff_id_of(plan, effect.so_far)
         if run.diffs:
             run.diffs.fill(report)
-        return report
+        return report, plan
 
     def _new_run(self, destination: Destination, start: Position, *, dry_run: bool) -> Run:
         counts = dict.fromkeys(ACTIONS, 0)
@@ -145,7 +146,7 @@ class _Ingest:
 
         def compiled(doing: str) -> Iterator[Record]:
             entries = with_progress(self._session.progress, doing, self._corpus, self._corpus.entries(run.start.place))
-            records = (compiler.compile(place, entry) for place, entry in entries)
+            records = compiler.compile(entries, options.batch)
             is_new = not run.start.place.records
             return compiler.after_trial(self._corpus, records, options.replace_checker) if is_new else records
 

@@ -1,7 +1,7 @@
 """Compile each record to a Problem, or to the reason why it gives none. None of this needs the store's lock."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -22,6 +22,7 @@ from .values import RenderError
 
 TRIAL_RECORDS = 100
 QUOTED_MAX_BYTES = 64 << 10
+_TOGETHER, _TOGETHER_MAX_BYTES = 64, 256 << 10
 # These say nothing of a record's values.
 _NOTES_ON_THE_TEMPLATE = ("unknown_file", "unmentioned_key")
 
@@ -33,29 +34,56 @@ class RecordCompiler:
         self.notes: dict[tuple[str, str], Finding] = {}
         self._conformed: tuple[list[str], list[Finding]] = [], []
 
-    def compile(self, place: Place, entry: Entry) -> Record:
+    def compile(self, entries: Iterator[tuple[Place, Entry]], batch: int) -> Iterator[Record]:
+        """A few records take each step together, which is faster. None waits for a record of the next batch."""
+        count = 0
+        while group := list(_few(entries, min(_TOGETHER, batch - count % batch))):
+            count += len(group)
+            waiting: list[Record] = []
+            rendered: dict[str, dict[str, bytes]] = {}
+            size = 0
+            for place, entry in group:
+                record, folder, files = self._render(place, entry)
+                if folder in rendered or size > _TOGETHER_MAX_BYTES:
+                    yield from self._compiled(waiting, rendered)
+                    waiting, rendered, size = [], {}, 0
+                waiting.append(record)
+                size += record.size
+                if files:
+                    rendered[folder] = files
+            yield from self._compiled(waiting, rendered)
+
+    def _render(self, place: Place, entry: Entry) -> tuple[Record, str, dict[str, bytes]]:
+        """The record, its folder and its files. One that is rejected has no files."""
         withheld = self._template.may_seal
-        record = Record(place, None if withheld else entry.data[:QUOTED_MAX_BYTES], len(entry.data), entry.path)
+        record = Record(place, None if withheld else entry.data[:QUOTED_MAX_BYTES], entry.size, entry.path)
         if entry.fields is None:
             record.fault = "invalid_record", entry.fault or ""
-            return record
+            return record, "", {}
         names = names_for(entry.fields, place.records, entry.file)
         try:
-            result, size = self._template.compile(names)
+            slug, files = self._template.render(names)
         except RenderError as error:
             record.fault = "template_error", error.unquoted if withheld else error.reason
-        else:
-            record.result, record.slug = result, result.slug
-            record.size += size
+            record.slug = self._template.slug_for(names)
+            return record, "", {}
+        record.slug = slug
+        record.size += sum(map(len, files.values()))
+        # With no slug, problem.json fails to compile, and that error says more than one here could.
+        return record, f"problems/{slug or '-'}/", files
+
+    def _compiled(self, records: list[Record], rendered: dict[str, dict[str, bytes]]) -> list[Record]:
+        sound = [record for record in records if not record.fault]
+        for record, result in zip(sound, self._template.compile(rendered), strict=True):
+            record.result = result
             for note in result.notes:
-                if not withheld or note.code in _NOTES_ON_THE_TEMPLATE:
+                if not self._template.may_seal or note.code in _NOTES_ON_THE_TEMPLATE:
                     file = in_template(note.file)
                     self.notes.setdefault((file, note.code), replace(note, file=file))
             result.notes = []
             if errors := result.errors or self._failed_fixtures(result):
                 record.reject_for(errors)
-        record.slug = record.slug or self._template.slug_for(names)
-        return record
+        return records
 
     def after_trial(self, corpus: Corpus, records: Iterator[Record], replace_checker: bool) -> Iterator[Record]:
         """A corpus's records from its first, once one of the first few has shown that the template suits them."""
@@ -101,3 +129,11 @@ class RecordCompiler:
         if ids != self._conformed[0]:
             self._conformed = ids, check_conformance(self._session, self._template.package([result])).errors
         return self._conformed[1]
+
+
+def _few(entries: Iterator[tuple[Place, Entry]], most: int) -> Iterator[tuple[Place, Entry]]:
+    size = 0
+    for each in islice(entries, most):
+        yield each
+        if (size := size + each[1].size) > _TOGETHER_MAX_BYTES:
+            return

@@ -1,4 +1,4 @@
-"""A Campaign folder as it would be with one record's Problem written out in it."""
+"""A Campaign folder as it would be with some records' Problems written out in it."""
 
 import re
 from typing import IO
@@ -10,7 +10,8 @@ from ..package.file_tree import FileTree, Listing, MappingTree, TooLarge
 from ..package.folder_tree import FolderTree
 from .template_files import TEMPLATE, TemplateFiles
 
-_PROBLEM_FOLDER = re.compile(r"^problems/[^/]+/")
+_PROBLEMS = "problems/"
+_PROBLEM_FOLDER = re.compile(f"^{_PROBLEMS}[^/]+/")
 
 
 def in_template(path: str) -> str:
@@ -31,20 +32,21 @@ class TemplateLayout:
 class RecordTree(FileTree):
     """Each record has a folder of its own, as the rules on several Problems and a diff's causes expect."""
 
-    def __init__(self, layout: TemplateLayout, folder: str, rendered: dict[str, bytes]) -> None:
-        """`rendered` is by the paths in `template/`."""
-        self._layout, self._folder, self._rendered = layout, folder, rendered
+    def __init__(self, layout: TemplateLayout, rendered: dict[str, dict[str, bytes]]) -> None:
+        """`rendered` is by a Problem's folder, and then by the path in `template/`."""
+        self._layout, self._rendered = layout, rendered
 
     def list(self, folder: str) -> Listing:
-        if folder.startswith(self._folder):
-            return self._layout.names.list(TEMPLATE + folder.removeprefix(self._folder))
+        if folder.startswith(_PROBLEMS):
+            return self._layout.names.list(TEMPLATE + folder[folder.index("/", len(_PROBLEMS)) + 1 :])
         return self._layout.campaign.list(folder) if folder else self._layout.root
 
     def read(self, path: str, limit: int | None, *, whole: bool) -> Blob:
-        if not path.startswith(self._folder):
+        if not path.startswith(_PROBLEMS):
             return self._layout.campaign.read(path, limit, whole=whole)
-        origin = TEMPLATE + path.removeprefix(self._folder)
-        data = self._rendered.get(origin)
+        cut = path.index("/", len(_PROBLEMS)) + 1
+        origin = TEMPLATE + path[cut:]
+        data = self._rendered[path[:cut]].get(origin)
         blob = replace(self._layout.copied[origin], location=path) if data is None else blob_of(data, path)
         if limit is not None and blob.size > limit:
             raise TooLarge(blob.size)

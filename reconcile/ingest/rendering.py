@@ -28,7 +28,7 @@ class FileTemplate:
         self._fixed_text = _fixed_text(tree)
         self.uses_salt = "salt" in adapt(tree)
         self._template = environment.from_string(tree)
-        self._template.globals = {}
+        self._context = self._template.new_context({}, shared=True)
         self._words = set(re.findall(r"\w+", text))
 
     def outline(self, stand_in: str) -> bytes | None:
@@ -38,10 +38,11 @@ class FileTemplate:
         return "".join(stand_in if each is None else each for each in self._fixed_text).encode()
 
     def render(self, names: dict[str, Any]) -> bytes:
-        template = self._template
+        # `Template.render` makes a context for each call, which costs more than a short file's rendering.
+        context = self._context
+        context.parent, context.vars = names, {}
         try:
-            # `Template.render` does the same at twice the cost.
-            return "".join(template.root_render_func(template.new_context(names, shared=True))).encode()
+            return "".join(self._template.root_render_func(context)).encode()
         except WholeFile as whole:
             return whole.data
         except UnicodeEncodeError:

@@ -17,7 +17,7 @@ from ..package.documents import Slug
 from ..package.file_tree import refusal
 from ..package.folder_tree import FolderTree
 from ..package.inheritance import MECHANISM_NAMES
-from ..package.problem import compile_problem
+from ..package.problem import compile_problems
 from ..package.reader import Reader
 from ..package.root import CAMPAIGN_FILE, compile_root
 from ..package.strict_json import BadJson, parse_json
@@ -28,6 +28,8 @@ from .salt import Salts
 from .secrecy import may_seal
 from .template_files import PROBLEM_FILE, SUFFIX, TEMPLATE, TemplateFiles
 from .values import RenderError
+
+_PUBLIC_SALT = "This file is public, so its salt() would give away the sealed file's. Remove it from here."
 
 
 class _HasSlug(Struct, gc=False):
@@ -59,27 +61,28 @@ class CampaignTemplate:
         self.may_seal = may_seal(session, self.root, files)
         self.authors_mechanisms = not MECHANISM_NAMES.isdisjoint(self._layout.names.list(TEMPLATE))
 
-    def compile(self, names: dict[str, Any]) -> tuple[CompileResult, int]:
-        """What a record compiles to, and how many bytes were rendered for it. Raises RenderError."""
+    def render(self, names: dict[str, Any]) -> tuple[str | None, dict[str, bytes]]:
+        """A record's slug, if it has a valid one, and its files by their paths in `template/`. Raises RenderError."""
         rendered = {PROBLEM_FILE: self._file(PROBLEM_FILE, names)}
-        # With no slug, problem.json fails to compile, and that error says more than one here could.
-        slug = _slug_in(rendered[PROBLEM_FILE]) or "-"
+        slug = _slug_in(rendered[PROBLEM_FILE])
         if self._salts:
-            names[SALT] = self._salts.of(slug)
+            names[SALT] = self._salts.of(slug or "-")
         for path in self._other_files:
             rendered[path] = self._file(path, names)
-        folder = f"problems/{slug}/"
-        result = compile_problem(RecordTree(self._layout, folder, rendered), self.root, folder)
-        for fault in result.errors:
-            if fault.code == "invalid_json" and not fault.path and in_template(fault.file) in self._files.rendered:
-                fault.message += " Each {{ }} here is a whole JSON value, and takes no quotes."
-        if self._salted[1:] and result.problem and result.problem.sealed:
-            sealed = {in_template(blob.location) for blob in result.problem.sealed.values()}
-            message = "This file is public, so its salt() would give away the sealed file's. Remove it from here."
-            result.errors += [
-                Finding(each, "", "rule_violation", message) for each in self._salted if each not in sealed
-            ]
-        return result, sum(map(len, rendered.values()))
+        return slug, rendered
+
+    def compile(self, rendered: dict[str, dict[str, bytes]]) -> list[CompileResult]:
+        """A result for each of these folders, in their order."""
+        results = compile_problems(RecordTree(self._layout, rendered), self.root, list(rendered))
+        for result in results:
+            for fault in result.errors:
+                if fault.code == "invalid_json" and not fault.path and in_template(fault.file) in self._files.rendered:
+                    fault.message += " Each {{ }} here is a whole JSON value, and takes no quotes."
+            if len(self._salted) > 1 and result.problem and result.problem.sealed:
+                sealed = {in_template(blob.location) for blob in result.problem.sealed.values()}
+                public = (each for each in self._salted if each not in sealed)
+                result.errors += [Finding(each, "", "rule_violation", _PUBLIC_SALT) for each in public]
+        return results
 
     def slug_for(self, names: dict[str, Any]) -> str | None:
         """The slug that a record is meant to have, even if it gives no valid Problem."""
@@ -89,7 +92,7 @@ class CampaignTemplate:
 
     def package(self, results: Sequence[CompileResult]) -> Package:
         """The results' slugs must differ."""
-        return Package(RecordTree(self._layout, TEMPLATE, {}), self.root, results)
+        return Package(RecordTree(self._layout, {}), self.root, results)
 
     def _file(self, path: str, names: dict[str, Any]) -> bytes:
         if (template := self._files.rendered.get(path)) is None:

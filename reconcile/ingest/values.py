@@ -45,6 +45,8 @@ class _Json(str):
 
 
 def as_json(value: Any) -> str:
+    if type(value) is str:
+        return _encode_scalar(value)
     return str(value) if type(value) in (int, _Json) else _encode(value, None, "")
 
 

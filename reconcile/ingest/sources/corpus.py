@@ -114,14 +114,14 @@ class Corpus:
 def _split(sources: Sources) -> tuple[list[str], Iterable[Any] | None]:
     """Paths, or else records."""
     if isinstance(sources, str | os.PathLike):
-        return [os.fspath(sources)], None
+        return [os.path.expanduser(sources)], None
     if isinstance(sources, Mapping | bytes) or not (isinstance(sources, Iterable) or hasattr(sources, "__getitem__")):
         raise usage_error(f"A {type(sources).__name__} is no corpus. Give a path, several, or an iterable of mappings.")
     rest: Iterator[Any] = iter(sources)
     first = list(islice(rest, 1))
     if not (first and isinstance(first[0], str | os.PathLike)):
         return [], chain(first, rest)
-    return [os.fspath(each) for each in chain(first, rest)], None
+    return [os.path.expanduser(each) for each in chain(first, rest)], None
 
 
 def _joined(earlier: str, consumed: str) -> str:

@@ -2,9 +2,8 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from posixpath import split, splitext
+from posixpath import splitext
 from typing import Any
 
 from ...package.file_tree import FILE, FOLDER, Kind, TooLarge
@@ -57,11 +56,10 @@ class Folder(CountedSource):
         if blob is None or blob.data is None or reader.errors:
             raise BadRecord(reader.errors[0].message)
         entry.data += f" {blob.address}".encode()
-        parent, name = split(path)
+        parent, _, name = path.rpartition("/")
         (stem, suffix), content = splitext(name), blob.data.removeprefix(BOM_UTF8)
         file: dict[str, Any] = {"path": path, "parent": parent, "stem": stem, "suffix": suffix, "bytes": blob.data}
-        with suppress(UnicodeDecodeError):
-            if b"\0" not in content:
-                file["text"] = content.decode()
+        if (text := reader.text(path, content)) is not None:
+            file["text"] = text
         value = parse_value(content) if suffix.lower() == ".json" else None
         entry.file, entry.fields = file, value if isinstance(value, dict) else {}

@@ -37,7 +37,7 @@ _BY_FIRST_BYTES = (
     (rb"PK\x03\x04.*opendocument", f"an OpenDocument file. {_SAVE_AS_CSV}"),
     (rb"\xd0\xcf\x11\xe0", f"an Excel or other Office file. {_SAVE_AS_CSV}"),
     (rb"PK\x03\x04", f"a ZIP archive. {_UNPACK}"),
-    (rb".{257}ustar[\0 ]", f"a tar archive. {_UNPACK}"),
+    (rb".{257}ustar(  )?\0", f"a tar archive. {_UNPACK}"),
     (rb"7z\xbc\xaf", f"a 7-Zip archive. {_UNPACK}"),
     (rb"\x28\xb5\x2f\xfd", f"compressed with Zstandard. {_UNPACK}"),
     (rb"BZh\d1AY", f"compressed with bzip2. {_UNPACK}"),
@@ -83,6 +83,8 @@ def open_source(stack: ExitStack, path: str, options: ReadOptions, *, twice: boo
     if kind := kind or next((kind for pattern, kind in _BY_FIRST_BYTES if re.match(pattern, head, re.DOTALL)), None):
         raise TfpCasError("invalid_package", f"{name} is {kind}")
     if chosen == "parquet":
+        if stream.is_gzip:
+            raise TfpCasError("invalid_package", f"{name} is a Parquet file inside a gzip file. {_UNPACK}")
         from .parquet import Parquet
 
         return Parquet(stream)
@@ -91,4 +93,5 @@ def open_source(stack: ExitStack, path: str, options: ReadOptions, *, twice: boo
     if chosen in ("csv", "tsv"):
         return Table(stream, options, is_tsv=chosen == "tsv")
     # Many a file named .json holds JSON Lines.
-    return JsonArray(stream) if chosen == "json" and re.match(rb"(\xef\xbb\xbf)?\s*\[", head) else JsonLines(stream)
+    is_array = chosen == "json" and not re.match(rb"(\xef\xbb\xbf)?\s*(\{|\Z)", head)
+    return JsonArray(stream) if is_array else JsonLines(stream)

@@ -34,6 +34,10 @@ class Entry(Struct, gc=False):
     offset: int = 0
     consumed: str = ""
 
+    @property
+    def size(self) -> int:
+        return len(self.file["bytes"] if self.file else self.data)
+
 
 class Source(ABC):
     # What an Entry's `line` counts.

@@ -15,18 +15,24 @@ from ...model.findings import counted
 from .byte_stream import ByteStream
 from .options import ReadOptions
 from .source import PAST_THE_LIMIT, RECORD_MAX_BYTES, CountedSource, Entry
-from .table_layout import SAMPLE_ROWS, AmbiguousLayout, Row, choose_layout, column_names
+from .table_layout import SAMPLE_ROWS, AmbiguousLayout, Row, choose_layout, column_names, is_spaced
+
+_SAVE_AS_UTF_8 = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
 
 
 class Table(CountedSource):
     def __init__(self, stream: ByteStream, options: ReadOptions, *, is_tsv: bool) -> None:
         super().__init__(stream.name)
         self._stream, self._options = stream, options
+        self._spaced: list[str] = []
         csv.field_size_limit(max(csv.field_size_limit(), RECORD_MAX_BYTES))
         delimiters = options.get("delimiter") or ("\t" if is_tsv else ",;\t")
         header_line, columns = options.get("header_line"), options.get("columns")
+        samples = {each: self._sample(each, header_line or 1) for each in delimiters}
+        # Where every row has a space after the delimiter, that space is part of the delimiter.
+        self._spaced = [each for each, rows in samples.items() if is_spaced(rows)]
+        samples |= {each: self._sample(each, header_line or 1) for each in self._spaced}
         try:
-            samples = {each: self._sample(each, header_line or 1) for each in delimiters}
             self._delimiter, header = choose_layout(samples, may_have_title=not (header_line or columns))
             self._names = column_names(header, columns)
         except AmbiguousLayout as error:
@@ -77,7 +83,8 @@ class Table(CountedSource):
         """Each row that is not empty, with the line on which it starts."""
         quoting: Any = csv.QUOTE_NONE if self._options.get("no_quotes") else csv.QUOTE_MINIMAL
         with closing(self._lines()) as lines:
-            reader, line = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=strict), 1
+            spaced, line = delimiter in self._spaced, 1
+            reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=spaced, strict=strict)
             try:
                 for cells in reader:
                     if any(map(str.strip, cells)):
@@ -99,15 +106,14 @@ class Table(CountedSource):
                     if len(line) > RECORD_MAX_BYTES:
                         raise self._fault(number, f"The line {PAST_THE_LIMIT} Shorten it.")
                     if "\0" in line:
-                        raise UnicodeError
+                        raise self._fault(number, f"This holds a NUL, as UTF-16 does. {_SAVE_AS_UTF_8}")
                     if not line.isascii():
                         line.encode()  # Fails on what could not be decoded.
                         line = line.removeprefix("\ufeff")
                     yield line
                     number += 1
         except UnicodeError:
-            cure = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
-            raise self._fault(number, f"This is not {encoding.upper()} text. {cure}") from None
+            raise self._fault(number, f"This is not {encoding.upper()} text. {_SAVE_AS_UTF_8}") from None
         finally:
             # Or it would close the file, which is read again.
             with suppress(ValueError):

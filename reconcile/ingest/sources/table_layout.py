@@ -31,6 +31,12 @@ def choose_layout(samples: Mapping[str, list[Row]], *, may_have_title: bool) -> 
     return fits[0][2:]
 
 
+def is_spaced(rows: list[Row]) -> bool:
+    """Whether the rows are typed like `a, b`."""
+    wide = [cells for _, cells in rows if len(cells) > 1]
+    return bool(wide) and all(cells[1].startswith(" ") for cells in wide)
+
+
 def column_names(header: Row, given: Sequence[str] | None) -> list[str]:
     """A column with no name is called after its number. Those at the end are a spreadsheet's padding."""
     names = [each.strip() for each in given or header[1]]

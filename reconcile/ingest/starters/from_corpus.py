@@ -79,8 +79,6 @@ class _Writer:
 
     def hash_of_public_fields(self) -> str:
         """Never of a sealed field, which anyone could then find by hashing guesses."""
-        if self._survey.is_of_files:
-            return f"{FILE_PATH} | hash"
         parts = [self.value(each) if self._is_always_there(each) else self._or_empty(each) for each in self._public]
         return f'[{", ".join(parts)}] | map("hash") | join | hash' if parts[1:] else f"{parts[0]} | hash"
 

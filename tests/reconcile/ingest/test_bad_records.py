@@ -208,3 +208,14 @@ def test_records_are_quoted_where_the_pinned_contract_seals_nothing(registry, st
     folder = template(root={}, problem=pinning, extra={"reference/source.txt.j2": "{{ id }}"})
     registry.ingest(corpus(record(1), b"broken"), folder)
     assert rejects_in(store)[0]["text"] == "broken"
+
+
+def test_an_older_reject_that_quotes_a_sealed_record_is_withheld(registry, store, monkeypatch):
+    folder = template(root=sealed_contract(), problem=SEALING, extra={"reference/labels.txt.j2": "{{ labels }}"})
+    file = corpus(record(1, title="T", labels="x" * 40), {"labels": "hush"})
+    with monkeypatch.context() as patched:
+        patched.setattr("tfp_cas.reconcile.ingest.template.may_seal", lambda *_: False)
+        registry.ingest(file, folder)
+    assert "hush" in str(rejects_in(store))
+    registry.ingest(file, folder)
+    assert [each["line"] for each in rejects_in(store)] == [2] and "hush" not in str(rejects_in(store))

@@ -97,6 +97,7 @@ SAVED_TABLES = {
     "tabs": "id\ttext\n007\ta, b\n2\té\n",
     "empty rows": "\n,\n" + CLEAN.replace("\n", "\n\n , \n"),
     "spaced names": CLEAN.replace("id,text", " id , text "),
+    "spaced cells": 'id, text\n007, "a, b"\n2, é\n',
     "titles": "My corpus,\nSecond line\n\n" + CLEAN,
     "title with a comma": "Corpus, 2030\nid;text\n007;a, b\n2;é\n",
     "excel's hint": "sep=;\nid;text\n007;a, b\n2;é\n",
@@ -121,7 +122,7 @@ def test_tables_that_could_be_misread():
 
 AMBIGUOUS = {
     "encoding": ("a,b\n1,2\n3,é\n".encode("cp1252"), "line 3: This is not UTF-8", {"encoding": "cp1252"}),
-    "utf-16": ("a\tb\n1\t2\n".encode("utf-16"), "line 1: This is not UTF-8", {"encoding": "utf-16"}),
+    "utf-16": ("a\tb\n1\t2\n".encode("utf-16"), "line 1: This holds a NUL", {"encoding": "utf-16"}),
     "same name": ("a,a\n1,2\n", "line 1: Columns 1 and 2", {"header_line": 1, "columns": ["a", "b"]}),
     "delimiter": ("a;b,c\n1;2,3\n", "line 1: Both ',' and ';'", {"delimiter": ";"}),
     "quotes": ('a,b\n1,2\n3,"x\n4,y\n', "line 3: The row's quotes", {"no_quotes": True}),

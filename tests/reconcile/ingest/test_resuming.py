@@ -2,13 +2,14 @@ import gc
 import gzip
 import os
 import shutil
+import subprocess
 import tracemalloc
 from pathlib import Path
 
 import pytest
 
 from support.corpus import append, changes, corpus, lines, published, record, rejects_in, statement_of, template
-from support.machine import REPOSITORY, shared
+from support.machine import REPOSITORY, program, shared
 from support.packages import campaign, contract, problem, skill, write
 from support.running import refused, run
 from tfp_cas.reconcile import Registry
@@ -26,6 +27,17 @@ def test_gsm8k_is_ingested_grown_and_resumed(registry):
     assert run(*command).json["records"] == 0
     assert len(published(registry)) == 1319
     assert statement_of(registry, "question-1").startswith("Janet\u2019s ducks lay 16 eggs")
+
+
+def test_a_cursor_from_format_1_goes_on_and_knows_what_is_absent():
+    subprocess.run([program("tar"), "-xf", REPOSITORY / "tests/fixtures/format-1.tar.xz"], check=True)
+    file = Path("generator/records.jsonl")
+    append(file, lines({"name": "first"}, {"name": "second"}))
+    with Registry("store") as registry:
+        report = registry.ingest(file, "generator")
+        assert (report.resumed_after, changes(report), report.rejected_in_all) == (2, {"create": 1, "noop": 1}, 1)
+        file.write_bytes(lines({"name": "second"}))
+        assert registry.ingest(file, "generator", restart=True).absent == ["first"]
 
 
 def test_it_publishes_what_draft_would(registry):

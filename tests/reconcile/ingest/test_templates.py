@@ -119,6 +119,12 @@ def test_a_field_may_have_a_functions_name(registry):
     assert statement_of(registry, "p1") == "[0, 1] me"
 
 
+def test_nothing_that_one_record_sets_reaches_the_next(registry):
+    source = "{% if line == 1 %}{% set hint = 'Mine' %}{% endif %}{{ hint | default('None') }}"
+    registry.ingest(corpus(record(1), record(2)), template(statement=source))
+    assert [statement_of(registry, slug) for slug in ("p1", "p2")] == ["Mine", "None"]
+
+
 def test_a_note_is_given_once(registry):
     folder = template(extra={"reference/source.txt.j2": "{{ id }}", "notes.txt": "Mine."})
     notes = registry.ingest(corpus(record(1), record(2)), folder).notes
