@@ -30,5 +30,9 @@ def ingest(bench: Bench) -> Iterator[Figure]:
     )
     assert json.loads(ingested("corpus.csv", "drafted").output)["counts"]["noop"] == _RECORDS, "other Problems"
     for name, timing in zip(_SOURCES, timings, strict=True):
-        yield within(f"`ingest`, {_RECORDS:,} records of {name}", timing.seconds, "`Registry.draft`", drafted.seconds, 1.5)
-    yield memory(f"`ingest`, {_RECORDS:,} records, in the costliest format", max(each.megabytes for each in timings), 300)
+        yield within(
+            f"`ingest`, {_RECORDS:,} records of {name}", timing.seconds, "`Registry.draft`", drafted.seconds, 1.5
+        )
+    yield memory(
+        f"`ingest`, {_RECORDS:,} records, in the costliest format", max(each.megabytes for each in timings), 300
+    )
