@@ -15,7 +15,7 @@ from ..model.checker_records import ConformanceRecord, FixtureRun, ImageRecord
 from ..model.ingest_records import Reject, Seen
 from ..model.records import Ability, Alias, CampaignState, Evaluation, MechanismState, ProblemState, Upload
 from ..model.task import decode_task
-from ..model.token_records import Grant
+from ..model.token_records import Authorization, Grant, ServerRecord, SignIn
 from .tags import problem_tags
 
 T = TypeVar("T")
@@ -141,6 +141,16 @@ SEALED = _declare(Kind("sealed", str, lambda name: Needs(refs=[("evaluation", na
 USER = _declare(Kind("user", list[Ability]))
 # By the token's sha256 in hex. A token that opens one store must not open its copies.
 TOKEN = _declare(Kind("token", Grant, is_forked=False))
+# By the sha256 of the secret in an invitation's link or a browser's cookie.
+SIGN_IN = _declare(Kind("sign_in", SignIn, is_forked=False))
+# By the sha256 of the part that an OAuth code and its refresh tokens share.
+AUTHORIZATION = _declare(Kind("authorization", Authorization, is_forked=False))
+# There is one, named "server".
+SERVER = _declare(Kind("server", ServerRecord, is_forked=False))
+# From a user's name to the most bytes that they may store, or -1 for no limit.
+QUOTA = _declare(Kind("quota", int))
+# From "<user>/<what they store>" to the bytes that count against their quota.
+CHARGE = _declare(Kind("charge", int))
 # From "<user>/<name>" to key-sorted JSON text, which can hold any integer.
 CURSOR = _declare(Kind("cursor", str))
 # By the number of the ingest's first operation, "/", and then a slug or a count.
