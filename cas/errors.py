@@ -7,6 +7,8 @@ ErrorCode = Literal[
     "check_failed",
     "not_found",
     "forbidden",
+    "quota_exceeded",
+    "submissions_closed",
     "usage",
     "conflict",
     "stale_server_state",

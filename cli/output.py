@@ -19,6 +19,8 @@ EXIT_CODES: dict[ErrorCode, int] = {
     "check_failed": 1,
     "not_found": 1,
     "forbidden": 1,
+    "quota_exceeded": 1,
+    "submissions_closed": 1,
     "usage": 2,
     "conflict": 4,
     "stale_server_state": 5,

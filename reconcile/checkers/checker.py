@@ -6,16 +6,20 @@ from typing import IO
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...cas.blob import Blob
 from ...cas.large_objects import Opener
 from ..model.records import MechanismState
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
-from ..package.contract_document import ContractFile, Fixture, Stage
+from ..package.contract_document import ContractFile, Fixture, Limits, Stage
 from ..package.implementations import BUILTINS, Implementation
 from ..package.plan import PlannedProblem
 from ..state.session import Session
+
+# Authors choose their own limits, and a server is shared.
+CEILING = Limits(memory_mb=4096, timeout_seconds=300)
 
 
 class Checker(Struct):
@@ -44,6 +48,15 @@ class Checker(Struct):
 
     def read(self, blob: Blob) -> IO[bytes]:
         return self.open(blob) if blob.data is None else BytesIO(blob.data)
+
+
+def within_ceiling(checker: Checker) -> Checker:
+    """The checker as a server runs it."""
+    asked = checker.implementation.limits
+    limits = Limits(
+        min(asked.memory_mb, CEILING.memory_mb), asked.vcpu, min(asked.timeout_seconds, CEILING.timeout_seconds)
+    )
+    return replace(checker, implementation=replace(checker.implementation, limits=limits))
 
 
 def checkers_of(package: Package) -> Iterator[Checker]:

@@ -27,9 +27,17 @@ _HEAD_START_SECONDS, _MANY_RUNS = 1, 200
 
 
 def run_all(
-    session: Session, runs: Sequence[Run], runtimes: "Runtimes | None" = None, *, check_evidence: bool = True
+    session: Session,
+    runs: Sequence[Run],
+    runtimes: "Runtimes | None" = None,
+    *,
+    check_evidence: bool = True,
+    share_budget: bool = True,
 ) -> list[RunResult]:
-    """The result of each run, in order. Only builtins can run without `runtimes`."""
+    """The result of each run, in order. Only builtins can run without `runtimes`.
+
+    Turn off `share_budget` for different users' answers, so that a slow one cannot use up another's time.
+    """
     results: dict[int, RunResult] = {}
     builtin = [number for number, run in enumerate(runs) if run.checker.is_builtin]
     authored = [number for number, run in enumerate(runs) if not run.checker.is_builtin]
@@ -45,7 +53,7 @@ def run_all(
                 if not run.checker.is_builtin:
                     assert runtimes is not None
                     result = runtimes.run(run, copies, stop)
-                elif time.monotonic() < cutoff:
+                elif not share_budget or time.monotonic() < cutoff:
                     result = process.check(run, copies)
                 else:
                     reason = f"It was not run: the builtin fixtures before it had used up their {budget:.0f} seconds."

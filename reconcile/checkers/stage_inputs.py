@@ -1,6 +1,6 @@
 """All that a Problem's stages need in order to run, gathered from a package or from the store."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from msgspec import Struct
 
@@ -10,7 +10,7 @@ from ..model.records import ProblemState
 from ..model.task import decode_task
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
-from ..package.contract_document import ContractFile
+from ..package.contract_document import ContractFile, Stage
 from ..state.seals import evaluation_of, unsealed_at
 from ..state.session import Session
 from .checker import Checker, planned
@@ -32,13 +32,16 @@ class StageInputs(Struct):
 
     @property
     def first_protected(self) -> int:
-        """The index of the first stage that selects a sealed slot. It and all that follow are *protected*.
+        return first_protected(self.contract.stages, self.sealed_slots)
 
-        If no stage is protected, this is the number of stages.
-        """
-        stages = self.contract.stages
-        selecting = (n for n, each in enumerate(stages) if self.sealed_slots.intersection(each.reference_keys or ()))
-        return next(selecting, len(stages))
+
+def first_protected(stages: Sequence[Stage], sealed_slots: Set[str]) -> int:
+    """The index of the first stage that selects a sealed slot. It and all that follow are *protected*.
+
+    If no stage is protected, this is the number of stages.
+    """
+    selecting = (n for n, each in enumerate(stages) if not sealed_slots.isdisjoint(each.reference_keys or ()))
+    return next(selecting, len(stages))
 
 
 def from_package(

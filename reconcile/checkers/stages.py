@@ -57,26 +57,24 @@ def run_stages(
     inputs: StageInputs,
     answer: Answer,
     *,
-    start: int = 0,
     run_protected: bool = False,
     include_sealed: bool = False,
 ) -> Judgement:
-    """Run the stages from the index `start`, until one does not verify the answer or cannot run here.
+    """Run the stages until one does not verify the answer or cannot run here.
 
     The caller decides who may set `run_protected`, without which it stops before the first protected stage, and
     `include_sealed`, which keeps what a checker wrote even after it read sealed bytes.
     """
     judgement, first_protected = Judgement(), inputs.first_protected
-    stages = list(enumerate(inputs.contract.stages))[start:]
+    stages = list(enumerate(inputs.contract.stages))
     stops = {number: _stop(stage, inputs, number >= first_protected and not run_protected) for number, stage in stages}
     with Runtimes(session) as runtimes:
         runtimes.prepare(inputs.checkers[each.key] for _, each in takewhile(lambda each: not stops[each[0]], stages))
         for number, stage in stages:
-            if stop := stops[number] or _stop_for_fixtures(session, stage, inputs, runtimes):
+            if stop := stops[number] or stop_for_fixtures(session, stage, inputs, runtimes):
                 judgement.stop = stop
                 break
-            reference = {key: inputs.reference[key] for key in stage.reference_keys or () if key in inputs.reference}
-            run = Run(inputs.checkers[stage.key], reference, answer.artifacts, answer.summary)
+            run = run_of(inputs, stage, answer)
             [result] = run_all(session, [run], runtimes)
             withheld = not include_sealed and any(saw_sealed(session, inputs.sealed_files, [run]))
             shown = result.without_output() if withheld else result
@@ -86,6 +84,11 @@ def run_stages(
     return judgement
 
 
+def run_of(inputs: StageInputs, stage: Stage, answer: Answer) -> Run:
+    reference = {key: inputs.reference[key] for key in stage.reference_keys or () if key in inputs.reference}
+    return Run(inputs.checkers[stage.key], reference, answer.artifacts, answer.summary)
+
+
 def _stop(stage: Stage, inputs: StageInputs, forbidden: bool) -> Stop | None:
     if forbidden:
         who = "only the Problem's owner or an administrator may run it here"
@@ -93,6 +96,11 @@ def _stop(stage: Stage, inputs: StageInputs, forbidden: bool) -> Stop | None:
     if stage.kind != "sandbox":
         who = "reviewers" if stage.kind == "review" else "an external system"
         return Stop(stage, "decided_by_others", f"Stage {stage.key!r} is decided by {who}, so it cannot run here.")
+    return stop_for_link(stage, inputs)
+
+
+def stop_for_link(stage: Stage, inputs: StageInputs) -> Stop | None:
+    """A builtin cannot run without its slot, and a link is never downloaded."""
     builtin = BUILTINS.get(inputs.checkers[stage.key].implementation.image_ref)
     if builtin and builtin.slot in inputs.links:
         message = f"Stage {stage.key!r} reads the slot {builtin.slot!r}, which is a link, so it cannot run here."
@@ -100,7 +108,7 @@ def _stop(stage: Stage, inputs: StageInputs, forbidden: bool) -> Stop | None:
     return None
 
 
-def _stop_for_fixtures(session: Session, stage: Stage, inputs: StageInputs, runtimes: Runtimes) -> Stop | None:
+def stop_for_fixtures(session: Session, stage: Stage, inputs: StageInputs, runtimes: Runtimes) -> Stop | None:
     if failure := fixture_failure(session, inputs.checkers[stage.key], runtimes):
         return Stop(stage, "fixtures_failed", f"This checker fails its own fixtures, so it judges nothing. {failure}")
     return None

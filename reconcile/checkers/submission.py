@@ -16,13 +16,13 @@ from .inputs import Input
 Artifacts = Mapping[str, str | os.PathLike[str]]
 
 
-def submission_faults(asked: SubmissionRequirements, artifacts: Artifacts, summary: str | None) -> Iterator[Finding]:
+def submission_faults(
+    asked: SubmissionRequirements, artifacts: Mapping[str, Input], summary: str | None
+) -> Iterator[Finding]:
     roles = {each.role: each for each in asked.required_artifacts}
     for role, file in artifacts.items():
-        name, path = normal_name(os.fspath(file))[0], Path(file)
-        if not path.is_file():
-            raise TfpCasError("not_found", f"There is no file {name}. Give the role {quoted(role)} a regular file.")
-        wanted, media_type, size = roles.get(role), media_type_of(path.name), path.stat().st_size
+        name, path = normal_name(file.blob.location)[0], Path(file.filename)
+        wanted, media_type, size = roles.get(role), media_type_of(file.filename), file.blob.size
         if wanted is None:
             message = f"The Contract asks for no role {quoted(role)}. {suggestion(role, roles)}"
         elif wanted.media_types and media_type not in wanted.media_types:
@@ -43,15 +43,19 @@ def submission_faults(asked: SubmissionRequirements, artifacts: Artifacts, summa
 
 
 def read_artifacts(artifacts: Artifacts) -> dict[str, Input]:
-    return {role: _input(Path(file)) for role, file in artifacts.items()}
+    return {role: read_artifact(role, file) for role, file in artifacts.items()}
+
+
+def read_artifact(role: str, file: str | os.PathLike[str]) -> Input:
+    path, name = Path(file), os.fspath(file)
+    if not path.is_file():
+        message = f"There is no file {normal_name(name)[0]}. Give the role {quoted(role)} a regular file."
+        raise TfpCasError("not_found", message)
+    with path.open("rb") as stream:
+        return Input(path.name, hash_stream(stream, location=name), lambda _: path.open("rb"))
 
 
 def _example_name(path: Path, media_types: list[str]) -> str:
     # The host's table only suggests: ours decides.
     names = (f"{path.stem}{guess_extension(each) or ''}" for each in media_types)
     return next((f", as in {normal_name(name)[0]}" for name in names if media_type_of(name) in media_types), "")
-
-
-def _input(path: Path) -> Input:
-    with path.open("rb") as stream:
-        return Input(path.name, hash_stream(stream, location=str(path)), lambda _: path.open("rb"))

@@ -38,6 +38,7 @@ class Evaluations:
         addresses = {blob.address for problem in problems for blob in problem.sealed.values()}
         self._by_address = evaluations_of(session, addresses)
         self._public = _ever_public(session, addresses - self._by_address.keys())
+        self._submitted = session.tables.submitted.get_many(addresses - self._by_address.keys()) if addresses else {}
         self.new: dict[str, Evaluation] = {}
 
     def join(self, problem: CompiledProblem, owner: str) -> str | Decision:
@@ -61,6 +62,9 @@ class Evaluations:
         for blob in problem.sealed.values():
             if blob.address in self._public:
                 return self._was_public(blob)
+            if blob.address in self._submitted:
+                reason = f"the bytes of {blob.location} were submitted as an answer, so they cannot be sealed"
+                return conflict(reason, "Seal data that no solver has held.", code="sealed_bytes_were_submitted")
         dates = {
             "sealed_until": wanted.policy.sealed_until,
             "submission_closes_at": wanted.policy.submission_closes_at,

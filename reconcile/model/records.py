@@ -7,7 +7,7 @@ from msgspec import Raw, Struct
 from .task import Sealing, Structure
 
 Visibility = Literal["private", "unlisted", "listed"]
-Ability = Literal["author", "custom_verifier", "trusted", "admin"]
+Ability = Literal["author", "custom_verifier", "trusted", "admin", "reviewer"]
 MechanismKind = Literal["skill", "review_protocol", "verifier_contract", "verifier_implementation"]
 UploadStatus = Literal["uploaded", "validated", "invalid", "applied"]
 

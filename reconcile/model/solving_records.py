@@ -94,8 +94,6 @@ class Outcome(Struct, array_like=True, gc=False):
     withdrawn: bool
     verified: bool
     score: float | None
-    # A digest of the Implementations that judged it.
-    checkers: str
 
 
 class Entrant(Struct, omit_defaults=True):

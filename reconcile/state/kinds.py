@@ -14,6 +14,7 @@ from ...cas.trees import read_tree
 from ..model.checker_records import ConformanceRecord, FixtureRun, ImageRecord
 from ..model.ingest_records import Reject, Seen
 from ..model.records import Ability, Alias, CampaignState, Evaluation, MechanismState, ProblemState, Upload
+from ..model.solving_records import Attempt, Entrant, Lease, Outcome, SubmissionRecord, UploadedArtifact
 from ..model.task import decode_task
 from ..model.token_records import Authorization, Grant, ServerRecord, SignIn
 from .tags import problem_tags
@@ -125,6 +126,24 @@ def _upload_needs(upload: Upload) -> Needs:
     return Needs(private=private, trees=[upload.tree] if upload.tree else [])
 
 
+def _attempt_needs(attempt: Attempt) -> Needs:
+    return Needs(refs=[("problem", attempt.slug)])
+
+
+def _submission_needs(submission: SubmissionRecord) -> Needs:
+    private = [each.content_hash for each in submission.artifacts.values()]
+    refs = [("attempt", submission.attempt_id), ("submission_count", submission.slug)]
+    return Needs(private=private, refs=refs + [("submitted", address) for address in private])
+
+
+def _outcomes_need(outcomes: list[Outcome]) -> Needs:
+    return Needs(refs=[("submission", each.submission_id) for each in outcomes])
+
+
+def _artifact_needs(uploaded: UploadedArtifact) -> Needs:
+    return Needs(private=[uploaded.artifact.content_hash])
+
+
 # By slug.
 PROBLEM = _declare(Kind("problem", ProblemState, _problem_needs, scope=lambda each: each.campaign, tags=problem_tags))
 CAMPAIGN = _declare(Kind("campaign", CampaignState))
@@ -162,3 +181,28 @@ IMAGE = _declare(Kind("image", ImageRecord))
 CONFORMANCE = _declare(Kind("conformance", ConformanceRecord, scope=lambda each: each.image_digest))
 # From "<Implementation id>/<user>" to that user's latest `test` of it.
 FIXTURE_RUN = _declare(Kind("fixture_run", FixtureRun))
+# By id.
+ATTEMPT = _declare(Kind("attempt", Attempt, _attempt_needs))
+SUBMISSION = _declare(Kind("submission", SubmissionRecord, _submission_needs))
+ARTIFACT = _declare(Kind("artifact", UploadedArtifact, _artifact_needs, keeps_history=False))
+# From a slug to how many Submissions that Problem has.
+SUBMISSION_COUNT = _declare(Kind("submission_count", int))
+# By "<slug>/<page number>", in the order of the Submissions' numbers.
+OUTCOMES = _declare(Kind("outcomes", list[Outcome], _outcomes_need))
+# By "<evaluation id>/<user>".
+ENTRANT = _declare(Kind("entrant", Entrant))
+# From an address to the id of the first Submission that held those bytes.
+SUBMITTED = _declare(Kind("submitted", str))
+# By Submission id: those that wait for a checker, and, with their slugs, those that wait for a person.
+QUEUED = _declare(Kind("queued", Lease))
+AWAITING = _declare(Kind("awaiting", str))
+# By the sha256 of the secret in an invitation's link or a browser's cookie.
+SIGN_IN = _declare(Kind("sign_in", SignIn, is_forked=False))
+# By the sha256 of the part that an OAuth code and its refresh tokens share.
+AUTHORIZATION = _declare(Kind("authorization", Authorization, is_forked=False))
+# There is one, named "server".
+SERVER = _declare(Kind("server", ServerRecord, is_forked=False))
+# From a user's name to the most bytes that they may store, or -1 for no limit.
+QUOTA = _declare(Kind("quota", int))
+# From "<user>/<what they store>" to the bytes that count against their quota.
+CHARGE = _declare(Kind("charge", int))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
 from ...sandbox.bubblewrap import find_bubblewrap
-from ..checkers.checker import Checker, checkers_of, stored_checker
+from ..checkers.checker import Checker, checkers_of, stored_checker, within_ceiling
 from ..checkers.conformance import meets
 from ..checkers.inputs import fixture_run
 from ..checkers.running import run_all
@@ -18,14 +18,11 @@ from ..checkers.runtimes import Runtimes
 from ..model.checker_records import ConformanceRecord, ImageRecord, Standing
 from ..model.reports import Report
 from ..package.compile import compile_package
-from ..package.contract_document import Limits
 from ..package.implementations import SCRIPT_RUNTIME
 from ..publish.saved_files import saved_tree
 from ..state.session import Session
 from .status import ImplementationStatus
 
-# Authors choose their own limits, and a server is shared.
-CEILING = Limits(memory_mb=4096, timeout_seconds=300)
 _COMMAND = "run-checkers"
 
 
@@ -95,12 +92,8 @@ def _run_fixtures(
         with session.transaction(_COMMAND) as operation:
             records.delete(operation, ref)
         return []
-    asked = checker.implementation.limits
-    limits = Limits(
-        min(asked.memory_mb, CEILING.memory_mb), asked.vcpu, min(asked.timeout_seconds, CEILING.timeout_seconds)
-    )
     # A digest is fetched under the name that first registered it.
-    checker = replace(checker, implementation=replace(checker.implementation, image_ref=image_ref, limits=limits))
+    checker = within_ceiling(replace(checker, implementation=replace(checker.implementation, image_ref=image_ref)))
     fixtures = checker.fixtures
     ran = list(
         zip(fixtures, run_all(session, [fixture_run(checker, each) for each in fixtures], runtimes), strict=True)

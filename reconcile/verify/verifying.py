@@ -80,11 +80,11 @@ def verify(
     contract = target.inputs.contract
     stages = [StageResult(each.key, each.kind) for each in contract.stages]
     report = VerifyReport(target.slug, target.revision_number, stages=stages)
-    report.errors = list(submission_faults(contract.submission_requirements, artifacts, summary))
+    answer = Answer(read_artifacts(artifacts), summary)
+    report.errors = list(submission_faults(contract.submission_requirements, answer.artifacts, summary))
     if report.errors:
         report.fail(TfpCasError("check_failed", f"The answer would not be accepted. {report.errors[0].message}"))
         return report
-    answer = Answer(read_artifacts(artifacts), summary)
     judgement = run_stages(
         session, target.inputs, answer, run_protected=target.may_use_sealed, include_sealed=include_sealed
     )

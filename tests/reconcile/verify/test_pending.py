@@ -5,8 +5,8 @@ import pytest
 from support.checking import scripted
 from support.packages import campaign
 from support.running import refused, run
+from tfp_cas.reconcile.checkers.checker import CEILING
 from tfp_cas.reconcile.checkers.inputs import Copies
-from tfp_cas.reconcile.verify import pending
 
 RUNTIME = "tfp-runtime/python:1"
 
@@ -69,7 +69,7 @@ def test_publishing_an_upload_keeps_its_conformance(registry, user):
 def test_a_server_caps_limits_and_tries_again_what_a_limit_ended(registry, monkeypatch):
     registry.draft(scripted("import time; time.sleep(1); finish()", limits={"timeout_seconds": 1e9}))
     with monkeypatch.context() as patch:
-        patch.setattr(pending.CEILING, "timeout_seconds", 0.2)
+        patch.setattr(CEILING, "timeout_seconds", 0.2)
         assert standings(registry.run_pending_checkers()) == ["failed"]
     assert standings(registry.run_pending_checkers()) == []
     assert standings(registry.run_pending_checkers(retry=True)) == ["passed"]

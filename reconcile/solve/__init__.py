@@ -1,0 +1,1 @@
+"""Attempts, Submissions, their judging and the standings."""

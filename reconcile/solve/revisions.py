@@ -1,0 +1,106 @@
+"""The revisions that Attempts pin, each with what solving needs to know of it."""
+
+from functools import cached_property
+
+import msgspec
+
+from ...cas.errors import TfpCasError, damaged
+from ...cas.refs import Ref
+from ..model.records import ProblemState
+from ..model.solving_records import SubmissionRecord
+from ..model.task import Task, decode_task
+from ..package.contract_document import ContractFile, Stage
+from ..state.access import revisions_of
+from ..state.caller import Caller
+from ..state.entries import EntryRules
+from ..state.session import Session
+
+
+class PinnedRevision:
+    def __init__(self, session: Session, caller: Caller, ref: Ref[ProblemState]) -> None:
+        self._session, self._caller = session, caller
+        self.ref, self.slug, self.revision = ref, ref.name, ref.value.revision
+        self.task = decode_task(self.revision.task)
+
+    @cached_property
+    def rules(self) -> EntryRules:
+        return EntryRules(self._session, self._caller, self.ref.value)
+
+    @cached_property
+    def contract(self) -> ContractFile | None:
+        if (name := self.task.verifier_contract) is None:
+            return None
+        if (stored := self._session.tables.mechanisms.value(name)) is None:
+            message = (
+                f"The store lacks the content of {name}. Run `tfp-cas alias {name} PATH` with the Contract's files."
+            )
+            raise TfpCasError("not_found", message)
+        return msgspec.json.decode(self._session.store.objects.read(stored.content_hash), type=ContractFile)
+
+    @property
+    def stages(self) -> list[Stage]:
+        return self.contract.stages if self.contract else []
+
+    @cached_property
+    def first_protected(self) -> int:
+        from ..checkers.stage_inputs import first_protected
+
+        return first_protected(self.stages, set(self.revision.sealed_keys))
+
+    def entrant_name(self, user: str) -> str:
+        return f"{self.revision.evaluation_id}/{user}"
+
+    def waiting_stage(self, submission: SubmissionRecord) -> Stage | None:
+        run = submission.runs[-1]
+        return None if run.result or submission.withdrawn else self.stages[len(run.stages)]
+
+    def awaits_release(self, submission: SubmissionRecord) -> bool:
+        """Whether it has been through a protected stage whose finding solvers may not yet learn."""
+        return self.rules.scores_release_at is not None and len(submission.runs[-1].stages) > self.first_protected
+
+    def may_decide(self, submission: SubmissionRecord) -> bool:
+        """Whether it waits for a person, and the caller may be that person now.
+
+        Nobody decides a protected stage before scores are released. The decision would take an operation number only
+        for the answers that got so far, and every user can count those.
+        """
+        stage = self.waiting_stage(submission)
+        if stage is None or stage.kind == "sandbox" or self.awaits_release(submission):
+            return False
+        if stage.kind == "external":
+            return self.rules.is_manager
+        return "reviewer" in self._caller.abilities and self._caller.name != submission.user
+
+    def shares_standings(self, task: Task) -> bool:
+        """Whether answers to `task` compare with answers to this revision."""
+        own = self.task
+        terms = task.verifier_contract, task.bindings, task.benchmark
+        return terms == (own.verifier_contract, own.bindings, own.benchmark)
+
+
+class Revisions:
+    """Reads each Problem's history once. It checks no one's access, so find the Problem first."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._caller = session, session.caller()
+        self._by_slug: dict[str, dict[int, PinnedRevision]] = {}
+
+    def pinned(self, ref: Ref[ProblemState]) -> PinnedRevision:
+        return PinnedRevision(self._session, self._caller, ref)
+
+    def all_of(self, slug: str) -> dict[int, PinnedRevision]:
+        """By number, newest first."""
+        if slug not in self._by_slug:
+            if (latest := self._session.tables.problems.get(slug)) is None:
+                raise damaged(f"The record of problem {slug}")
+            refs = revisions_of(self._session, latest)
+            self._by_slug[slug] = {ref.value.revision.number: self.pinned(ref) for ref in refs}
+        return self._by_slug[slug]
+
+    def of(self, submission: SubmissionRecord) -> PinnedRevision:
+        return self.all_of(submission.slug)[submission.revision_number]
+
+
+def require_manager(revision: PinnedRevision, deed: str) -> None:
+    if not revision.rules.is_manager:
+        raise TfpCasError("forbidden", f"Only the owner of {revision.slug}, or an administrator, may {deed}.")
