@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ...cas.store import Store, is_store
 from ..model.clock import Clock
@@ -34,6 +35,10 @@ class Session:
         self.token_abilities = token_abilities
         self.progress = progress
         self.created_store = False
+        # Set for a server, whose callers may not bring a release forward or start an author's code.
+        self.is_served = token_abilities is not None
+        # True for a token whose scope is `read` alone.
+        self.read_only = False
 
     @cached_property
     def store(self) -> Store:
@@ -75,8 +80,13 @@ class Session:
         if self.folder and Store.create(self.folder):
             self.created_store = True
 
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise TfpCasError("forbidden", "This token may only read. Use one whose scope includes `contribute`.")
+
     @contextmanager
     def transaction(self, command: str, *, creating: bool = False) -> Iterator[Operation]:
+        self.require_writable()
         if creating:
             self.create_store()
         with self.store.transaction(command, self.user, self.clock().stamp) as operation:
