@@ -5,6 +5,7 @@ from collections.abc import Collection
 from ..cas.errors import TfpCasError
 from ..reconcile import Registry
 from ..reconcile.model.records import Ability
+from ..reconcile.model.token_records import Grant
 from ..reconcile.publish.kept_packages import KeptPackages
 from ..reconcile.state.caller import LOCAL_USER
 
@@ -19,6 +20,10 @@ class ServedStore:
     def open(self, user: str = LOCAL_USER, token_abilities: Collection[Ability] | None = None) -> Registry:
         """For one call, on one thread."""
         return self._registry.as_user(user, token_abilities)
+
+    def open_as(self, grant: Grant) -> Registry:
+        """For one call by a signed-in user, within the scope of their token or session."""
+        return self._registry.signed_in(grant)
 
     def without_path(self, error: TfpCasError) -> TfpCasError:
         """Where the server keeps its files is not a remote caller's business."""

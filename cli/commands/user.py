@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from ...reconcile.manage.sign_ins import InvitationReport
 from ...reconcile.manage.tokens import TokenReport, TokensReport
 from ...reconcile.manage.users import User, UserReport, UsersReport
 from ...reconcile.model.records import Ability
@@ -13,6 +14,7 @@ app = new_app()
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 NamedAbility = Annotated[Ability, typer.Argument()]
+_WHEN = "A length, such as 12h or 30d, or a date."
 
 
 def _standing(abilities: list[Ability]) -> str:
@@ -38,6 +40,12 @@ def _render_token(report: TokenReport) -> None:
     # Alone on stdout, so that a shell can capture it.
     say(report.token)
     tell(f"Token {report.id}, for {report.user} ({_standing(report.abilities)}). It is not shown again.")
+    say_store(report.store, aside=True)
+
+
+def _render_invitation(report: InvitationReport) -> None:
+    say(report.url)
+    tell(f"Send this to {report.user} alone: whoever opens it is signed in. It works once, until {report.expires_at}.")
     say_store(report.store, aside=True)
 
 
@@ -74,6 +82,20 @@ def ls(cli: Invocation) -> UsersReport:
 def token(cli: Invocation, name: Name) -> TokenReport:
     """Issue a token for `serve`. It carries the abilities that the user has now."""
     return cli.registry().issue_token(name)
+
+
+@command(app, _render_invitation)
+def invite(
+    cli: Invocation,
+    name: Name,
+    url: Annotated[
+        str | None,
+        typer.Option("--url", metavar="URL", help="The server's address. By default, that of the last one to start."),
+    ] = None,
+    expires: Annotated[str | None, typer.Option(metavar="WHEN", help=f"{_WHEN} 3d by default.")] = None,
+) -> InvitationReport:
+    """Make a link that signs a user in with a browser. It works once."""
+    return cli.registry().invite(name, url=url, expires=expires)
 
 
 @command(app, _render_tokens)
