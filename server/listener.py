@@ -1,4 +1,4 @@
-"""Serve MCP's streamable HTTP transport at /mcp."""
+"""Listen on a port, and serve an application there until told to stop."""
 
 import signal
 import socket
@@ -8,21 +8,12 @@ from contextlib import suppress
 from typing import Self
 
 import uvicorn
-from starlette.requests import Request
 from starlette.types import ASGIApp
 
 from ..cas.errors import TfpCasError
 from ..reconcile.remote.addresses import is_loopback
-from . import store_tools, upload_tools
-from .guard import Guard
-from .protocol import mcp_server
-from .served_store import ServedStore
-from .site import Site, in_url
-from .tool import Call
-from .transfer_tools import request_tools, toolkit_tools
-from .transfers import transfer_routes
+from .site import in_url
 
-_REQUEST_MAX_BYTES = 4 << 20
 _SHUTDOWN_SECONDS = 10
 
 
@@ -46,11 +37,11 @@ class Listener:
     def __exit__(self, *_: object) -> None:
         self._socket.close()
 
-    def run(self, served: ServedStore, site: Site, on_ready: Callable[[], None]) -> None:
+    def run(self, app: ASGIApp, on_ready: Callable[[], None]) -> None:
         """Until SIGINT or SIGTERM, after which the calls in hand are finished."""
-        # An access log would hold signed URLs.
+        # uvicorn's access log would hold signed URLs.
         config = uvicorn.Config(
-            _application(served, site),
+            app,
             log_level="warning",
             access_log=False,
             proxy_headers=False,
@@ -63,23 +54,3 @@ class Listener:
             on_ready()
             sys.stdout.flush()
             uvicorn.Server(config).run([self._socket])
-
-
-def _application(served: ServedStore, site: Site) -> ASGIApp:
-    def call_of(request: Request) -> Call:
-        grant = request.state.grant
-        base_url = site.public_url or f"http://{request.headers['host']}"
-        return Call(served.open(grant.user, grant.abilities), served.kept, site, base_url)
-
-    app = mcp_server(
-        served, [*request_tools, *upload_tools.tools, *store_tools.tools, *toolkit_tools], call_of
-    ).streamable_http_app(
-        json_response=True,
-        stateless_http=True,
-        max_request_body_size=_REQUEST_MAX_BYTES,
-        transport_security=site.security,
-        custom_starlette_routes=transfer_routes(served, site),
-    )
-    # Behind a TLS proxy, a redirect from /mcp/ would lead the client and its token to plain HTTP.
-    app.router.redirect_slashes = False
-    return Guard(app, served, site)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -17,14 +18,16 @@ from ..reconcile.model.findings import quoted, suggestion
 from ..reconcile.model.reports import failure_document
 from .served_store import ServedStore
 from .tool import Call, Tool
+from .turns import Turns
 
-# Each holds a whole package in memory, and they would only take turns at the interpreter.
-_COMPILING_AT_ONCE = 2
 _INSTRUCTIONS = (
     "A store of Tokens for Progress Problems. Look at a diff before you publish: revisions are permanent. "
     "A Problem is identified by its slug, and one that a package leaves out is untouched. "
     "Share, list, archive or seal work only when its owner asks you to."
 )
+
+# A tool's result, and the code of its refusal, for the request log.
+_Answer = tuple[types.CallToolResult, str | None]
 
 
 def mcp_server(
@@ -35,7 +38,7 @@ def mcp_server(
     With `in_order`, one tool runs at a time.
     """
     by_name = {tool.name: tool for tool in tools}
-    limiter = anyio.CapacityLimiter(1 if in_order else _COMPILING_AT_ONCE)
+    turns, one_at_a_time = Turns(), anyio.CapacityLimiter(1)
 
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing for tool in by_name.values()])
@@ -47,10 +50,15 @@ def mcp_server(
         if tool is None:
             message = f"There is no tool {quoted(params.name)} here. {suggestion(params.name, by_name)}"
             raise MCPError(types.INVALID_PARAMS, message)
-        return await anyio.to_thread.run_sync(
-            lambda: _answer(served, tool, call_of(context.request), params.arguments or {}),
-            limiter=limiter if in_order or tool.compiles else None,
-        )
+        call = call_of(context.request)
+        work = partial(_answer, served, tool, call, params.arguments or {})
+        if in_order:
+            result, error = await anyio.to_thread.run_sync(work, limiter=one_at_a_time)
+        else:
+            result, error = await turns.run(call.registry.user, work, compiles=tool.compiles)
+        if context.request:
+            context.request.state.tool, context.request.state.error = tool.name, error
+        return result
 
     return Server(
         "tfp-cas",
@@ -61,13 +69,13 @@ def mcp_server(
     )
 
 
-def _answer(served: ServedStore, tool: Tool, call: Call, arguments: Mapping[str, Any]) -> types.CallToolResult:
+def _answer(served: ServedStore, tool: Tool, call: Call, arguments: Mapping[str, Any]) -> _Answer:
     store = f"{call.base_url}/mcp" if call.site else call.registry.store_name
     try:
         with call.registry:
             report = tool.run(call, arguments)
         report.store = store
-        return _result(report, is_error=False)
+        return _result(report, is_error=False), None
     except TfpCasError as error:
         return _failure(served.without_path(error) if call.site else error, store)
     except Exception:
@@ -76,8 +84,8 @@ def _answer(served: ServedStore, tool: Tool, call: Call, arguments: Mapping[str,
         return _failure(TfpCasError("io_error", f"{tool.name} failed inside the server. Its log says why."), store)
 
 
-def _failure(error: TfpCasError, store: str | None) -> types.CallToolResult:
-    return _result(failure_document(error, store), is_error=True)
+def _failure(error: TfpCasError, store: str | None) -> _Answer:
+    return _result(failure_document(error, store), is_error=True), error.code
 
 
 def _result(document: object, *, is_error: bool) -> types.CallToolResult:

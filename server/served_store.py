@@ -1,6 +1,7 @@
 """The store behind a server, and what its requests share."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import TypeVar
 
 from ..cas.errors import TfpCasError
 from ..reconcile import Registry
@@ -8,6 +9,8 @@ from ..reconcile.model.records import Ability
 from ..reconcile.model.token_records import Grant
 from ..reconcile.publish.kept_packages import KeptPackages
 from ..reconcile.state.caller import LOCAL_USER
+
+T = TypeVar("T")
 
 
 class ServedStore:
@@ -24,6 +27,11 @@ class ServedStore:
     def open_as(self, grant: Grant) -> Registry:
         """For one call by a signed-in user, within the scope of their token or session."""
         return self._registry.signed_in(grant)
+
+    def ask(self, question: Callable[[Registry], T]) -> T:
+        """Use the store as the server itself, for what comes before anyone has signed in."""
+        with self.open() as registry:
+            return question(registry)
 
     def without_path(self, error: TfpCasError) -> TfpCasError:
         """Where the server keeps its files is not a remote caller's business."""

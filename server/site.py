@@ -4,12 +4,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.requests import Request
 
 from ..cas.blob import address_of
 from ..cas.errors import usage_error
 from ..reconcile.remote.addresses import checked_url
 from .signing import Signer
 
+RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource"
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 
 
@@ -25,11 +27,14 @@ class Toolkit:
         self.content_hash = address_of(self.content)
 
 
+def checked_public_url(url: str) -> str:
+    """The address that a server's paths follow. It may be typed with the /mcp that clients use."""
+    return checked_url(url).removesuffix("/").removesuffix("/mcp")
+
+
 class Site:
-    def __init__(self, host: str, public_url: str | None, toolkit: Toolkit | None) -> None:
-        self.public_url = public_url and checked_url(public_url).removesuffix("/").removesuffix("/mcp")
-        self.toolkit = toolkit
-        self.signer = Signer()
+    def __init__(self, host: str, public_url: str | None, toolkit: Toolkit | None, signing_key: bytes) -> None:
+        self.public_url, self.toolkit, self.signer = public_url, toolkit, Signer(signing_key)
         names = {*_LOOPBACK_NAMES, in_url(host)}
         hosts = [each for name in names for each in (name, f"{name}:*")]
         origins = [f"http://{each}" for each in hosts]
@@ -38,6 +43,10 @@ class Site:
             hosts.append(public.netloc)
             origins.append(f"{public.scheme}://{public.netloc}")
         self.security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
+
+    def base_url(self, request: Request) -> str:
+        """The server as this caller reached it. The guard has checked the Host."""
+        return self.public_url or f"http://{request.headers['host']}"
 
 
 def in_url(host: str) -> str:

@@ -2,8 +2,9 @@ from typing import Annotated
 
 import typer
 
+from ...reconcile.manage.scopes import SCOPES
 from ...reconcile.manage.sign_ins import InvitationReport
-from ...reconcile.manage.tokens import TokenReport, TokensReport
+from ...reconcile.manage.tokens import ListedToken, TokenReport, TokensReport
 from ...reconcile.manage.users import User, UserReport, UsersReport
 from ...reconcile.model.records import Ability
 from ..command import command, new_app
@@ -19,6 +20,15 @@ _WHEN = "A length, such as 12h or 30d, or a date."
 
 def _standing(abilities: list[Ability]) -> str:
     return ", ".join(abilities) or "contributor"
+
+
+def _terms(token: TokenReport | ListedToken) -> str:
+    standing = "read only" if token.scope == ["read"] else _standing(token.abilities)
+    return f"{standing}, until {token.expires_at}" if token.expires_at else standing
+
+
+def _kind(token: ListedToken) -> str:
+    return f"consent to {token.client}" if token.client else token.kind
 
 
 def _render_user(user: User) -> None:
@@ -39,7 +49,7 @@ def _render_all(report: UsersReport) -> None:
 def _render_token(report: TokenReport) -> None:
     # Alone on stdout, so that a shell can capture it.
     say(report.token)
-    tell(f"Token {report.id}, for {report.user} ({_standing(report.abilities)}). It is not shown again.")
+    tell(f"Token {report.id}, for {report.user} ({_terms(report)}). It is not shown again.")
     say_store(report.store, aside=True)
 
 
@@ -51,12 +61,13 @@ def _render_invitation(report: InvitationReport) -> None:
 
 def _render_tokens(report: TokensReport) -> None:
     for each in report.tokens:
-        say(f"{each.id}  {each.created_at}  {each.user}: {_standing(each.abilities)}")
+        say(f"{each.id}  {each.created_at}  {each.user}: {_terms(each)}  ({_kind(each)})")
     say_store(report.store, aside=True)
 
 
 def _render_revoked(report: TokensReport) -> None:
-    say(f"Revoked {report.tokens[0].user}'s token {report.tokens[0].id}.")
+    for each in report.tokens:
+        say(f"Revoked {each.user}'s {_kind(each)} {each.id}.")
     say_store(report.store)
 
 
@@ -79,9 +90,17 @@ def ls(cli: Invocation) -> UsersReport:
 
 
 @command(app, _render_token)
-def token(cli: Invocation, name: Name) -> TokenReport:
+def token(
+    cli: Invocation,
+    name: Name,
+    scope: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WORDS", help=f"The most that it may do, from: {', '.join(SCOPES)}. By default, all."),
+    ] = None,
+    expires: Annotated[str | None, typer.Option(metavar="WHEN", help=f"{_WHEN} By default, never.")] = None,
+) -> TokenReport:
     """Issue a token for `serve`. It carries the abilities that the user has now."""
-    return cli.registry().issue_token(name)
+    return cli.registry().issue_token(name, scope=scope, expires=expires)
 
 
 @command(app, _render_invitation)
@@ -100,7 +119,7 @@ def invite(
 
 @command(app, _render_tokens)
 def tokens(cli: Invocation) -> TokensReport:
-    """List the tokens, by id."""
+    """List the tokens, OAuth consents, invitations and browser sessions, by id."""
     return cli.registry().tokens()
 
 
@@ -108,3 +127,9 @@ def tokens(cli: Invocation) -> TokensReport:
 def revoke_token(cli: Invocation, token_or_id: Annotated[str, typer.Argument(metavar="ID_OR_TOKEN")]) -> TokensReport:
     """Revoke a token. A running server refuses it from then on."""
     return cli.registry().revoke_token(token_or_id)
+
+
+@command(app, _render_revoked, "sign-out")
+def sign_out(cli: Invocation, name: Name) -> TokensReport:
+    """Revoke all of a user's tokens, OAuth consents, invitations and browser sessions."""
+    return cli.registry().sign_out_user(name)

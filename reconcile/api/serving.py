@@ -8,9 +8,8 @@ from .base import RegistryBase
 if TYPE_CHECKING:
     from ...cas.blob import Blob
     from ..explain.diffing import DiffReport
-    from ..manage.tokens import IdentityReport, TokenReport, TokensReport
+    from ..manage.tokens import IdentityReport
     from ..model.progress import Progress
-    from ..model.token_records import Grant
     from ..remote.registry import RemoteRegistry
     from ..shards.approval import Approval
     from ..shards.checkpoints import Confirmation, ShardCheckpoint
@@ -34,34 +33,10 @@ class ServingMethods(RegistryBase):
 
         return RemoteRegistry(url, token=token, progress=progress, on_retry=on_retry)
 
-    def issue_token(self, name: str) -> TokenReport:
-        """Make a token that carries the abilities that the user has now. Only its hash is stored."""
-        from ..manage.tokens import issue_token
-
-        return self._run(issue_token, name)
-
-    def tokens(self) -> TokensReport:
-        """List the tokens that have not been revoked."""
-        from ..manage.tokens import list_tokens
-
-        return self._run(list_tokens)
-
-    def revoke_token(self, token_or_id: str) -> TokensReport:
-        """Revoke one token."""
-        from ..manage.tokens import revoke_token
-
-        return self._run(revoke_token, token_or_id)
-
     def prepare_to_serve(self) -> str:
         """Make the store if it is missing, refuse one that cannot be opened, and give its name."""
         self._run(lambda session: session.create_store())
         return str(self._run(lambda session: session.store).folder)
-
-    def authenticate(self, token: str) -> Grant | None:
-        """Whom a token stands for, or None if it is unknown or revoked."""
-        from ..manage.tokens import authenticate
-
-        return self._run(authenticate, token)
 
     def identity(self) -> IdentityReport:
         """Which store this is, and what the caller may do in it."""

@@ -44,7 +44,7 @@ class Rotation(Struct):
 
     spent_digest: str
     salt: str
-    at: str
+    retry_until: str
 
 
 class Authorization(Struct, omit_defaults=True):

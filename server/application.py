@@ -1,0 +1,38 @@
+"""All that a server answers over HTTP: MCP at /mcp, transfers, OAuth, its health and the pages."""
+
+from starlette.requests import Request
+from starlette.types import ASGIApp
+
+from . import store_tools, upload_tools, user_tools
+from .guard import Guard
+from .health import health_route
+from .oauth.routes import oauth_routes
+from .protocol import mcp_server
+from .request_log import RequestLog
+from .served_store import ServedStore
+from .site import Site
+from .tool import Call
+from .transfer_tools import request_tools, toolkit_tools
+from .transfers import transfer_routes
+
+_REQUEST_MAX_BYTES = 4 << 20
+
+
+def application(served: ServedStore, site: Site, *, public: bool, logs_requests: bool) -> ASGIApp:
+    """With `public`, a visitor who has not signed in may see the pages of listed work."""
+
+    def call_of(request: Request) -> Call:
+        return Call(served.open_as(request.state.grant), served.kept, site, site.base_url(request))
+
+    tools = [*request_tools, *upload_tools.tools, *store_tools.tools, *user_tools.tools, *toolkit_tools]
+    app = mcp_server(served, tools, call_of).streamable_http_app(
+        json_response=True,
+        stateless_http=True,
+        max_request_body_size=_REQUEST_MAX_BYTES,
+        transport_security=site.security,
+        custom_starlette_routes=[health_route(served), *transfer_routes(served, site), *oauth_routes(served, site)],
+    )
+    # Behind a TLS proxy, a redirect from /mcp/ would lead the client and its token to plain HTTP.
+    app.router.redirect_slashes = False
+    guarded = Guard(app, served, site)
+    return RequestLog(guarded) if logs_requests else guarded
