@@ -25,6 +25,6 @@ class Turns:
         self._threads = anyio.CapacityLimiter(float("inf"))
 
     async def run(self, user: str, work: Callable[[], T], *, compiles: bool) -> T:
-        async with (self._compiling if compiles else self._other)[user]:
-            async with self._all_compiling if compiles else nullcontext():
-                return await anyio.to_thread.run_sync(work, limiter=self._threads)
+        own, shared = (self._compiling[user], self._all_compiling) if compiles else (self._other[user], nullcontext())
+        async with own, shared:
+            return await anyio.to_thread.run_sync(work, limiter=self._threads)

@@ -42,7 +42,9 @@ def serve(
     ] = None,
     toolkit: Annotated[
         Path | None,
-        _setting("TOOLKIT", "The wheel that get_authoring_toolkit offers.", metavar="WHEEL", exists=True, dir_okay=False),
+        _setting(
+            "TOOLKIT", "The wheel that get_authoring_toolkit offers.", metavar="WHEEL", exists=True, dir_okay=False
+        ),
     ] = None,
     stdio: Annotated[bool, typer.Option("--stdio", help="Serve one client on stdin and stdout.")] = False,
     run_checkers: Annotated[

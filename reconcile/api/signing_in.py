@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 from .base import RegistryBase
 
 if TYPE_CHECKING:
-    from ..manage.sign_ins import InvitationReport, NewSession
     from ..manage.authorizations import ConsentTerms, IssuedTokens
+    from ..manage.sign_ins import InvitationReport, NewSession
     from ..manage.tokens import TokenReport, TokensReport
     from ..model.token_records import Authorization, AuthorizationRequest, Grant
 

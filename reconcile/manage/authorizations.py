@@ -52,7 +52,9 @@ def consent_terms(session: Session, session_secret: str, requested: Collection[s
     grant = grant_within(requested, signed_in.user, signed_in.abilities, "", None)
     administers, writes = "admin" in signed_in.abilities, not grant.read_only
     publishes = writes and (administers or "author" in grant.abilities)
-    return ConsentTerms(grant.user, scope_of(grant), publishes, writes and "trusted" in signed_in.abilities, administers)
+    return ConsentTerms(
+        grant.user, scope_of(grant), publishes, writes and "trusted" in signed_in.abilities, administers
+    )
 
 
 def authorize(session: Session, session_secret: str, request: AuthorizationRequest) -> str:
@@ -168,5 +170,7 @@ def _write(
 
 def _signed_in(session: Session, session_secret: str) -> Grant:
     if (grant := browser_session(session, session_secret)) is None:
-        raise TfpCasError("forbidden", "Sign in first. An administrator can send you a link from `tfp-cas user invite`.")
+        raise TfpCasError(
+            "forbidden", "Sign in first. An administrator can send you a link from `tfp-cas user invite`."
+        )
     return grant

@@ -30,4 +30,6 @@ def grant_within(
 
 
 def scope_of(grant: Grant) -> list[str]:
-    return ["read"] if grant.read_only else ["read", "contribute", *(each for each in SCOPES if each in grant.abilities)]
+    return (
+        ["read"] if grant.read_only else ["read", "contribute", *(each for each in SCOPES if each in grant.abilities)]
+    )

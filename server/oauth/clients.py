@@ -32,9 +32,9 @@ class Client(OAuthClientInformationFull):
 
     def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
         """A program on the user's machine listens on whichever port is free (RFC 8252, section 7.3)."""
-        if redirect_uri and is_local(str(redirect_uri)):
-            if _without_port(redirect_uri) in map(_without_port, self.redirect_uris or ()):
-                return redirect_uri
+        local = [_without_port(each) for each in self.redirect_uris or () if is_local(str(each))]
+        if redirect_uri and _without_port(redirect_uri) in local:
+            return redirect_uri
         return super().validate_redirect_uri(redirect_uri)
 
 
