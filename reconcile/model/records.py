@@ -115,6 +115,10 @@ class Upload(Struct, omit_defaults=True):
     saved_at: str
     tree: str | None = None
     archive: str | None = None
+    # The hash of the ZIP that it came in. The ZIP itself is kept, as `archive`, only if it could not be unpacked.
+    archive_hash: str | None = None
+    # The bytes that saving it added to the store, which stay there after its removal until gc runs.
+    added_bytes: int = 0
     plan_hash: str | None = None
     counts: dict[str, int] = {}
     # Its author has allowed it to replace the checker of Problems that it does not speak for.

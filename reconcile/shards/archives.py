@@ -38,7 +38,8 @@ def diff_uploads(
         return refused(prepared)
     package, slugs = prepared.package, set(left_out)
     if package.campaign and slugs:
-        package.problems = [each for each in package.problems if each.slug not in slugs]
+        prepared.package = package.part(each for each in package.problems if each.slug not in slugs)
+        prepared.package.notes = package.notes
     report = ExplainedComparison(session, prepared, View(problem), replace_checker).report()
     if slugs:
         # It would name an effect that no publication has.

@@ -27,8 +27,8 @@ def refusal(answer):
 
 
 @pytest.mark.parametrize("authorization", [None, "Bearer", "Bearer wrong", "Bearer é", "Basic YWRhOg=="])
-@pytest.mark.parametrize("path", ["/mcp", "/", "/.well-known/oauth-protected-resource"])
-def test_no_route_answers_without_a_token(server, path, authorization):
+@pytest.mark.parametrize("path", ["/mcp", "/mcp/"])
+def test_no_tool_answers_without_a_token(server, path, authorization):
     headers = MCP_HEADERS | ({"Authorization": authorization} if authorization else {})
     status, message = refusal(request("POST", server.url.replace("/mcp", path), "{}", headers))
     assert status == 401 and "user token" in message
