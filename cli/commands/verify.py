@@ -4,25 +4,21 @@ from typing import Annotated
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile.model.findings import quoted
 from ...reconcile.model.run_result import summary_of
 from ...reconcile.verify.verifying import VerifyReport
+from ..answer_options import ArtifactOptions, Summary, files_by_role
 from ..command import IncludeSealed, command, new_app
 from ..invocation import Invocation
-from ..render.evidence import render_evidence
+from ..render.evidence import render_evidence, render_stage
 from ..render.findings import render_findings
-from ..terminal import Tone, Toned, say, say_store
+from ..terminal import Toned, say, say_store
 
 app = new_app()
-
-_TONES: dict[str, Tone] = {"verified": "added", "refuted": "removed", "error": "removed", "not_reached": "faint"}
 
 
 def _render(report: VerifyReport) -> None:
     for stage in report.stages if report.result else ():
-        result = summary_of(stage.result.replace("_", " "), stage.score)
-        say(Toned(stage.stage_key, "strong"), f" ({stage.kind}): ", Toned(result, _TONES.get(stage.result, "changed")))
+        render_stage(stage.stage_key, stage.kind, stage.result, stage.score)
         render_evidence(stage.reason, stage.evidence, stage.detail)
         if stage.withheld:
             say(
@@ -44,21 +40,13 @@ def verify(
     target: Annotated[
         str, typer.Argument(metavar="DIR|SLUG[@N]", help="A package's folder, or else a published Problem or revision.")
     ],
-    artifact: Annotated[
-        list[str] | None, typer.Option(metavar="ROLE=FILE", help="A file of the answer. Repeat it for each role.")
-    ] = None,
-    summary: Annotated[str | None, typer.Option(metavar="TEXT", help="The answer's summary text.")] = None,
+    artifact: ArtifactOptions = None,
+    summary: Summary = None,
     problem: Annotated[str | None, typer.Option(metavar="SLUG", help="Which of a Campaign's Problems.")] = None,
     include_sealed: IncludeSealed = False,
 ) -> VerifyReport:
     """It exits with 0 only if every stage verifies the answer."""
-    artifacts: dict[str, str] = {}
-    for given in artifact or ():
-        role, _, file = given.partition("=")
-        if not file or role in artifacts:
-            raise usage_error(f"{quoted(given)} does not give a role its one file. Write --artifact ROLE=FILE.")
-        # Not every shell expands a ~ that follows an =.
-        artifacts[role] = os.path.expanduser(file)
+    artifacts = files_by_role(artifact)
     target = os.path.expanduser(target)
     registry = cli.registry(Path(target))
     return registry.verify(target, artifacts, summary=summary, problem=problem, include_sealed=include_sealed)

@@ -4,10 +4,17 @@ from typing import Any
 
 import msgspec
 
-from ..terminal import Toned, say, say_text
+from ...reconcile.model.run_result import summary_of
+from ..terminal import Tone, Toned, say, say_text
 
 _ITEMS_SHOWN = 10
 _WIDTH = 300
+_TONES: dict[str, Tone] = {"verified": "added", "refuted": "removed", "error": "removed", "not_reached": "faint"}
+
+
+def render_stage(key: str, kind: str, result: str, score: float | None) -> None:
+    found = summary_of(result.replace("_", " "), score)
+    say(Toned(key, "strong"), f" ({kind}): ", Toned(found, _TONES.get(result, "changed")))
 
 
 def render_evidence(reason: str | None, evidence: dict[str, Any] | None, detail: str | None) -> None:

@@ -50,7 +50,9 @@ class RegistryBase:
 
     def as_user(self, user: str, token_abilities: Collection[Ability] | None = None) -> Self:
         """Make another Registry on the same store and date, with its own connection, that acts as `user`."""
-        return type(self)(self.session.folder, user=user, now=self.now, token_abilities=token_abilities)
+        other = type(self)(self.session.folder, user=user, now=self.now, token_abilities=token_abilities)
+        other.session.is_served |= self.session.is_served
+        return other
 
     @property
     def user(self) -> str:
