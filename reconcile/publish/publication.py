@@ -13,6 +13,7 @@ from ..decide.decision import changed_campaign_fields
 from ..decide.step import Step
 from ..model.canonical import derived_id
 from ..model.records import CampaignState, ProblemState, Revision
+from ..state.standalone import standalone_tags
 from ..state.tags import link_tag, task_tag
 from .accounting import published_bytes, receipt_for
 from .mechanisms import register_mechanisms
@@ -113,6 +114,8 @@ def _write_problems(comparison: Comparison, operation: Operation, hosted: Hosted
                 _revision(step, 1, operation, tags, campaign, adopted),
                 pinned_checkers=step.pinned_checkers,
             )
+            if campaign is None:
+                tags += standalone_tags(state, None)
         elif action == "noop" and not step.takes_other_checkers:
             states.append(step.current.value)
             continue

@@ -5,6 +5,7 @@ from hashlib import sha256
 from ...cas.blob import PREFIX
 from ..model.records import ProblemState
 from ..model.task import decode_task
+from .standalone import standalone_tags
 
 
 def task_tag(campaign: str, fingerprint: str) -> str:
@@ -17,13 +18,13 @@ def link_tag(address: str) -> str:
 
 
 def problem_tags(state: ProblemState, earlier: ProblemState | None) -> list[str]:
-    """The tags that publishing gave this state. Only a state that begins a revision has any."""
+    """The tags that the writer gave this state. In a Campaign, only a state that begins a revision has any."""
     revision = state.revision
     if earlier and earlier.revision.number == revision.number:
-        return []
+        return standalone_tags(state, earlier)
     tags = [link_tag(each.content_hash) for each in decode_task(revision.task).bindings if each.url]
     if state.campaign:
         tags.append(task_tag(state.campaign, revision.fingerprint))
     if revision.evaluation_id:
         tags.append(revision.evaluation_id.removeprefix("sev_"))
-    return tags
+    return tags + standalone_tags(state, earlier)
