@@ -13,6 +13,7 @@ from ...cas.store import Store
 from ...cas.trees import read_tree
 from ..model.checker_records import ConformanceRecord, FixtureRun, ImageRecord
 from ..model.ingest_records import Reject, Seen
+from ..model.proposal_records import Proposal, Yank
 from ..model.records import Ability, Alias, CampaignState, Evaluation, MechanismState, ProblemState, Upload
 from ..model.solving_records import Attempt, Entrant, Lease, Outcome, SubmissionRecord, UploadedArtifact
 from ..model.task import decode_task
@@ -121,6 +122,10 @@ def _evaluation_needs(evaluation: Evaluation) -> Needs:
     return Needs(refs=[("sealed", address) for address in evaluation.hashes])
 
 
+def _proposal_needs(proposal: Proposal) -> Needs:
+    return Needs(private=[proposal.errors] if proposal.errors else [], trees=[proposal.tree] if proposal.tree else [])
+
+
 def _upload_needs(upload: Upload) -> Needs:
     private = [each for each in (upload.archive, upload.inventory, upload.observed, upload.receipt) if each]
     return Needs(private=private, trees=[upload.tree] if upload.tree else [])
@@ -206,3 +211,7 @@ SERVER = _declare(Kind("server", ServerRecord, is_forked=False))
 QUOTA = _declare(Kind("quota", int))
 # From "<user>/<what they store>" to the bytes that count against their quota.
 CHARGE = _declare(Kind("charge", int))
+# By id, and listed under the proposer's name.
+PROPOSAL = _declare(Kind("proposal", Proposal, _proposal_needs, keeps_history=False, scope=lambda each: each.proposer))
+# By the mechanism's id, while it is yanked.
+YANK = _declare(Kind("yank", Yank))

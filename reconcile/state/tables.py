@@ -41,3 +41,5 @@ class Tables:
         self.servers = kinds.SERVER.refs(store)
         self.quotas = kinds.QUOTA.refs(store)
         self.charges = kinds.CHARGE.refs(store)
+        self.proposals = kinds.PROPOSAL.refs(store)
+        self.yanks = kinds.YANK.refs(store)

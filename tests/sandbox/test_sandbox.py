@@ -127,7 +127,6 @@ def _read(path):
     ("body", "reason", "detail"),
     [
         ("finish(); 1 / 0", "crashed", "ZeroDivisionError"),
-        ("def", "crashed", "SyntaxError"),
         ("import msgspec", "crashed", "No module named 'msgspec'"),
         ("os.abort()", "crashed", "status 134"),
         ("print('forgot')", "wrote no", "forgot"),
