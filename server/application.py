@@ -3,7 +3,7 @@
 from starlette.requests import Request
 from starlette.types import ASGIApp
 
-from . import store_tools, upload_tools, user_tools
+from . import solving_tools, store_tools, upload_tools, user_tools
 from .guard import Guard
 from .health import health_route
 from .oauth.routes import oauth_routes
@@ -11,6 +11,7 @@ from .protocol import mcp_server
 from .request_log import RequestLog
 from .served_store import ServedStore
 from .site import Site
+from .solving_routes import solving_routes
 from .tool import Call
 from .transfer_tools import request_tools, toolkit_tools
 from .transfers import transfer_routes
@@ -25,12 +26,15 @@ def application(served: ServedStore, site: Site, *, public: bool, logs_requests:
         return Call(served.open_as(request.state.grant), served.kept, site, site.base_url(request))
 
     tools = [*request_tools, *upload_tools.tools, *store_tools.tools, *user_tools.tools, *toolkit_tools]
+    tools += [*solving_tools.tools, *solving_tools.artifact_tools]
+    routes = [health_route(served), *transfer_routes(served, site), *oauth_routes(served, site)]
+    routes += solving_routes(served, site, call_of)
     app = mcp_server(served, tools, call_of).streamable_http_app(
         json_response=True,
         stateless_http=True,
         max_request_body_size=_REQUEST_MAX_BYTES,
         transport_security=site.security,
-        custom_starlette_routes=[health_route(served), *transfer_routes(served, site), *oauth_routes(served, site)],
+        custom_starlette_routes=routes,
     )
     # Behind a TLS proxy, a redirect from /mcp/ would lead the client and its token to plain HTTP.
     app.router.redirect_slashes = False

@@ -14,6 +14,8 @@ from .health import HEALTH_PATH
 from .served_store import ServedStore
 from .site import RESOURCE_METADATA_PATH, Site
 
+# Every other route checks a signature or a cookie, or is open to all.
+_TOKEN_PATHS = ("/mcp", "/api/", "/remote/")
 _FOREIGN = "This server does not answer to that {}. Use its own address, or start it with --public-url."
 _NO_TOKEN = (
     "The token is missing, wrong, expired or revoked. Run `tfp-cas login URL`, "
@@ -22,10 +24,7 @@ _NO_TOKEN = (
 
 
 class Guard:
-    """Sets each request's `grant` state: what its bearer token allows, or None. Only /mcp is refused without one.
-
-    Every other route checks a signature or a cookie, reads that state, or is open to all.
-    """
+    """Sets each request's `grant` state: what its bearer token allows, or None."""
 
     def __init__(self, app: ASGIApp, served: ServedStore, site: Site) -> None:
         self._app, self._served, self._site = app, served, site
@@ -53,7 +52,7 @@ class Guard:
                 )
             except TfpCasError as error:
                 return refusal(503, self._served.without_path(error))
-        if request.state.grant is None and request.scope["path"] == "/mcp":
+        if request.state.grant is None and request.scope["path"].startswith(_TOKEN_PATHS):
             return token_needed(self._site, request)
         return None
 

@@ -12,7 +12,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 
-from . import folder_tools, store_tools, upload_tools, user_tools
+from . import folder_tools, solving_tools, store_tools, upload_tools, user_tools
 from .protocol import mcp_server
 from .served_store import ServedStore
 from .tool import Call
@@ -26,6 +26,7 @@ def serve_stdio(served: ServedStore, user: str) -> None:
 
     async def run() -> None:
         tools = [*folder_tools.tools, *upload_tools.tools, *store_tools.tools, *user_tools.tools, *toolkit_tools]
+        tools += solving_tools.tools
         server = mcp_server(served, tools, lambda _: Call(served.open(user), served.kept), in_order=True)
         to_server, requests = anyio.create_memory_object_stream[Incoming]()
         answers, from_server = anyio.create_memory_object_stream[SessionMessage]()

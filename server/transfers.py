@@ -31,7 +31,7 @@ def transfer_routes(served: ServedStore, site: Site) -> list[Route]:
             terms = site.signer.verified(request.scope["path"], request.query_params)
             archive = Blob(terms["content_hash"], int(terms["size_bytes"]), "The archive")
             with SpooledTemporaryFile(_IN_MEMORY_BYTES) as stream:
-                await _receive(request, archive, stream)
+                await receive_body(request, archive, stream)
                 await anyio.to_thread.run_sync(save, terms["user"], upload_id, archive, stream)
         except TfpCasError as error:
             return refusal(_STATUSES.get(error.code, 503), served.without_path(error))
@@ -50,7 +50,7 @@ def transfer_routes(served: ServedStore, site: Site) -> list[Route]:
     return [Route("/uploads/{upload_id}", put_archive, methods=["PUT"]), Route("/toolkit/{filename}", get_toolkit)]
 
 
-async def _receive(request: Request, archive: Blob, stream: IO[bytes]) -> None:
+async def receive_body(request: Request, archive: Blob, stream: IO[bytes]) -> None:
     """Leaves `stream` at its start, holding exactly the bytes that were announced."""
     cure = "Request an upload for the bytes that you send."
     too_long = TfpCasError("usage", f"The body is longer than the {archive.size:,} bytes announced. {cure}")

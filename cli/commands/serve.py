@@ -64,8 +64,7 @@ def serve(
 
     def open_store() -> ServedStore:
         served = ServedStore(cli.registry())
-        if run_checkers:
-            start_checker_runner(served, tell)
+        start_checker_runner(served, tell, authors_code=run_checkers)
         return served
 
     if stdio:

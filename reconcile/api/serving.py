@@ -35,6 +35,7 @@ class ServingMethods(RegistryBase):
 
     def prepare_to_serve(self) -> str:
         """Make the store if it is missing, refuse one that cannot be opened, and give its name."""
+        self.session.is_served = True
         self._run(lambda session: session.create_store())
         return str(self._run(lambda session: session.store).folder)
 

@@ -27,6 +27,8 @@ class Revision(Struct, omit_defaults=True, gc=False):
     evaluation_id: str | None = None
     # Taken from a hosted receipt, so its content is the author's word.
     adopted: bool = False
+    # Who suggested it, if `created_by` published it by accepting their proposal.
+    proposed_by: str | None = None
 
 
 class CampaignState(Struct, omit_defaults=True):
