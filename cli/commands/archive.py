@@ -1,12 +1,13 @@
-from ...reconcile.manage.lifecycle import LifecycleReport
-from ..command import IsCampaign, Slug, command, new_app
+from ...reconcile.manage.archiving import ArchiveReport
+from ..command import IsCampaign, command, new_app
 from ..invocation import Invocation
-from ..render.lifecycle import render_lifecycle
+from ..render.lifecycle import render_archiving
+from ..slug_lists import Slugs, with_stdin
 
 app = new_app()
 
 
-@command(app, render_lifecycle)
-def archive(cli: Invocation, slug: Slug, campaign: IsCampaign = False) -> LifecycleReport:
-    """A Campaign takes its open Problems with it. Nothing is deleted."""
-    return cli.registry().archive(slug, campaign=campaign)
+@command(app, render_archiving)
+def archive(cli: Invocation, slugs: Slugs, campaign: IsCampaign = False) -> ArchiveReport:
+    """A Campaign takes its open Problems with it. Nothing is deleted. If any slug is refused, none changes."""
+    return cli.registry().archive(with_stdin(slugs), campaign=campaign)

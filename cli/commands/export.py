@@ -7,6 +7,7 @@ from ...reconcile.export.exporting import ExportReport
 from ...reconcile.model.findings import counted
 from ..command import IncludeSealed, command, new_app
 from ..invocation import Invocation
+from ..listing_options import At, InCampaign
 from ..render.findings import render_findings
 from ..terminal import Toned, say, say_store
 
@@ -38,15 +39,16 @@ def _render(report: ExportReport) -> None:
 def export(
     cli: Invocation,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
-    campaign: Annotated[str | None, typer.Option(metavar="SLUG", help="Only this Campaign.")] = None,
+    campaign: InCampaign = None,
     problem: Annotated[str | None, typer.Option(metavar="SLUG", help="Only this Problem, as its own package.")] = None,
     since: Annotated[
         str | None, typer.Option(metavar="OP", help="Only what changed after this operation, or a batch's `next`.")
     ] = None,
     limit: Annotated[int | None, typer.Option(metavar="N", help="Stop after this many Problems.")] = None,
+    at: At = None,
     include_sealed: IncludeSealed = False,
 ) -> ExportReport:
     """The files reconcile as noops. Nothing is overwritten."""
     return cli.registry(folder).export(
-        folder, campaign=campaign, problem=problem, since=since, limit=limit, include_sealed=include_sealed
+        folder, campaign=campaign, problem=problem, since=since, limit=limit, at=at, include_sealed=include_sealed
     )

@@ -1,13 +1,18 @@
+from collections import defaultdict
 from typing import Annotated, Any
 
 import typer
 
-from ...reconcile.history.log import LoggedOperation, LogReport
+from ...reconcile.history.log_report import LoggedOperation, LoggedRevision, LogReport
 from ...reconcile.model.findings import counted
 from ..command import command, new_app
 from ..diff.causes import render_causes
+from ..completion import complete_slug
+from ..diff.text import render_text
+from ..listing_options import Limit
+from ..render.events import changed_values, summary
 from ..invocation import Invocation
-from ..terminal import Toned, say, say_store, say_text
+from ..terminal import Toned, say, say_store, say_text, tell
 
 app = new_app()
 
@@ -15,21 +20,52 @@ _DETAIL_LENGTH = 100
 
 
 def _render(report: LogReport) -> None:
-    for each in report.revisions or ():
-        for change in report.checker_changes or ():
-            if change.revision_number == each.revision_number:
-                say(Toned(f"checker of stage {change.stage_key} replaced", "strong"), f"  {change.at}  {change.user}")
-                say(f"  {change.before} -> {change.after}")
-                render_causes(change.causes, counting=False, in_full=True, indent="  ")
-        say(Toned(f"revision {each.revision_number}", "strong"), f"  {each.id}  {each.created_at}  {each.created_by}")
-        if each.changelog_md:
-            say_text(each.changelog_md, "  | ")
-        if each.adopted:
-            say("  adopted from a hosted receipt, so its content is the author's word")
-        if each.changes:
-            say(f"  changed: {', '.join(change.field for change in each.changes)}")
-        render_causes(each.causes, counting=False, indent="  ")
+    for operation in report.operations or ():
+        _render_operation(operation)
+    if report.revisions:
+        _render_history(report)
+    elif diff := report.as_diff():
+        say()
+        render_text(diff, list_all=True)
+        return
+    else:
+        for event in report.events or ():
+            say(f"  {event.slug}  ", "  ".join([summary(event), *changed_values(event)]))
+    if report.has_more:
+        tell("There are earlier entries. Raise --limit, or leave it out.")
     say_store(report.store)
+
+
+def _render_history(report: LogReport) -> None:
+    revisions = {each.revision_number: each for each in report.revisions or ()}
+    checker_changes = defaultdict(list)
+    for change in report.checker_changes or ():
+        checker_changes[change.operation].append(change)
+    for event in report.events or ():
+        when = f"  {event.at}  {event.user}  operation {event.operation}"
+        revision = revisions[event.revision_number] if event.kind in ("create", "revise") else None
+        for change in checker_changes[event.operation]:
+            say(Toned(f"checker of stage {change.stage_key} replaced", "strong"), when)
+            say(f"  {change.before} -> {change.after}")
+            render_causes(change.causes, counting=False, in_full=True, indent="  ")
+        if revision:
+            say(Toned(f"revision {revision.revision_number}", "strong"), f"  {revision.id}{when}")
+        elif event.kind != "checker":
+            say(Toned(summary(event), "strong"), when)
+        for line in changed_values(event):
+            say(f"  {line}")
+        if revision:
+            _render_revision(revision)
+
+
+def _render_revision(revision: LoggedRevision) -> None:
+    if revision.changelog_md:
+        say_text(revision.changelog_md, "  | ")
+    if revision.adopted:
+        say("  adopted from a hosted receipt, so its content is the author's word")
+    if revision.changes:
+        say(f"  changed: {', '.join(change.field for change in revision.changes)}")
+    render_causes(revision.causes, counting=False, indent="  ")
 
 
 def _render_operation(operation: LoggedOperation) -> None:
@@ -55,9 +91,14 @@ def _phrase(name: str, value: Any) -> str:
 
 
 @command(app, _render)
-def log(cli: Invocation, slug: Annotated[str | None, typer.Argument(metavar="[SLUG]")] = None) -> LogReport:
-    """Each revision comes with its note, and with the edits that caused it. A replaced checker shows too."""
-    if slug is not None:
-        return cli.registry().log(slug)
+def log(
+    cli: Invocation,
+    slug: Annotated[str | None, typer.Argument(metavar="[SLUG]", autocompletion=complete_slug)] = None,
+    operation: Annotated[int | None, typer.Option(metavar="N", help="Explain what this one operation did.")] = None,
+    limit: Limit = None,
+) -> LogReport:
+    """A Problem's log has its revisions with their edits, and each change of metadata, visibility or checker."""
+    if (slug, operation, limit) != (None, None, None):
+        return cli.registry().log(slug, operation=operation, limit=limit)
     cli.stream("operations", cli.registry().iter_operations(), _render_operation)
     return LogReport()

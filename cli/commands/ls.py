@@ -1,10 +1,11 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ...reconcile.history.listing import ListedProblem, ListReport
 from ..command import command, new_app
 from ..invocation import Invocation
+from ..listing_options import After, At, InCampaign, Limit
 from ..terminal import say, say_store, tell
 
 app = new_app()
@@ -25,11 +26,18 @@ def _render(report: ListReport) -> None:
 @command(app, _render)
 def ls(
     cli: Invocation,
-    campaign: Annotated[str | None, typer.Option(metavar="SLUG", help="Only this Campaign's.")] = None,
-    after: Annotated[str, typer.Option(metavar="SLUG", help="Start after this slug.", show_default=False)] = "",
-    limit: Annotated[int | None, typer.Option(metavar="N", help="Stop after this many.")] = None,
+    campaign: InCampaign = None,
+    status: Annotated[str | None, typer.Option(metavar="open|archived", help="Only those with this status.")] = None,
+    visibility: Annotated[
+        str | None, typer.Option(metavar="private|unlisted|listed", help="Only those with this visibility.")
+    ] = None,
+    owner: Annotated[str | None, typer.Option(metavar="USER", help="Only this user's.")] = None,
+    at: At = None,
+    after: After = "",
+    limit: Limit = None,
 ) -> ListReport:
+    chosen: dict[str, Any] = {"campaign": campaign, "status": status, "visibility": visibility, "owner": owner}
     if limit is not None:
-        return cli.registry().ls(campaign=campaign, after=after, limit=limit)
-    cli.stream("problems", cli.registry().iter_problems(campaign=campaign, after=after), _render_problem)
+        return cli.registry().ls(**chosen, at=at, after=after, limit=limit)
+    cli.stream("problems", cli.registry().iter_problems(**chosen, at=at, after=after), _render_problem)
     return ListReport([])

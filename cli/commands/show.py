@@ -1,12 +1,10 @@
-from typing import Annotated
-
-import typer
-
 from ...reconcile.history.showing import PublishedSealing, ShowReport
 from ...reconcile.model.findings import counted
 from ...reconcile.model.task import Benchmark
 from ..command import command, new_app
 from ..invocation import Invocation
+from ..listing_options import At, Revision
+from ..render.events import summary, who_and_when
 from ..terminal import Toned, readable_size, say, say_fields, say_text
 
 app = new_app()
@@ -24,6 +22,7 @@ def _render(report: ShowReport) -> None:
         "priority": problem.priority_weight,
         "revision": f"{revision.id}, {revision.revision_number} of {problem.current_revision_number}",
         "published": f"{revision.created_at} by {report.created_by}",
+        "last change": f"{summary(report.last_change)}, {who_and_when(report.last_change)}",
         "adopted": "from a hosted receipt, so its content is the author's word" if report.adopted else None,
         "note": revision.changelog_md,
         "benchmark": benchmark and _benchmark(benchmark),
@@ -60,5 +59,5 @@ def _sealing(sealing: PublishedSealing, keys: list[str]) -> dict[str, object]:
 
 
 @command(app, _render)
-def show(cli: Invocation, name: Annotated[str, typer.Argument(metavar="SLUG[@N]")]) -> ShowReport:
-    return cli.registry().show(name)
+def show(cli: Invocation, name: Revision, at: At = None) -> ShowReport:
+    return cli.registry().show(name, at=at)

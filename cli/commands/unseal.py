@@ -3,19 +3,27 @@ from typing import Annotated
 import typer
 
 from ...reconcile.manage.unsealing import UnsealReport
-from ..command import Slug, command, new_app
+from ..command import IsCampaign, command, new_app
 from ..invocation import Invocation
+from ..listing_options import Revision
 from ..terminal import say, say_fields
 
 app = new_app()
 
 
+_SHOWN = 16
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN:,} more, which --json lists" * bool(names[_SHOWN:]))
+
+
 def _render(report: UnsealReport) -> None:
     say_fields(
         {
-            "evaluation": report.evaluation_id,
+            "evaluation": _some(report.evaluation_ids),
             "sealed until": report.sealed_until,
-            "files": ", ".join(report.hashes),
+            "files": _some(report.hashes),
             "revisions": ", ".join(report.revisions),
             "store": report.store,
         }
@@ -30,9 +38,10 @@ def _render(report: UnsealReport) -> None:
 @command(app, _render)
 def unseal(
     cli: Invocation,
-    slug: Slug,
+    slug: Revision,
+    campaign: IsCampaign = False,
     confirm: Annotated[str | None, typer.Option(metavar="SCOPE_HASH", help="The scope that you have read.")] = None,
     reason: Annotated[str | None, typer.Option(metavar="TEXT", help="The public reason.")] = None,
 ) -> UnsealReport:
     """With no options, it only shows what a release would cover."""
-    return cli.registry().unseal(slug, confirm=confirm, reason=reason)
+    return cli.registry().unseal(slug, campaign=campaign, confirm=confirm, reason=reason)

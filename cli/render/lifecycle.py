@@ -1,11 +1,12 @@
 """Where a Problem or a Campaign now stands."""
 
+from ...reconcile.manage.archiving import ArchiveReport
 from ...reconcile.manage.lifecycle import LifecycleReport
 from ...reconcile.model.findings import counted
 from ..terminal import say, say_store
 
 
-def render_lifecycle(report: LifecycleReport) -> None:
+def render_lifecycle(report: LifecycleReport | ArchiveReport) -> None:
     name = f"{report.kind.capitalize()} {report.slug}"
     if campaign := report.limited_by:
         say(f"{name} is {report.status}, and stays {report.visibility} while its Campaign is.")
@@ -14,4 +15,15 @@ def render_lifecycle(report: LifecycleReport) -> None:
         say(f"{name} is {'now' if report.changed else 'already'} {report.status} and {report.visibility}.")
     if report.archived_problems:
         say(f"{counted(report.archived_problems, 'open Problem')} archived with it.")
+    say_store(report.store)
+
+
+def render_archiving(report: ArchiveReport) -> None:
+    if report.slug:
+        render_lifecycle(report)
+        return
+    already = f" {len(report.unchanged_slugs):,} already had that status." if report.unchanged_slugs else ""
+    say(f"{counted(len(report.changed_slugs), report.kind.capitalize())} now {report.status}.{already}")
+    if report.archived_problems:
+        say(f"{counted(report.archived_problems, 'open Problem')} archived with them.")
     say_store(report.store)

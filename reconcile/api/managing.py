@@ -1,10 +1,12 @@
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from .base import RegistryBase
 
 if TYPE_CHECKING:
+    from ..manage.archiving import ArchiveReport
     from ..manage.lifecycle import LifecycleReport, VisibilitySetting
     from ..manage.unsealing import UnsealReport
     from ..manage.users import UserReport, UsersReport
@@ -12,15 +14,15 @@ if TYPE_CHECKING:
 
 
 class ManagingMethods(RegistryBase):
-    def archive(self, slug: str, *, campaign: bool = False) -> LifecycleReport:
-        """Archive a Problem, or a Campaign with its open Problems."""
-        from ..manage.lifecycle import set_archived
+    def archive(self, slug: str | Iterable[str], *, campaign: bool = False) -> ArchiveReport:
+        """Archive a Problem, or a Campaign with its open Problems. Several slugs are archived all or none."""
+        from ..manage.archiving import set_archived
 
         return self._run(set_archived, slug, archived=True, campaign=campaign)
 
-    def restore(self, slug: str, *, campaign: bool = False) -> LifecycleReport:
-        """Reopen a Problem, or restore a Campaign without its Problems."""
-        from ..manage.lifecycle import set_archived
+    def restore(self, slug: str | Iterable[str], *, campaign: bool = False) -> ArchiveReport:
+        """Reopen a Problem, or restore a Campaign without its Problems. Several slugs are restored all or none."""
+        from ..manage.archiving import set_archived
 
         return self._run(set_archived, slug, archived=False, campaign=campaign)
 
@@ -30,11 +32,14 @@ class ManagingMethods(RegistryBase):
 
         return self._run(set_visibility, slug, setting, campaign=campaign)
 
-    def unseal(self, slug: str, *, confirm: str | None = None, reason: str | None = None) -> UnsealReport:
-        """Give the scope of an early release or, with its hash and a reason, make that release."""
+    def unseal(self, slug: str, *, campaign: bool = False, confirm: str | None = None, reason: str | None = None) -> UnsealReport:
+        """Give the scope of an early release or, with its hash and a reason, make that release.
+
+        With `campaign`, the scope is every sealed dataset that any revision of its Problems has.
+        """
         from ..manage.unsealing import unseal
 
-        return self._run(unseal, slug, confirm, reason)
+        return self._run(unseal, slug, confirm, reason, campaign=campaign)
 
     def grant(self, name: str, ability: Ability) -> UserReport:
         """Give a user an ability."""

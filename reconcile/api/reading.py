@@ -6,36 +6,79 @@ from typing import IO, TYPE_CHECKING
 from .base import RegistryBase
 
 if TYPE_CHECKING:
-    from ..history.listing import ListedProblem, ListReport
-    from ..history.log import LoggedOperation, LogReport
+    from ..history.blame import BlameReport
+    from ..history.moments import Moment
+    from ..history.search import SearchReport
+    from ..model.records import Visibility
+    from ..history.listing import ListedProblem, ListReport, Status
+    from ..history.log_report import LoggedOperation, LogReport
     from ..history.showing import ShowReport
     from ..history.status import StatusReport
 
 
 class ReadingMethods(RegistryBase):
-    def show(self, name: str) -> ShowReport:
-        """A Problem and one revision. `name` is `SLUG` or `SLUG@N`."""
+    def show(self, name: str, *, at: Moment | None = None) -> ShowReport:
+        """A Problem and one revision. `name` is `SLUG` or `SLUG@N`, and `at` an operation's number or a time."""
         from ..history.showing import show
 
-        return self._run(show, name)
+        return self._run(show, name, at)
 
-    def ls(self, *, campaign: str | None = None, after: str = "", limit: int | None = None) -> ListReport:
-        """Current Problems in slug order, or a page of them."""
-        from ..history.listing import list_problems
+    def ls(
+        self,
+        *,
+        campaign: str | None = None,
+        status: Status | None = None,
+        visibility: Visibility | None = None,
+        owner: str | None = None,
+        at: Moment | None = None,
+        after: str = "",
+        limit: int | None = None,
+    ) -> ListReport:
+        """Problems in slug order, or a page of them. `at` is as in `show`."""
+        from ..history.listing import Filters, list_problems
 
-        return self._run(list_problems, campaign, after, limit)
+        return self._run(list_problems, Filters(campaign, status, visibility, owner), after, at, limit)
 
-    def iter_problems(self, *, campaign: str | None = None, after: str = "") -> Iterator[ListedProblem]:
+    def iter_problems(
+        self,
+        *,
+        campaign: str | None = None,
+        status: Status | None = None,
+        visibility: Visibility | None = None,
+        owner: str | None = None,
+        at: Moment | None = None,
+        after: str = "",
+    ) -> Iterator[ListedProblem]:
         """`ls` as a stream."""
-        from ..history.listing import stream_problems
+        from ..history.listing import Filters, stream_problems
 
-        return self._run(stream_problems, campaign, after)
+        return self._run(stream_problems, Filters(campaign, status, visibility, owner), after, at)
 
-    def log(self, slug: str | None = None) -> LogReport:
-        """A Problem's revisions and replaced checkers or, with no slug, the store's operations. Newest first."""
+    def slugs(self, prefix: str = "", *, campaign: bool = False) -> list[str]:
+        """The first 1,000 slugs of Problems, or of Campaigns, that start with `prefix`."""
+        from ..history.listing import slugs_starting
+
+        return self._run(slugs_starting, prefix, campaign=campaign)
+
+    def search(
+        self, text: str, *, campaign: str | None = None, after: str = "", limit: int | None = None
+    ) -> SearchReport:
+        """The Problems whose slug, title, summary or statement holds `text`, in slug order, each with an excerpt."""
+        from ..history.search import search
+
+        return self._run(search, text, campaign, after, limit)
+
+    def log(self, slug: str | None = None, *, operation: int | None = None, limit: int | None = None) -> LogReport:
+        """Every change to a Problem, or what one `operation` did or, with neither, the operations. Newest first."""
         from ..history.log import log
 
-        return self._run(log, slug)
+        return self._run(log, slug, operation, limit)
+
+    def blame(self, name: str) -> BlameReport:
+        """Who last changed each field of `SLUG` or `SLUG@N`, and each line of its statement."""
+        from ..history.blame import blame
+
+        return self._run(blame, name)
 
     def iter_operations(self) -> Iterator[LoggedOperation]:
         """The operation log as a stream, newest first."""

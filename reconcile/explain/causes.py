@@ -29,7 +29,9 @@ _LINK_FIELDS = ("url", "content_hash", "size_bytes", "media_type", "filename")
 class Explainer:
     """Finds the causes of Problems' changes. `most_lines` is how many changed lines a cause may show."""
 
-    def __init__(self, before: Side, after: Side, most_lines: int = USUAL_LINES) -> None:
+    def __init__(self, before: Side, after: Side, most_lines: int = USUAL_LINES, *, in_folders: bool = False) -> None:
+        """`in_folders` names the files of a stored Problem in a Campaign as if they were under problems/SLUG/."""
+        self._in_folders = in_folders
         # Every Problem is compared within the usual limit. Only those asked for are compared again with a higher one.
         self._finder, self._most_lines = EditFinder(before, after, USUAL_LINES), most_lines
         self._versions: dict[str, tuple[list[Change], Version, Version]] = {}
@@ -42,8 +44,12 @@ class Explainer:
         found = self._by_slug[slug] = []
         if self._most_lines > USUAL_LINES:
             self._versions[slug] = changes, old, new
+        if isinstance(new, CompiledProblem):
+            folder = new.folder
+        else:
+            folder = f"problems/{slug}/" if self._in_folders and new.campaign else ""
         for change in changes:
-            edits = self._edits(change, old, new)
+            edits = self._edits(change, old, new, folder)
             change.causes = list({edit.id: None for edit in edits})
             found += [(change.field, edit) for edit in edits]
 
@@ -94,14 +100,14 @@ class Explainer:
     def _with_more_lines(self, slugs: Iterable[str]) -> dict[str, list[tuple[Field, Edit]]]:
         """The edits of those of these Problems that had lines left out, found again within `most_lines`."""
         cut = [slug for slug in slugs if any(edit.delta.truncated for _, edit in self._by_slug[slug])]
-        fuller = Explainer(self._finder.before, self._finder.after)
+        fuller = Explainer(self._finder.before, self._finder.after, in_folders=self._in_folders)
         fuller._finder = EditFinder(self._finder.before, self._finder.after, self._most_lines)
         for slug in cut:
             fuller.explain(slug, *self._versions[slug])
         return fuller._by_slug
 
-    def _edits(self, change: Change, old: Version, new: Version) -> list[Edit]:
-        finder, folder = self._finder, new.folder if isinstance(new, CompiledProblem) else ""
+    def _edits(self, change: Change, old: Version, new: Version, folder: str) -> list[Edit]:
+        finder = self._finder
         if change.field == "statement_md":
             contents = finder.before.statement(old, change.before), finder.after.statement(new, change.after)
             return [finder.of_file(f"{folder}statement.md", *contents)]

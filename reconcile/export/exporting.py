@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
+from ..history.moments import Moment
 from ..model.findings import Finding
 from ..model.records import ProblemState
 from ..model.reports import Report
@@ -60,8 +61,9 @@ def export(
     since: int | str | None,
     limit: int | None,
     include_sealed: bool,
+    at: Moment | None = None,
 ) -> ExportReport:
-    selection = Selection(session, campaign, problem, since, limit)
+    selection = Selection(session, campaign, problem, since, limit, at)
     with writing_to(session, folder, include_sealed=include_sealed) as destination:
         job = _Export(session, selection, destination)
         job.survey()

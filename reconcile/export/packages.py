@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from ...cas.refs import Ref
-from ..model.records import ProblemState
-from ..model.task import decode_task
+from ..model.records import ProblemState, Revision
+from ..model.task import Task, decode_task
 from ..package.fixtures import LINK_SUFFIX
 from ..state.implementations import InForce
 from .destination import Files, Link, Stored
@@ -14,6 +14,17 @@ from .mechanism_files import MechanismFiles
 from .sharing import Shared
 
 _LAYOUTS_REMEMBERED = 16
+
+
+def content_files(task: Task, revision: Revision) -> Files:
+    """A revision's statement and reference files."""
+    files: Files = {"statement.md": Stored(task.statement)}
+    for binding in task.bindings:
+        if binding.url:
+            files[f"reference/{binding.key}{LINK_SUFFIX}"] = Link(link_json(binding), binding.content_hash)
+        else:
+            files[f"reference/{binding.filename}"] = Stored(binding.content_hash, binding.key in revision.sealed_keys)
+    return files
 
 
 class PackageLayout:
@@ -41,13 +52,7 @@ class PackageLayout:
             "verifier_contract": pinned_contract,
             "skills": pinned_skills,
         }
-        files: Files = {"problem.json": problem_json(ref, task, extra), "statement.md": Stored(task.statement)}
-        for binding in task.bindings:
-            if binding.url:
-                files[f"reference/{binding.key}{LINK_SUFFIX}"] = Link(link_json(binding), binding.content_hash)
-            else:
-                is_sealed = binding.key in revision.sealed_keys
-                files[f"reference/{binding.filename}"] = Stored(binding.content_hash, is_sealed)
+        files = {"problem.json": problem_json(ref, task, extra), **content_files(task, revision)}
         own_skills = () if skills == self._shared.skills else skills
         own_contract = None if contract in (pinned_contract, self._shared.contract) else contract
         return files | self._own_files(own_skills, own_contract)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from heapq import merge
 
 from ...cas.errors import TfpCasError, damaged
@@ -12,7 +12,8 @@ from ..model.records import CampaignState, ProblemState
 from ..state.access import Access
 from ..state.lookup import find_campaign, find_problem
 from ..state.session import Session
-from .snapshot import Snapshot
+from ..history.moments import Moment
+from ..history.snapshot import Snapshot
 
 # A place in the order of changes. A change to a Problem is at (its ref version, ""). One replaced checker can change
 # many Problems, so those are at (the last version before that operation, their slug).
@@ -27,7 +28,7 @@ class Selection:
     """
 
     def __init__(
-        self, session: Session, campaign: str | None, problem: str | None, since: int | str | None, limit: int | None
+        self, session: Session, campaign: str | None, problem: str | None, since: int | str | None, limit: int | None, at: Moment | None,
     ) -> None:
         if campaign is not None and problem is not None:
             raise TfpCasError("usage", "Give --campaign or --problem, not both.")
@@ -37,16 +38,16 @@ class Selection:
         self._version_before = cache(lambda operation: session.store.operations.get(operation).after_version)
         self.campaign, self.problem = campaign, problem
         with session.store.reading():
-            self._access, self.snapshot = Access(session), Snapshot(session)
-            self._named_problem = None if problem is None else find_problem(session, problem).ref
-            self._named_campaign = None if campaign is None else find_campaign(session, campaign)
+            self._access, self.snapshot = Access(session), Snapshot(session, at)
+            self._named_problem = None if problem is None else self.snapshot.required(self._tables.problems, find_problem(session, problem).ref)
+            self._named_campaign = None if campaign is None else self.snapshot.required(self._tables.campaigns, find_campaign(session, campaign))
         self._after = _START if since is None else self._parse_place(str(since))
         # The last Problem of a batch that the limit cut short. It is known once `problems` has been read.
         self._cut_at: Ref[ProblemState] | None = None
 
     def problems(self) -> Iterator[Ref[ProblemState]]:
         last = None
-        for number, ref in enumerate(filter(self._is_wanted, self._candidates())):
+        for number, ref in enumerate(self._candidates()):
             if number == self._limit:
                 self._cut_at = last
                 return
@@ -58,9 +59,8 @@ class Selection:
             yield self._named_campaign.name
         elif self.problem is None and self._after:
             end = self._place_of(self._cut_at) if self._cut_at else None
-            for ref in self.snapshot.scan(self._tables.campaigns):
-                in_batch = self._after < (ref.version, "") and (end is None or (ref.version, "") < end)
-                if in_batch and self._access.sees_campaign(ref.value, listing=True):
+            for ref in self.snapshot.scan(self._tables.campaigns, where=partial(self._access.sees_campaign, listing=True)):
+                if self._after < (ref.version, "") and (end is None or (ref.version, "") < end):
                     yield ref.name
 
     def campaign_state(self, slug: str) -> CampaignState:
@@ -89,20 +89,22 @@ class Selection:
             if self._place_of(self._named_problem) > self._after:
                 yield self._named_problem
         elif self._after == _START and self._limit is None:
-            yield from snapshot.scan(table, self.campaign)
+            yield from snapshot.scan(table, self.campaign, where=self._is_wanted)
         else:
-            changed = (ref for ref in snapshot.changes(table, self._after[0]) if not snapshot.checkers_replaced_in(ref))
+            written = snapshot.changes(table, self._after[0], self._is_wanted)
+            changed = (ref for ref in written if not snapshot.checkers_replaced_in(ref))
             yield from merge(changed, self._with_replaced_checkers(self._after), key=self._place_of)
 
     def _with_replaced_checkers(self, after: Place) -> Iterator[Ref[ProblemState]]:
         for operation in self.snapshot.replacing_operations(after[0]):
             if (version := self._version_before(operation)) >= after[0]:
-                refs = self.snapshot.scan(self._tables.problems, self.campaign, after[1] if version == after[0] else "")
+                start = after[1] if version == after[0] else ""
+                refs = self.snapshot.scan(self._tables.problems, self.campaign, start, self._is_wanted)
                 yield from (ref for ref in refs if self.snapshot.checkers_replaced_in(ref) == operation)
 
-    def _is_wanted(self, ref: Ref[ProblemState]) -> bool:
-        listing = self.campaign is None and self.problem is None
-        return self.campaign in (None, ref.value.campaign) and self._access.sees_problem(ref.value, listing=listing)
+    def _is_wanted(self, today: ProblemState) -> bool:
+        listing = self.campaign is None
+        return self.campaign in (None, today.campaign) and self._access.sees_problem(today, listing=listing)
 
     def _parse_place(self, since: str) -> Place | None:
         """The place that `--since` names, or None for the end of the log.
@@ -116,7 +118,7 @@ class Selection:
             raise TfpCasError("usage", f"{quoted(since)} is no place in the log. {cure}")
         number, last = int(match[1]), self.snapshot.operation
         if number > last:
-            raise TfpCasError("not_found", f"The store has no operation {number}. Its last is {last}.")
+            raise TfpCasError("not_found", f"There is no operation {number} to start from. The last is {last}.")
         end = (self._version_before(number + 1), "") if number < last else None
         if match[0] == match[1]:
             return end

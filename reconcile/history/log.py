@@ -1,77 +1,73 @@
-"""`log`: a Problem's revisions and replaced checkers, or the store's operations, newest first."""
+"""`log`: the changes to one Problem, or the store's operations, newest first."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
-from typing import Any
+from itertools import chain, islice, pairwise
 
-from msgspec import UNSET, Struct, UnsetType
-
-from ..decide.changes import Change, task_changes
+from ...cas.errors import usage_error
+from ...cas.refs import Ref
+from ..decide.changes import task_changes
 from ..explain.causes import Explainer
 from ..explain.checker_causes import stored_checker_causes
-from ..explain.report import Cause
 from ..explain.sides import Side
-from ..model.reports import Report
+from ..model.records import ProblemState
 from ..model.task import decode_task
 from ..state.access import Access, revisions_of
-from ..state.implementations import ImplementationLookup, Stages, checker_versions, contract_of
+from ..state.implementations import contract_of
 from ..state.lookup import find_problem
 from ..state.session import Session
+from .events import Timeline
+from .log_report import LoggedCheckerChange, LoggedOperation, LoggedRevision, LogReport, logged
+from .operation_log import log_operation
+from .paging import first_of
 
 
-class LoggedRevision(Struct):
-    id: str
-    revision_number: int
-    created_by: str
-    created_at: str
-    changelog_md: str | None
-    fingerprint: str
-    adopted: bool
-    changes: list[Change]
-    causes: list[Cause]
+
+def log(session: Session, slug: str | None, operation: int | None, limit: int | None) -> LogReport:
+    if operation is not None:
+        if slug is not None or limit is not None:
+            raise usage_error("The log of one operation covers all that it did, so it takes no slug and no limit.")
+        return log_operation(session, operation)
+    if slug is None:
+        operations, has_more = first_of(stream_operations(session), limit)
+        return LogReport(operations=operations, has_more=has_more)
+    latest = find_problem(session, slug).ref
+    events, has_more = first_of(Timeline(session, latest).events(), limit)
+    checker_changes = [
+        LoggedCheckerChange(
+            event.operation,
+            event.user,
+            event.at,
+            event.revision_number,
+            contract_of(state.revision.task) or "",
+            change.stage,
+            change.before,
+            change.after,
+            stored_checker_causes(session, change.before, change.after),
+        )
+        for event, state in events
+        for change in event.changes
+        if change.stage
+    ]
+    return LogReport(
+        revisions=list(islice(_revisions(session, latest), limit if has_more else None)),
+        events=[event for event, _ in events],
+        checker_changes=checker_changes,
+        has_more=has_more,
+    )
 
 
-class LoggedOperation(Struct):
-    id: int
-    command: str
-    user: str
-    at: str
-    details: dict[str, Any]
+def stream_operations(session: Session) -> Iterator[LoggedOperation]:
+    return map(logged, filter(Access(session).sees_operation, session.store.operations.newest_first()))
 
 
-class LoggedCheckerChange(Struct):
-    """One stage's checker was replaced while the Problem kept its Contract. `before` and `after` are their ids.
-
-    `revision_number` is the revision that was current once the operation had ended.
-    """
-
-    operation: int
-    user: str
-    at: str
-    revision_number: int
-    contract_id: str
-    stage_key: str
-    before: str
-    after: str
-    causes: list[Cause]
-
-
-class LogReport(Report):
-    """It has `revisions` and `checker_changes` for a slug, and otherwise `operations`."""
-
-    revisions: list[LoggedRevision] | UnsetType = UNSET
-    checker_changes: list[LoggedCheckerChange] | UnsetType = UNSET
-    operations: list[LoggedOperation] | UnsetType = UNSET
-
-
-def stream_revisions(session: Session, slug: str) -> Iterator[LoggedRevision]:
-    states = [ref.value for ref in revisions_of(session, find_problem(session, slug).ref)]
+def _revisions(session: Session, latest: Ref[ProblemState]) -> Iterator[LoggedRevision]:
     store = Side(session)
-    for state, earlier in zip_longest(states, states[1:]):
-        revision, explainer, changes = state.revision, Explainer(store, store), []
+    for ref, earlier in pairwise(chain(revisions_of(session, latest), [None])):
+        assert ref is not None
+        revision, explainer, changes = ref.value.revision, Explainer(store, store), []
         if earlier:
-            changes = task_changes(decode_task(earlier.revision.task), decode_task(revision.task))
-            explainer.explain(slug, changes, earlier, state)
+            changes = task_changes(decode_task(earlier.value.revision.task), decode_task(revision.task))
+            explainer.explain(ref.name, changes, earlier.value, ref.value)
         yield LoggedRevision(
             id=revision.id,
             revision_number=revision.number,
@@ -83,37 +79,3 @@ def stream_revisions(session: Session, slug: str) -> Iterator[LoggedRevision]:
             changes=changes,
             causes=explainer.causes(),
         )
-
-
-def checker_changes(session: Session, slug: str) -> list[LoggedCheckerChange]:
-    latest, lookup = find_problem(session, slug).ref, ImplementationLookup(session)
-    history = list(session.tables.problems.history(latest))
-    # Each operation counts once, as it left things.
-    last_versions = {operation: version for version, operation in checker_versions(session, latest)}
-    changes, earlier_contract, earlier = [], None, Stages()
-    for number, version in last_versions.items():
-        revision = next(ref for ref in history if ref.version <= version).value.revision
-        contract, stages = contract_of(revision.task), lookup.of(latest, version).stages
-        for stage, after in stages.items():
-            if contract and contract == earlier_contract and (before := earlier.get(stage, after)) != after:
-                done, causes = session.store.operations.get(number), stored_checker_causes(session, before, after)
-                changes.append(
-                    LoggedCheckerChange(
-                        number, done.user, done.at, revision.number, contract, stage, before, after, causes
-                    )
-                )
-        earlier_contract, earlier = contract, stages
-    return changes[::-1]
-
-
-def stream_operations(session: Session) -> Iterator[LoggedOperation]:
-    access = Access(session)
-    for operation in session.store.operations.newest_first():
-        if access.sees_operation(operation):
-            yield LoggedOperation(operation.id, operation.command, operation.user, operation.at, operation.details)
-
-
-def log(session: Session, slug: str | None) -> LogReport:
-    if slug is None:
-        return LogReport(operations=list(stream_operations(session)))
-    return LogReport(revisions=list(stream_revisions(session, slug)), checker_changes=checker_changes(session, slug))

@@ -3,8 +3,9 @@
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from ...cas.errors import TfpCasError
 from ..model.records import ProblemState, ReleaseEvent, Visibility, is_in_explore
 from ..model.reports import Report
 from ..model.task import Benchmark, Binding, Sealing, Structure, decode_task
@@ -12,6 +13,9 @@ from ..state.caller import user_id
 from ..state.lookup import find_revision
 from ..state.seals import evaluation_of, unsealed_at
 from ..state.session import Session
+from .events import Event, Timeline
+from .moments import Moment
+from .snapshot import Snapshot
 
 
 class PublishedSealing(Sealing, kw_only=True):
@@ -57,7 +61,10 @@ class ShownProblem(Struct):
 
 
 class ShowReport(Report):
-    """With `adopted`, the revision's ids came from a hosted receipt, which cannot confirm its content."""
+    """With `adopted`, the revision's ids came from a hosted receipt, which cannot confirm its content.
+
+    `last_change` is the latest change of any kind to the Problem, whichever revision is shown.
+    """
 
     problem: ShownProblem
     revision: ProblemRevision
@@ -66,11 +73,19 @@ class ShowReport(Report):
     statement_hash: str
     sealed_keys: list[str]
     adopted: bool
+    last_change: Event
 
 
-def show(session: Session, name: str) -> ShowReport:
+def show(session: Session, name: str, at: Moment | None = None) -> ShowReport:
+    """With `at`, the Problem is as it stood then, but its visibility and its seal are today's."""
     found, then = find_revision(session, name)
-    state, revision = found.ref.value, then.value.revision
+    snapshot = Snapshot(session, at)
+    state = snapshot.required(session.tables.problems, found.ref).value
+    revision = then.value.revision if "@" in name else state.revision
+    if revision.number > state.revision.number:
+        message = f"{name} did not exist yet at operation {snapshot.operation}, when the latest was {state.revision.number}."
+        raise TfpCasError("not_found", message)
+    events = (event for event, _ in Timeline(session, found.ref).events())
     problem = ShownProblem(
         id=state.id,
         slug=found.ref.name,
@@ -87,12 +102,13 @@ def show(session: Session, name: str) -> ShowReport:
     )
     return ShowReport(
         problem=problem,
-        revision=problem_revision(session, then.value),
+        revision=problem_revision(session, replace(state, revision=revision)),
         created_by=revision.created_by,
         fingerprint=revision.fingerprint,
         statement_hash=decode_task(revision.task).statement,
         sealed_keys=list(revision.sealed_keys),
         adopted=revision.adopted,
+        last_change=next(each for each in events if each.operation <= snapshot.operation),
     )
 
 

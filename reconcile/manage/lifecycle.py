@@ -1,6 +1,5 @@
-"""Archive, restore and share Problems and Campaigns. No package does any of these."""
+"""Set who sees a Problem or a Campaign. No package does this."""
 
-from itertools import islice
 from typing import Literal, get_args
 
 from msgspec.structs import replace
@@ -13,10 +12,10 @@ from ..model.records import CampaignState, ProblemState, Visibility, is_in_explo
 from ..model.reports import Report
 from ..state.lookup import find_campaign, find_problem
 from ..state.session import Session
+from ..state.standalone import standalone_tags
 
 VisibilitySetting = Literal["private", "unlisted", "listed", "inherit"]
 
-_SWAPS_AT_ONCE = 2000
 
 
 class LifecycleReport(Report):
@@ -32,27 +31,9 @@ class LifecycleReport(Report):
     visibility: Visibility
     listed_in_explore: bool
     changed: bool
+    # As in the report of `archive`. A visibility archives nothing.
     archived_problems: int = 0
     limited_by: str | None = None
-
-
-def set_archived(session: Session, slug: str, *, archived: bool, campaign: bool) -> LifecycleReport:
-    with session.transaction("archive" if archived else "restore") as operation:
-        if campaign:
-            state = find_campaign(session, slug).value
-            _require_owner(session, slug, state.owner)
-            report = _set_campaign(
-                session, operation, slug, replace(state, status="archived" if archived else "active")
-            )
-            report.archived_problems = _archive_children(session, operation, slug) if archived else 0
-            return report
-        found = find_problem(session, slug)
-        problem = found.ref.value
-        _require_owner(session, slug, problem.owner)
-        if not archived and found.campaign and found.campaign.status == "archived":
-            cure = f"Run `tfp-cas restore --campaign {problem.campaign}` first."
-            raise TfpCasError("conflict", f"{slug} is in an archived Campaign. {cure}")
-        return _set_problem(session, operation, slug, replace(problem, status="archived" if archived else "open"))
 
 
 def set_visibility(session: Session, slug: str, setting: VisibilitySetting, *, campaign: bool) -> LifecycleReport:
@@ -77,10 +58,11 @@ def _set_problem(session: Session, operation: Operation, slug: str, state: Probl
     found = find_problem(session, slug)
     if changed := state != found.ref.value:
         operation.details.update(problem=slug, campaign=state.campaign)
-        session.tables.problems.set(operation, slug, found.ref, state)
-    visibility = state.effective_visibility(found.campaign)
+        tags = standalone_tags(state, found.ref.value)
+        session.tables.problems.swap(operation, [Swap(slug, found.ref, state, tags=tags)])
+        found = find_problem(session, slug)
+    visibility, limited_by = found.visibility, found.limited_by
     listed = is_in_explore(visibility, state.status)
-    limited_by = state.campaign if state.visibility not in (None, visibility) else None
     return LifecycleReport("problem", slug, state.id, state.status, visibility, listed, changed, limited_by=limited_by)
 
 
@@ -91,20 +73,6 @@ def _set_campaign(session: Session, operation: Operation, slug: str, state: Camp
         session.tables.campaigns.set(operation, slug, ref, state)
     listed = is_in_explore(state.visibility, state.status)
     return LifecycleReport("campaign", slug, state.id, state.status, state.visibility, listed, changed)
-
-
-def _archive_children(session: Session, operation: Operation, slug: str) -> int:
-    problems, total = session.tables.problems, 0
-    still_open = (ref for ref in problems.scan(scope=slug) if ref.value.status == "open")
-    while page := list(islice(still_open, _SWAPS_AT_ONCE)):
-        problems.swap(operation, [Swap(ref.name, ref, replace(ref.value, status="archived")) for ref in page])
-        total += len(page)
-    return total
-
-
-def _require_owner(session: Session, slug: str, owner: str) -> None:
-    if owner != session.user:
-        raise TfpCasError("forbidden", f"Only its owner, {owner}, may archive or restore {slug}.")
 
 
 def _require_may_share(session: Session, slug: str, owner: str, *, listing: bool) -> None:

@@ -18,6 +18,11 @@ class FoundProblem(Struct):
     def visibility(self) -> Visibility:
         return self.ref.value.effective_visibility(self.campaign)
 
+    @property
+    def limited_by(self) -> str | None:
+        """The Campaign that keeps the Problem less visible than its own setting, if one does."""
+        return self.ref.value.campaign if self.ref.value.visibility not in (None, self.visibility) else None
+
 
 def find_problem(session: Session, slug: str) -> FoundProblem:
     with session.store.reading():
@@ -26,7 +31,7 @@ def find_problem(session: Session, slug: str) -> FoundProblem:
             return FoundProblem(ref, access.campaign_of(ref.value))
     cure = "`tfp-cas ls` lists them."
     if _visible_campaign(session, slug):
-        cure = "That is a Campaign, which ls, archive, restore, visibility and export take with --campaign."
+        cure = "That is a Campaign, which ls, archive, restore, visibility, unseal and export take with --campaign."
     raise TfpCasError("not_found", f"There is no Problem {quoted(slug)}. {cure}")
 
 

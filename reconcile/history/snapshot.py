@@ -1,24 +1,26 @@
 """The store as it stood after one operation, which stays the same while others publish."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import groupby, islice, takewhile
 from typing import TypeVar
 
 from ...cas.database import PAGE_ROWS
-from ...cas.errors import damaged
+from ...cas.errors import TfpCasError, damaged
 from ...cas.refs import Ref, Refs
 from ..model.records import ProblemState
 from ..state.implementations import ImplementationLookup, InForce, Stages, contract_of
 from ..state.session import Session
+from .moments import Moment, operation_at
 
 T = TypeVar("T")
 
 
 class Snapshot:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, at: Moment | None = None) -> None:
+        """With no `at`, it is the store as it stands now."""
         self._tables, self._lookup = session.tables, ImplementationLookup(session)
-        self.operation = session.store.operations.last_id()
+        self.operation = session.store.operations.last_id() if at is None else operation_at(session, at)
         self._choice = cache(self._find_choice)
 
     def then(self, table: Refs[T], latest: Ref[T] | None) -> Ref[T] | None:
@@ -27,10 +29,21 @@ class Snapshot:
             return latest
         return next((each for each in table.history(latest) if each.operation <= self.operation), None)
 
-    def scan(self, table: Refs[T], scope: str | None = None, after: str = "") -> Iterator[Ref[T]]:
-        return filter(None, (self.then(table, ref) for ref in table.scan(scope=scope, after=after)))
+    def required(self, table: Refs[T], latest: Ref[T]) -> Ref[T]:
+        """Like `then`, for work that the caller named."""
+        if ref := self.then(table, latest):
+            return ref
+        cure = "`tfp-cas log` says when it was first published."
+        raise TfpCasError("not_found", f"{latest.name} did not exist yet at operation {self.operation}. {cure}")
 
-    def changes(self, table: Refs[T], after_version: int) -> Iterator[Ref[T]]:
+    def scan(
+        self, table: Refs[T], scope: str | None = None, after: str = "", where: Callable[[T], bool] = lambda _: True
+    ) -> Iterator[Ref[T]]:
+        """`where` is asked about each ref's value of today, since today's visibility is what counts."""
+        latest = (ref for ref in table.scan(scope=scope, after=after) if where(ref.value))
+        return filter(None, (self.then(table, ref) for ref in latest))
+
+    def changes(self, table: Refs[T], after_version: int, where: Callable[[T], bool] = lambda _: True) -> Iterator[Ref[T]]:
         """The refs that changed after that version, each at its last change, oldest first."""
         versions = takewhile(lambda ref: ref.operation <= self.operation, table.versions_after(after_version))
         while page := list(islice(versions, PAGE_ROWS)):
@@ -38,7 +51,8 @@ class Snapshot:
             for ref in page:
                 if ref.name not in latest:
                     raise damaged(f"The record of {table.kind} {ref.name}")
-                if (then := self.then(table, latest[ref.name])) and then.version == ref.version:
+                then = self.then(table, latest[ref.name])
+                if then and then.version == ref.version and where(latest[ref.name].value):
                     yield ref
 
     def checkers(self, problem: Ref[ProblemState]) -> InForce:

@@ -1,0 +1,77 @@
+"""The Problems, Campaigns and checkers that one operation wrote, each beside what it replaced."""
+
+from collections.abc import Iterator
+from itertools import chain, takewhile
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from ...cas.errors import damaged
+from ...cas.operations import Operation
+from ...cas.ref_versions import Version
+from ...cas.refs import Ref, Refs
+from ..model.records import CampaignState, ProblemState
+from ..state.access import Access
+from ..state.implementations import Stages
+from ..state.session import Session
+from .moments import no_such_operation
+
+T = TypeVar("T")
+
+
+class Write(Struct, Generic[T], gc=False):
+    """`before` is None if the operation created the record."""
+
+    before: Ref[T] | None
+    after: Ref[T]
+
+
+class OperationWrites(Struct):
+    operation: Operation
+    problems: list[Write[ProblemState]]
+    campaigns: list[Write[CampaignState]]
+    checkers: list[Write[Stages]]
+
+    @property
+    def is_publication(self) -> bool:
+        return "plan_hash" in self.operation.details
+
+    @property
+    def owners(self) -> set[str]:
+        """The users whose work it changed."""
+        owners = {each.after.value.owner for each in self.problems}
+        owners.update(each.after.value.owner for each in self.campaigns)
+        return owners.union(each.after.name.partition("/")[2] for each in self.checkers)
+
+
+def find_operation(session: Session, number: int) -> OperationWrites:
+    """Callers see their own operations, and also those that changed only their own work, as an administrator's may."""
+    access, tables = Access(session), session.tables
+    if not 1 <= number <= session.store.operations.last_id():
+        raise no_such_operation(number)
+    operation = session.store.operations.get(number)
+    found = OperationWrites(operation, [], [], [])
+    for version in _versions(session, operation):
+        if version.kind == tables.problems.kind:
+            found.problems.append(_write(tables.problems, version))
+        elif version.kind == tables.campaigns.kind:
+            found.campaigns.append(_write(tables.campaigns, version))
+        elif version.kind == tables.implementations.kind:
+            found.checkers.append(_write(tables.implementations, version))
+    if not access.sees_operation(operation) and found.owners != {session.user}:
+        raise no_such_operation(number)
+    return found
+
+
+def _versions(session: Session, operation: Operation) -> Iterator[Version]:
+    later = chain.from_iterable(session.store.version_pages(operation.after_version))
+    written = takewhile(lambda each: each.operation == operation.id or not each.is_sound, later)
+    for number, version in enumerate(written, operation.after_version + 1):
+        if version.version != number or not version.is_sound:
+            raise damaged(f"Ref version {number}")
+        yield version
+
+
+def _write(table: Refs[T], version: Version) -> Write[T]:
+    after = Ref(version.name, version.version, version.operation, version.previous, table.decoder.decode(version.value))
+    return Write(next((each for each in table.history(after) if each.operation < after.operation), None), after)

@@ -1,0 +1,81 @@
+"""`search`: the Problems whose slug, title, summary or statement holds some text."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec.structs import astuple
+
+from ...cas.errors import usage_error
+from ..model.reports import Report
+from ..state.access import Access
+from ..state.lookup import find_campaign
+from ..state.session import Session
+from .folding import folded, in_one_line
+from .listing import ListedProblem, listed
+from .paging import first_of
+from .search_cache import candidates, statements_of
+
+SearchedField = Literal["statement", "title", "summary", "slug"]
+
+_READ_TOGETHER = 200
+_CONTEXT_LENGTH = 40
+
+
+class FoundProblem(ListedProblem, gc=False):
+    """`excerpt` is the first match in `field`, with the text around it on one line. `mark` spans the match."""
+
+    field: SearchedField
+    excerpt: str
+    mark: tuple[int, int]
+
+
+class SearchReport(Report):
+    """If a limit cut the list short, `next` is the slug to go on after."""
+
+    problems: list[FoundProblem]
+    next: str | None = None
+
+
+def search(session: Session, text: str, campaign: str | None, after: str, limit: int | None) -> SearchReport:
+    page, has_more = first_of(stream_found(session, text, campaign, after), limit)
+    return SearchReport(page, page[-1].slug if has_more else None)
+
+
+def stream_found(session: Session, text: str, campaign: str | None, after: str) -> Iterator[FoundProblem]:
+    """In slug order. It covers what `ls` would list, as it is now, and reads no reference file."""
+    if not (wanted := folded(text)):
+        raise usage_error("There is nothing to search for. Give a word or a phrase.")
+    access = Access(session)
+    if campaign is not None:
+        find_campaign(session, campaign)
+    slugs = candidates(session, wanted.encode(errors="backslashreplace"))
+    for start in range(bisect_right(slugs, after), len(slugs), _READ_TOGETHER):
+        refs = [
+            ref
+            for _, ref in sorted(session.tables.problems.get_many(slugs[start : start + _READ_TOGETHER]).items())
+            if campaign in (None, ref.value.campaign) and access.sees_problem(ref.value, listing=campaign is None)
+        ]
+        for ref, statement in zip(refs, statements_of(session, [ref.value for ref in refs]), strict=True):
+            state = ref.value
+            texts: dict[SearchedField, str]
+            texts = {"statement": statement, "title": state.title, "summary": state.summary, "slug": ref.name}
+            for field, content in texts.items():
+                if excerpt := _excerpt(in_one_line(content), wanted):
+                    yield FoundProblem(*astuple(listed(ref, access.visibility_of(state))), field, *excerpt)  # type: ignore[call-arg]
+                    break
+
+
+def _excerpt(line: str, wanted: str) -> tuple[str, tuple[int, int]] | None:
+    is_ascii = line.isascii()
+    if (start := (line.lower() if is_ascii else folded(line)).find(wanted)) < 0:
+        return None
+    end = start + len(wanted)
+    if not is_ascii:
+        # Folding can change a text's length, so the match is placed by folding longer and longer starts of the line.
+        places = range(1, len(line) + 1)
+        start, last = (bisect_right(places, each, key=lambda n: len(folded(line[:n]))) for each in (start, end - 1))
+        end = last + 1
+    first, stop = max(0, start - _CONTEXT_LENGTH), end + _CONTEXT_LENGTH
+    before = "…" * (first > 0) + line[first:start]
+    return before + line[start:stop] + "…" * (stop < len(line)), (len(before), len(before) + end - start)
