@@ -6,12 +6,12 @@ import typer
 from ...reconcile.history.log_report import LoggedOperation, LoggedRevision, LogReport
 from ...reconcile.model.findings import counted
 from ..command import command, new_app
-from ..diff.causes import render_causes
 from ..completion import complete_slug
+from ..diff.causes import render_causes
 from ..diff.text import render_text
+from ..invocation import Invocation
 from ..listing_options import Limit
 from ..render.events import changed_values, summary
-from ..invocation import Invocation
 from ..terminal import Toned, say, say_store, say_text, tell
 
 app = new_app()

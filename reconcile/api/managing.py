@@ -32,7 +32,9 @@ class ManagingMethods(RegistryBase):
 
         return self._run(set_visibility, slug, setting, campaign=campaign)
 
-    def unseal(self, slug: str, *, campaign: bool = False, confirm: str | None = None, reason: str | None = None) -> UnsealReport:
+    def unseal(
+        self, slug: str, *, campaign: bool = False, confirm: str | None = None, reason: str | None = None
+    ) -> UnsealReport:
         """Give the scope of an early release or, with its hash and a reason, make that release.
 
         With `campaign`, the scope is every sealed dataset that any revision of its Problems has.

@@ -7,13 +7,13 @@ from .base import RegistryBase
 
 if TYPE_CHECKING:
     from ..history.blame import BlameReport
-    from ..history.moments import Moment
-    from ..history.search import SearchReport
-    from ..model.records import Visibility
     from ..history.listing import ListedProblem, ListReport, Status
     from ..history.log_report import LoggedOperation, LogReport
+    from ..history.moments import Moment
+    from ..history.search import SearchReport
     from ..history.showing import ShowReport
     from ..history.status import StatusReport
+    from ..model.records import Visibility
 
 
 class ReadingMethods(RegistryBase):

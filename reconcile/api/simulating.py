@@ -9,6 +9,7 @@ from .base import RegistryBase
 
 if TYPE_CHECKING:
     from ..export.exporting import ExportReport
+    from ..history.moments import Moment
     from ..history.where_used import UsingRevision, WhereUsedReport
     from ..hosted.aliasing import AliasReport
     from ..hosted.hosted_receipt import ReceiptSource
@@ -47,9 +48,13 @@ class SimulationMethods(RegistryBase):
         problem: str | None = None,
         since: int | str | None = None,
         limit: int | None = None,
+        at: Moment | None = None,
         include_sealed: bool = False,
     ) -> ExportReport:
-        """Write current Problems to a new or empty folder. `since` is an operation's number, or a report's `next`."""
+        """Write Problems to a new or empty folder. `since` is an operation's number, or a report's `next`.
+
+        With `at`, an operation's number or a time, the Problems are as they stood then.
+        """
         from ..export.exporting import export
 
         return self._run(
@@ -59,6 +64,7 @@ class SimulationMethods(RegistryBase):
             problem=problem,
             since=since,
             limit=limit,
+            at=at,
             include_sealed=include_sealed,
         )
 

@@ -18,7 +18,9 @@ class Deferred(Struct, gc=False):
 
 
 class DeferredTree(MappingTree):
-    def __init__(self, files: Mapping[str, bytes | Deferred], special: Iterable[str] = (), empty_folder: str | None = None) -> None:
+    def __init__(
+        self, files: Mapping[str, bytes | Deferred], special: Iterable[str] = (), empty_folder: str | None = None
+    ) -> None:
         """`special` has the paths of symlinks and the like, which a package may not read.
 
         `empty_folder` is there even if no file is in it.

@@ -84,7 +84,7 @@ class MechanismFiles:
                 names = ", ".join(others[:_NAMED]) + (f" and {len(others) - _NAMED:,} more" if others[_NAMED:] else "")
                 message = (
                     f"The stage {stage} of {contract} has had several checkers, and a revision records none. "
-                    f"The export has {chosen}, which judged these Problems as of the export's operation. Left out: {names}."
+                    f"The export has {chosen}, which is in force for these Problems. Left out: {names}."
                 )
                 self._note("other_implementation", message)
         return found

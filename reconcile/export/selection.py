@@ -7,13 +7,13 @@ from heapq import merge
 
 from ...cas.errors import TfpCasError, damaged
 from ...cas.refs import Ref
+from ..history.moments import Moment
+from ..history.snapshot import Snapshot
 from ..model.findings import quoted
 from ..model.records import CampaignState, ProblemState
 from ..state.access import Access
 from ..state.lookup import find_campaign, find_problem
 from ..state.session import Session
-from ..history.moments import Moment
-from ..history.snapshot import Snapshot
 
 # A place in the order of changes. A change to a Problem is at (its ref version, ""). One replaced checker can change
 # many Problems, so those are at (the last version before that operation, their slug).
@@ -28,7 +28,13 @@ class Selection:
     """
 
     def __init__(
-        self, session: Session, campaign: str | None, problem: str | None, since: int | str | None, limit: int | None, at: Moment | None,
+        self,
+        session: Session,
+        campaign: str | None,
+        problem: str | None,
+        since: int | str | None,
+        limit: int | None,
+        at: Moment | None,
     ) -> None:
         if campaign is not None and problem is not None:
             raise TfpCasError("usage", "Give --campaign or --problem, not both.")
@@ -39,8 +45,16 @@ class Selection:
         self.campaign, self.problem = campaign, problem
         with session.store.reading():
             self._access, self.snapshot = Access(session), Snapshot(session, at)
-            self._named_problem = None if problem is None else self.snapshot.required(self._tables.problems, find_problem(session, problem).ref)
-            self._named_campaign = None if campaign is None else self.snapshot.required(self._tables.campaigns, find_campaign(session, campaign))
+            self._named_problem = (
+                None
+                if problem is None
+                else self.snapshot.required(self._tables.problems, find_problem(session, problem).ref)
+            )
+            self._named_campaign = (
+                None
+                if campaign is None
+                else self.snapshot.required(self._tables.campaigns, find_campaign(session, campaign))
+            )
         self._after = _START if since is None else self._parse_place(str(since))
         # The last Problem of a batch that the limit cut short. It is known once `problems` has been read.
         self._cut_at: Ref[ProblemState] | None = None
@@ -59,7 +73,9 @@ class Selection:
             yield self._named_campaign.name
         elif self.problem is None and self._after:
             end = self._place_of(self._cut_at) if self._cut_at else None
-            for ref in self.snapshot.scan(self._tables.campaigns, where=partial(self._access.sees_campaign, listing=True)):
+            for ref in self.snapshot.scan(
+                self._tables.campaigns, where=partial(self._access.sees_campaign, listing=True)
+            ):
                 if self._after < (ref.version, "") and (end is None or (ref.version, "") < end):
                     yield ref.name
 

@@ -7,11 +7,11 @@ from msgspec import Struct
 from ..decide.changes import METADATA_FIELDS, TASK_FIELDS
 from ..explain.alignment import differences
 from ..model.records import ProblemState
+from ..model.reports import Report
 from ..model.task import decode_task
 from ..state.implementations import ImplementationLookup
 from ..state.lookup import find_revision
 from ..state.session import Session
-from ..model.reports import Report
 from .events import Event, Timeline
 
 

@@ -10,8 +10,8 @@ from msgspec import Struct
 from ...cas.operations import Operation
 from ...cas.refs import Ref
 from ..decide.changes import metadata_changes, task_changes
-from ..model.task import decode_task
 from ..model.records import ProblemState
+from ..model.task import decode_task
 from ..state.implementations import ImplementationLookup, choice_name, contract_of
 from ..state.session import Session
 
@@ -86,17 +86,18 @@ class Timeline:
 
     def _event(self, operation: Operation, before: Ref[ProblemState] | None, after: Ref[ProblemState]) -> Event | None:
         state = after.value
-        kind, changes = own_changes(before and before.value, state)
+        kind, changes = own_changes(before.value if before else None, state)
         choices, campaigns, evaluations = self._records_beside(state)
         if before and contract_of(before.value.revision.task) == contract_of(state.revision.task):
-            end = max(after.version, choices[operation.id].version if operation.id in choices else 0)
+            choice = choices.get(operation.id)
+            end = max(after.version, choice.version if choice else operation.after_version)
             old, new = self._lookup.of(before, operation.after_version).stages, self._lookup.of(after, end).stages
             replaced = [stage for stage in new if old.get(stage, new[stage]) != new[stage]]
             changes += [EventChange("checker", old[stage], new[stage], stage) for stage in replaced]
             kind = kind or ("checker" if replaced else None)
         if not kind and (campaign := campaigns.get(operation.id)) and campaign.previous:
             earlier = self._tables.campaigns.at_version(campaign.previous)
-            was, now = (state.effective_visibility(each and each.value) for each in (earlier, campaign))
+            was, now = (state.effective_visibility(each.value if each else None) for each in (earlier, campaign))
             if was != now:
                 kind, changes = "visibility", [EventChange("visibility", was, now)]
         if not kind and (evaluation := evaluations.get(operation.id)) and evaluation.value.release_event:

@@ -21,7 +21,6 @@ from .operation_log import log_operation
 from .paging import first_of
 
 
-
 def log(session: Session, slug: str | None, operation: int | None, limit: int | None) -> LogReport:
     if operation is not None:
         if slug is not None or limit is not None:

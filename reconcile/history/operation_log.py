@@ -31,7 +31,7 @@ def log_operation(session: Session, number: int) -> LogReport:
         # They may name the other user's cursors and uploads.
         entry.details = {}
     for write in writes.problems:
-        kind, changes = own_changes(write.before and write.before.value, write.after.value)
+        kind, changes = own_changes(write.before.value if write.before else None, write.after.value)
         # All else that a Problem's own record holds is the checkers that it took with a pinned Contract.
         events.append(event_of(writes.operation, write.after, kind or "checker", changes))
     report = LogReport(operations=[entry], events=events)

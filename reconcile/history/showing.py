@@ -83,7 +83,9 @@ def show(session: Session, name: str, at: Moment | None = None) -> ShowReport:
     state = snapshot.required(session.tables.problems, found.ref).value
     revision = then.value.revision if "@" in name else state.revision
     if revision.number > state.revision.number:
-        message = f"{name} did not exist yet at operation {snapshot.operation}, when the latest was {state.revision.number}."
+        message = (
+            f"{name} did not exist yet at operation {snapshot.operation}, when the latest was {state.revision.number}."
+        )
         raise TfpCasError("not_found", message)
     events = (event for event, _ in Timeline(session, found.ref).events())
     problem = ShownProblem(

@@ -43,7 +43,9 @@ class Snapshot:
         latest = (ref for ref in table.scan(scope=scope, after=after) if where(ref.value))
         return filter(None, (self.then(table, ref) for ref in latest))
 
-    def changes(self, table: Refs[T], after_version: int, where: Callable[[T], bool] = lambda _: True) -> Iterator[Ref[T]]:
+    def changes(
+        self, table: Refs[T], after_version: int, where: Callable[[T], bool] = lambda _: True
+    ) -> Iterator[Ref[T]]:
         """The refs that changed after that version, each at its last change, oldest first."""
         versions = takewhile(lambda ref: ref.operation <= self.operation, table.versions_after(after_version))
         while page := list(islice(versions, PAGE_ROWS)):

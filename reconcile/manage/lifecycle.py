@@ -17,7 +17,6 @@ from ..state.standalone import standalone_tags
 VisibilitySetting = Literal["private", "unlisted", "listed", "inherit"]
 
 
-
 class LifecycleReport(Report):
     """The work as it now stands. `visibility` is the effective one.
 

@@ -33,17 +33,17 @@ def earlier_package(session: Session, target: Target, note: str) -> tuple[Deferr
         slug, task = each.current.name, decode_task(each.earlier.revision.task)
         own, pinned = content_files(task, each.earlier.revision), task.verifier_contract
         wanted = pinned, *each.checkers.values()
-        if pinned and each.checkers and each.checkers != lookup.for_new(pinned, target.owner).stages:
-            if wanted not in written:
-                written.add(wanted)
-                own |= mechanisms.contract(pinned, target.owner, InForce(target.owner, each.checkers), {}, own)
-                if not lookup.choice(pinned, target.owner):
-                    message = (
-                        f"The author of {pinned} has replaced its checker. The earlier one is published as "
-                        f"{target.owner}'s own, so a later pin of that Contract no longer takes its author's."
-                    )
-                    notes.append(Finding(slug, "", "checker_taken_over", message))
-                pinned = None
+        is_todays = not pinned or not each.checkers or each.checkers == lookup.for_new(pinned, target.owner).stages
+        if pinned and not is_todays and wanted not in written:
+            written.add(wanted)
+            own |= mechanisms.contract(pinned, target.owner, InForce(target.owner, each.checkers), {}, own)
+            if not lookup.choice(pinned, target.owner):
+                message = (
+                    f"The author of {pinned} has replaced its checker. The earlier one is published as "
+                    f"{target.owner}'s own, so a later pin of that Contract no longer takes its author's."
+                )
+                notes.append(Finding(slug, "", "checker_taken_over", message))
+            pinned = None
         state = replace(each.earlier, revision=replace(each.earlier.revision, note=note))
         campaign = None if target.campaign else state.campaign
         pins = {"campaign": campaign, "verifier_contract": pinned, "skills": task.skills}

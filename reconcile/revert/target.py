@@ -82,7 +82,8 @@ def operation_target(session: Session, number: int) -> Target:
         current, contract = latest[after.name], contract_of(before.value.revision.task)
         if _differ(current.value, after.value):
             last = next(ref for ref in tables.problems.history(current) if _was_published(session, ref))
-            cure = f"Revert the later operation first, or run `tfp-cas revert {after.name}@{before.value.revision.number}`."
+            revision = f"{after.name}@{before.value.revision.number}"
+            cure = f"Revert the later operation first, or go back past both with `tfp-cas revert {revision}`."
             target.changed_since.append(_conflict(session, ProblemEntry(after.name, "conflict"), last.operation, cure))
         # A checker of the owner's own is put back only if this very operation replaced it.
         choice = lookup.choice(contract, target.owner) if contract else None
