@@ -8,10 +8,10 @@ import typer
 
 from ...cas.errors import usage_error
 from ...reconcile.explain.report import DiffReport
-from ...reconcile.state.caller import LOCAL_USER
 from ..command import command, new_app
 from ..connecting import connect
 from ..diff.formats import Formats
+from ..diff.rerunning import same_store_options
 from ..invocation import DEFAULT_STORE, Invocation
 from ..output import EXIT_CHANGES
 from ..plan_options import ReplaceChecker, Select
@@ -31,6 +31,14 @@ def diff(
     select: Select = None,
     replace_checker: ReplaceChecker = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Read every file again, whatever is cached.")] = False,
+    git: Annotated[
+        str | None,
+        typer.Option(metavar="A[..B]", help="Compare DIR at commit A with DIR now, or at B. A...B starts where B branched."),
+    ] = None,
+    absent: Annotated[bool, typer.Option("--absent", help="Also list the open Problems that DIR leaves out.")] = False,
+    rejudge: Annotated[
+        bool, typer.Option("--rejudge", help="Also judge the recorded answers with this package's checkers.")
+    ] = False,
     problem: Annotated[str | None, typer.Option(metavar="SLUG", help="Explain this Problem in full.")] = None,
     only: Annotated[
         list[str] | None, typer.Option(metavar="ACTION", help="List these: create, revise, update, noop or conflict.")
@@ -45,25 +53,34 @@ def diff(
     """With one package, it compares that with the store. With two packages or two revisions, it compares those."""
     if markdown and cli.json:
         raise usage_error("--markdown and --json both write to stdout. Choose one.")
-    if sum((second is not None, watch, remote is not None)) > 1:
-        raise usage_error("Choose one of --watch, --remote and a second package or revision.")
+    if sum((second is not None, watch, remote is not None, git is not None)) > 1:
+        raise usage_error("Choose one of --watch, --remote, --git and a second package or revision.")
     if watch and exit_code:
         raise usage_error("A watch runs until it is stopped, so it has no --exit-code.")
-    if second is not None and (select or replace_checker):
+    has_two_sides = second is not None or git is not None
+    if rejudge and (has_two_sides or watch or remote):
+        raise usage_error("--rejudge compares one package with a store, once. Drop --watch, --remote, --git or the second package.")
+    if absent and watch:
+        raise usage_error("A watch does not list absent Problems. Drop --watch or --absent.")
+    if has_two_sides and (select or replace_checker):
         raise usage_error("--select and --replace-checker plan a publication, so they take one package and not two.")
     actions = [action.strip() for each in only or () for action in each.split(",")]
     view: dict[str, Any] = {"problem": problem, "only": actions, "exclude": exclude or ()}
-    if second is None:
+    if not has_two_sides:
         view |= {"select": select or None, "replace_checker": replace_checker}
         # A watch never uses the cache.
         view |= {} if watch else {"fresh": fresh}
+        view |= {name: True for name, wanted in (("absent", absent), ("rejudge", rejudge)) if wanted}
     publish_command = _draft_command(cli, first, select or [], replace_checker, remote)
     formats = Formats(cli.json, markdown, html, list_all=bool(actions or problem), publish_command=publish_command)
     if watch:
         registry = cli.registry_at(cli.find_store(Path(first)))
         formats.follow(registry.watch(first, awaited_store=Path(DEFAULT_STORE), **view))
         return None
-    report = _report(cli, first, second, view) if remote is None else connect(cli, remote).diff(first, **view)
+    if git is not None:
+        report = cli.registry_at(cli.find_store(Path(first))).diff_git(first, git, **view)
+    else:
+        report = _report(cli, first, second, view) if remote is None else connect(cli, remote).diff(first, **view)
     cli.end_progress()
     formats.save(report)
     if not cli.json:
@@ -77,10 +94,7 @@ def _draft_command(cli: Invocation, folder: str, select: list[str], replace_chec
     """The `draft` command for the same package, store and user as this diff."""
     words = ["tfp-cas", "draft", f"./{folder}" if folder.startswith("-") else folder]
     words += [word for glob in select for word in ("--select", glob)] + ["--replace-checker"] * replace_checker
-    local = {"--store": cli.named_store, "--as": None if cli.user == LOCAL_USER else cli.user, "--now": cli.now}
-    for option, value in ({"--remote": remote} if remote else local).items():
-        words += [option, value] if value else []
-    return shlex.join(words)
+    return shlex.join(words + same_store_options(cli, remote))
 
 
 def _report(cli: Invocation, first: str, second: str | None, view: dict[str, Any]) -> DiffReport:

@@ -46,7 +46,7 @@ def _blocks(report: DiffReport, room: int | None, publish_command: str | None) -
     if reconciliation := report.reconciliation:
         rows = (ACTIONS, ["---:"] * len(ACTIONS), [f"{reconciliation.counts[action]:,}" for action in ACTIONS])
         yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
-        if not reconciliation.has_changes:
+        if not reconciliation.has_changes and not report.absent:
             yield "No changes."
         for title, lines in lasting_effects(report).items():
             yield from _section(title, lines)

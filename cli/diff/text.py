@@ -10,6 +10,8 @@ from ...server.diff_page.wording import (
     detail,
     entry_name,
     first_slugs,
+    left_out,
+    rejudged_answers,
     new_mechanism,
     notices,
     publishing,
@@ -24,6 +26,7 @@ from .selection import listed
 
 _PROBLEMS_SHOWN = 8
 _MECHANISMS_SHOWN = 5
+_ANSWERS_SHOWN = 20
 _VALUE_LENGTH = 80
 
 
@@ -48,9 +51,16 @@ def render_text(report: DiffReport, *, list_all: bool = False, publish_command: 
     render_warnings(reconciliation.warnings)
     render_findings([], report.notes)
     render_commitments(reconciliation.new_evaluations)
-    if list_all or reconciliation.has_changes:
+    for line in left_out(report):
+        say(Toned(line, "changed"))
+    answers = rejudged_answers(report)
+    for line in answers if list_all else answers[:_ANSWERS_SHOWN]:
+        say(line)
+    if not list_all and (more := len(answers[_ANSWERS_SHOWN:])):
+        say(Toned(f"... and {more:,} more. --json lists them all.", "faint"))
+    if list_all or reconciliation.has_changes or report.absent:
         say()
-    say(Toned(counts_line(reconciliation.counts), "strong"), _beyond_counts(reconciliation))
+    say(Toned(counts_line(reconciliation.counts), "strong"), _beyond_counts(reconciliation, len(report.absent or ())))
     render_conformance(report.conformance, report.images)
     for notice in notices(report):
         say(notice)
@@ -59,10 +69,10 @@ def render_text(report: DiffReport, *, list_all: bool = False, publish_command: 
     say(Toned(compared_with(report), "faint"))
 
 
-def _beyond_counts(reconciliation: Reconciliation) -> str:
-    if reconciliation.checker_changes:
-        return f"; {counted(len(reconciliation.checker_changes), 'checker')} replaced"
-    return "" if reconciliation.has_changes else ". No changes."
+def _beyond_counts(reconciliation: Reconciliation, absent: int) -> str:
+    checkers = len(reconciliation.checker_changes)
+    more = f"; {counted(checkers, 'checker')} replaced" * bool(checkers) + f"; {absent:,} left out" * bool(absent)
+    return more if more or reconciliation.has_changes else ". No changes."
 
 
 def _render_actions(reconciliation: Reconciliation, room: int | None) -> None:

@@ -20,6 +20,8 @@ class DiffMethods(RegistryBase):
         select: Sequence[str] | None = None,
         replace_checker: bool = False,
         fresh: bool = False,
+        absent: bool = False,
+        rejudge: bool = False,
         problem: str | None = None,
         only: Collection[str] = (),
         exclude: Collection[str] = (),
@@ -28,12 +30,21 @@ class DiffMethods(RegistryBase):
 
         `select` takes only the Problems whose slugs its globs match. `replace_checker` lets the package replace the
         checker of other Problems that have the same Contract. `fresh` reads every file, whatever is cached.
+        `absent` also lists the Campaign's open Problems that the package leaves out.
+        `rejudge` also runs the recorded answers through the package's checkers, and says which results would change.
         """
         from ..decide.preparation import PlanOptions
+        from ..explain.absent import diff_with_absent
         from ..explain.diffing import diff
         from ..explain.narrowing import View
 
-        return self._run(diff, files, View(problem, only, exclude), PlanOptions(select, replace_checker, fresh))
+        options = PlanOptions(select, replace_checker, fresh)
+        report = self._run(diff_with_absent if absent else diff, files, View(problem, only, exclude), options)
+        if rejudge:
+            from ..solve.previewing import with_rejudged
+
+            return self._run(with_rejudged, report, files, options)
+        return report
 
     def diff_revisions(
         self,
@@ -64,6 +75,21 @@ class DiffMethods(RegistryBase):
         from ..explain.narrowing import View
 
         return self._run(compare_packages, before, after, View(problem, only, exclude))
+
+    def diff_git(
+        self,
+        folder: str | os.PathLike[str],
+        commits: str,
+        *,
+        problem: str | None = None,
+        only: Collection[str] = (),
+        exclude: Collection[str] = (),
+    ) -> DiffReport:
+        """Compare a folder at git's commit `A` with the folder now, or over `A..B` or `A...B`. It needs no store."""
+        from ..explain.git_diffing import diff_git
+        from ..explain.narrowing import View
+
+        return self._run(diff_git, Path(folder), commits, View(problem, only, exclude))
 
     def watch(
         self,

@@ -17,7 +17,8 @@ from ..decide.step import Step
 from ..model.records import CampaignState, ProblemState, Revision
 from ..package.compile import Package, compile_package
 from ..package.compiled import CompiledProblem
-from ..package.file_tree import Source, refusal
+from ..package.file_tree import FileTree, MappingTree, Source, refusal
+from ..package.root import compile_root
 from ..package.sources import open_tree
 from ..state.caller import LOCAL_USER, Caller
 from ..state.implementations import contract_of
@@ -52,16 +53,24 @@ def compare_revisions(session: Session, before: str, after: str, view: View) -> 
 def compare_packages(session: Session, before: Source, after: Source, view: View) -> DiffReport:
     """What publishing `after` would do to a store that held only `before`."""
     names = _name(before, "before"), _name(after, "after")
-    old, new = (compile_package(open_tree(each), progress=session.progress) for each in (before, after))
+    return compare_trees(session, open_tree(before), open_tree(after), names, view)
+
+
+def compare_trees(
+    session: Session, before: FileTree | None, after: FileTree | None, names: tuple[str, str], view: View
+) -> DiffReport:
+    """A side that is None has no package, and so no Problems."""
+    old, new = (compile_package(each, progress=session.progress) if each else _no_package() for each in (before, after))
     olds, news = ({each.slug: each for each in _resolved(session, package)} for package in (old, new))
-    report = DiffReport([], new.notes, comparison=Comparison("folders", *names, sorted(olds.keys() - news.keys())))
+    report = DiffReport([], new.notes, comparison=Comparison("folders", *names))
     for name, package in zip(names, (old, new), strict=True):
         report.errors += [replace(error, file=f"{name}/{error.file}") for error in package.errors]
     if report.errors:
-        report.comparison = Comparison("folders", *names)
         report.fail(refusal(report.errors))
         return report
 
+    report.absent = sorted(olds.keys() - news.keys())
+    report.comparison = Comparison("folders", *names, report.absent)
     explainer = Explainer(
         Side(session, old, olds.values()),
         Side(session, new, news.values()),
@@ -90,6 +99,11 @@ def compare_packages(session: Session, before: Source, after: Source, view: View
             view.problem, olds[view.problem], news[view.problem], report.reconciliation.new_mechanisms
         )
     return view.narrow(report)
+
+
+def _no_package() -> Package:
+    nothing = MappingTree({})
+    return Package(nothing, compile_root(nothing), [])
 
 
 def _name(source: Source, otherwise: str) -> str:

@@ -4,12 +4,13 @@ import re
 from itertools import pairwise
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from ..checkers.conformance import FixtureResult, ImageState
 from ..decide.changes import Field
 from ..decide.reconciliation import Reconciliation
 from ..model.findings import Finding
+from ..model.rejudging import ChangedResult, RejudgeEffect
 from ..model.reports import Report
 from .shard_forecast import ShardForecast
 
@@ -139,3 +140,8 @@ class DiffReport(Report):
     comparison: Comparison | None = None
     hidden: int = 0
     hidden_causes: int = 0
+    # Only with --absent, --git or two folders: the slugs that the package leaves out. They stay published.
+    absent: list[str] | UnsetType = UNSET
+    # Only with --rejudge: the recorded answers whose result would change, and what that does to each Problem.
+    rejudged: list[ChangedResult] | UnsetType = UNSET
+    rejudge_effects: list[RejudgeEffect] | UnsetType = UNSET

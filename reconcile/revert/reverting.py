@@ -35,7 +35,7 @@ def revert(
         find_target = partial(operation_target, session, number)
     else:
         raise usage_error("Give either SLUG@N or --operation N.")
-    if dry_run and expect:
+    if dry_run and expect is not None:
         raise usage_error("--expect publishes what a dry run showed, so leave out --dry-run.")
     version, target = session.store.last_version(), find_target()
     report = RevertReport([], list(target.notes), reverted=target.name, dry_run=dry_run, counts={}, kept=target.kept)
@@ -51,7 +51,7 @@ def revert(
                 _explain(session, target, comparison, report)
                 report.diff_id = diff_id_of(prepared.package.plan_hash, state)
                 return report
-            if expect:
+            if expect is not None:
                 require_plan(expect, prepared.package.plan_hash)
             with session.transaction("revert") as operation:
                 _require_same(target, find_target() if operation.after_version != version else target)

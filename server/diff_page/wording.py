@@ -3,9 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec import UNSET
+
 from ...reconcile.decide.reconciliation import CampaignEntry, CheckerChange, NewEvaluation, NewMechanism, ProblemEntry
 from ...reconcile.explain.report import Cause, DiffReport, Line
 from ...reconcile.model.findings import Finding, counted
+from ...reconcile.model.rejudging import effect_sentences
 from .escaping import escaped
 
 _KINDS = {
@@ -16,6 +19,7 @@ _KINDS = {
 }
 _UNQUOTED = {"binary": "binary, or not UTF-8", "large": "too large to compare", "sealed": "sealed, so not shown"}
 _ANOTHER_USERS = "Use a slug and data of your own, or ask an administrator to publish it."
+_COMMAND_MAX_LENGTH = 200
 _STANDING = {"trusted": "trusted", "admin": "an administrator"}
 
 
@@ -168,7 +172,31 @@ def lasting_effects(report: DiffReport) -> dict[str, list[str]]:
     return {
         "Checkers replaced": list(map(checker_change, whole.checker_changes)),
         "Sealed for good": commitments(whole.new_evaluations),
+        "Left out, but still published": left_out(report),
+        "Answers judged again": rejudged_answers(report),
     }
+
+
+def left_out(report: DiffReport) -> list[str]:
+    """Deleting a Problem's folder unpublishes nothing, which nobody who knows git would expect."""
+    if not (slugs := report.absent):
+        return []
+    source = f"in {report.comparison.before}" if report.comparison else "open in the Campaign"
+    verb, them = ("is", "it") if len(slugs) == 1 else ("are", "them")
+    lines = [
+        f"{counted(len(slugs), 'Problem')} {verb} {source}, but left out here: {_some(slugs)}.",
+        f"Publishing removes nothing, so whatever has been published of {them} stays published.",
+    ]
+    if len(command := " ".join(slugs)) <= _COMMAND_MAX_LENGTH:
+        return [*lines, f"To take {them} out of use: tfp-cas archive {command}"]
+    return [*lines, "To take them out of use, run this diff with --json | jq -r '.absent[]' | tfp-cas archive -"]
+
+
+def rejudged_answers(report: DiffReport) -> list[str]:
+    """With --rejudge: what happens to each Problem's answers and record, and then each answer that changes."""
+    if report.rejudge_effects is UNSET or report.rejudged is UNSET:
+        return []
+    return [*effect_sentences(report.rejudge_effects, report.rejudged), *map(str, report.rejudged)]
 
 
 def checker_change(change: CheckerChange) -> str:
@@ -206,8 +234,6 @@ def notices(report: DiffReport) -> Iterator[str]:
             yield f"This rests on your being {name}. Otherwise it would be a conflict for {_some(names)}."
     if adopted := [entry.slug for entry in entries if entry.adopted]:
         yield f"Adopted from a hosted receipt, so the published content is the author's word: {_some(adopted)}."
-    if report.comparison and report.comparison.omitted:
-        yield f"Only in {report.comparison.before}, and left untouched: {_some(report.comparison.omitted)}."
     if shards := report.shards:
         sending = f"The hosted CLI would send {'about ' * shards.estimated}{counted(shards.planned_shards, 'shard')}"
         if shards.stops_at_shard:
