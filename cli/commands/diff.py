@@ -33,7 +33,9 @@ def diff(
     fresh: Annotated[bool, typer.Option("--fresh", help="Read every file again, whatever is cached.")] = False,
     git: Annotated[
         str | None,
-        typer.Option(metavar="A[..B]", help="Compare DIR at commit A with DIR now, or at B. A...B starts where B branched."),
+        typer.Option(
+            metavar="A[..B]", help="Compare DIR at commit A with DIR now, or at B. A...B starts where B branched."
+        ),
     ] = None,
     absent: Annotated[bool, typer.Option("--absent", help="Also list the open Problems that DIR leaves out.")] = False,
     rejudge: Annotated[
@@ -59,7 +61,9 @@ def diff(
         raise usage_error("A watch runs until it is stopped, so it has no --exit-code.")
     has_two_sides = second is not None or git is not None
     if rejudge and (has_two_sides or watch or remote):
-        raise usage_error("--rejudge compares one package with a store, once. Drop --watch, --remote, --git or the second package.")
+        raise usage_error(
+            "--rejudge compares one package with a store, once. Drop --watch, --remote, --git or the second package."
+        )
     if absent and watch:
         raise usage_error("A watch does not list absent Problems. Drop --watch or --absent.")
     if has_two_sides and (select or replace_checker):

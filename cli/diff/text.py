@@ -11,10 +11,10 @@ from ...server.diff_page.wording import (
     entry_name,
     first_slugs,
     left_out,
-    rejudged_answers,
     new_mechanism,
     notices,
     publishing,
+    rejudged_answers,
     resolution,
 )
 from ..render.conformance import render_conformance

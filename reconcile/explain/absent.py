@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from ...cas.errors import usage_error
 from ..decide.preparation import PlanOptions
 from ..package.file_tree import Source
-from .diffing import diff
 from ..state.access import Access
 from ..state.session import Session
+from .diffing import diff
 from .narrowing import EVERYTHING, View
 from .report import DiffReport
 

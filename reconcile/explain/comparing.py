@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Raw
 from msgspec.structs import replace
@@ -110,7 +110,7 @@ def _name(source: Source, otherwise: str) -> str:
     return otherwise if isinstance(source, Mapping) else os.fspath(source).encode(errors="backslashreplace").decode()
 
 
-def _resolved(session: Session, package: Package) -> list[CompiledProblem]:
+def _resolved(session: Session, package: Package) -> Sequence[CompiledProblem]:
     """Its Problems. A pin that the store lacks is compared by its id; any other fault of a pin is an error."""
     if package.errors:
         return []

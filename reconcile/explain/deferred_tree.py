@@ -5,7 +5,7 @@ from typing import IO
 
 from msgspec import Struct
 
-from ...cas.blob import Blob, blob_of, hash_stream
+from ...cas.blob import PACKED_MAX_BYTES, Blob, blob_of, hash_stream
 from ..package.file_tree import Kind, MappingTree, TooLarge, normal_name
 
 
@@ -42,7 +42,8 @@ class DeferredTree(MappingTree):
         if deferred.address and not whole:
             return Blob(deferred.address, deferred.size, path)
         with deferred.open() as stream:
-            return blob_of(stream.read(), path) if whole else hash_stream(stream, location=path)
+            is_kept = whole or deferred.size <= PACKED_MAX_BYTES
+            return blob_of(stream.read(), path) if is_kept else hash_stream(stream, location=path)
 
     def open(self, blob: Blob) -> IO[bytes]:
         deferred = self._deferred.get(blob.location)

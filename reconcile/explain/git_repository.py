@@ -30,7 +30,9 @@ class GitRepository:
         try:
             above = os.fsdecode(self._git("rev-parse", "--show-prefix").removesuffix(b"\n"))
         except _GitFailed as error:
-            raise usage_error(f"--git needs a folder in a git repository, and git says of {folder}: {error.cause}") from None
+            raise usage_error(
+                f"--git needs a folder in a git repository, and git says of {folder}: {error.cause}"
+            ) from None
         # The folder's path from the top of the repository: empty, or with a final slash.
         self.prefix = above + "".join(f"{name}/" for name in self._folder.relative_to(self._start).parts)
 
@@ -64,13 +66,13 @@ class GitRepository:
         entries, special = {}, []
         for line in self._git("ls-tree", "--full-tree", "-rlz", f"{commit}:{self.prefix}").split(b"\0")[:-1]:
             facts, _, name = line.partition(b"\t")
-            mode, _, blob, size = facts.split()
+            mode, _, blob, digits = facts.split()
             if mode not in _FILE_MODES:
                 special.append(os.fsdecode(name))
-            elif not size.isdigit():
+            elif not digits.isdigit():
                 raise TfpCasError("io_error", f"git has no content for {quoted(os.fsdecode(name))}. Run `git fsck`.")
             elif b"/." not in b"/" + name:
-                entries[os.fsdecode(name)] = blob, int(size)
+                entries[os.fsdecode(name)] = blob, int(digits)
         files: dict[str, bytes | Deferred] = {}
         if beside_checkout:
             files.update(self._checked_out(entries.keys() - self._changed_since(commit)))
@@ -125,7 +127,12 @@ class GitRepository:
         command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
         try:
             done = subprocess.run(
-                command, cwd=self._start, input=given, stdout=into or subprocess.PIPE, stderr=subprocess.PIPE, check=False
+                command,
+                cwd=self._start,
+                input=given,
+                stdout=into or subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                check=False,
             )
         except FileNotFoundError:
             raise usage_error("--git needs the git program. Install it, and put it on PATH.") from None

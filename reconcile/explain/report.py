@@ -140,8 +140,8 @@ class DiffReport(Report):
     comparison: Comparison | None = None
     hidden: int = 0
     hidden_causes: int = 0
-    # Only with --absent, --git or two folders: the slugs that the package leaves out. They stay published.
-    absent: list[str] | UnsetType = UNSET
+    # Null except with --absent, --git or two folders: the slugs that the package leaves out. They stay published.
+    absent: list[str] | None = None
     # Only with --rejudge: the recorded answers whose result would change, and what that does to each Problem.
     rejudged: list[ChangedResult] | UnsetType = UNSET
     rejudge_effects: list[RejudgeEffect] | UnsetType = UNSET

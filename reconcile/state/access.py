@@ -136,7 +136,8 @@ class Access:
             if address == upload.archive or address in sealed:
                 yield upload, True
             elif upload.tree and any(each.content_hash == address for each in read_tree(objects.read(upload.tree))):
-                yield upload, False
+                # Until it has been compiled, nobody knows which of its files are sealed.
+                yield upload, upload.inventory is None
 
     def _held_back_by(self, address: str) -> set[str]:
         """The users who are holding back an object that the caller sees, and that `under_seal` leaves out."""

@@ -207,7 +207,7 @@ def test_log_and_revisions(tmp_path):
     )
     run("user", "grant", "ada", "author", "--now", "2030-01-03")
     assert transcript("log", "sum") == dedent("""\
-        revision 2  prv_…  2030-01-02T00:00:00Z  local
+        revision 2  prv_…  2030-01-02T00:00:00Z  local  operation 2
           | Shorter.
           changed: statement_md
           ~ statement.md changed
@@ -215,7 +215,7 @@ def test_log_and_revisions(tmp_path):
               1 + Solve it.
                         ^^
 
-        revision 1  prv_…  2030-01-01T00:00:00Z  local
+        revision 1  prv_…  2030-01-01T00:00:00Z  local  operation 1
         """)
     assert transcript("log") == dedent("""\
         3  2030-01-03T00:00:00Z  local  user grant  ada; ability author
@@ -240,7 +240,7 @@ def test_two_folders_need_no_store(tmp_path):
     write(tmp_path / "old", campaign(problem("a"), problem("b")))
     write(tmp_path / "v@2", campaign(problem("a", "Other.\n")))
     text = run("diff", "old", "v@2").out
-    assert "1 + Other." in text and "Only in old, and left untouched: b." in text
+    assert "1 + Other." in text and "1 Problem is in old, but left out here: b." in text
     assert "compares with an empty one" in run("diff", "old").out
     assert not (tmp_path / ".tfp-cas").exists()
 
