@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import msgspec
 
@@ -31,6 +32,9 @@ EXIT_CODES: dict[ErrorCode, int] = {
     "newer_format": 6,
     "io_error": 6,
 }
+_ITEMS_AT_ONCE = 16
+# Marks the place of a list. JSON never holds this byte.
+_GAP = b"\0"
 
 
 class JsonOutput:
@@ -49,12 +53,36 @@ class JsonOutput:
     def finish(self, document: object) -> None:
         write = sys.stdout.buffer.write
         if self._streamed is None:
-            write(msgspec.json.encode(document))
+            sys.stdout.buffer.writelines(_json_pieces(document))
         else:
             rest = msgspec.to_builtins(document)
             rest.pop(self._streamed, None)
             write(b"]," + msgspec.json.encode(rest)[1:])
         write(b"\n")
+
+
+def _json_pieces(document: object) -> Iterator[bytes]:
+    """The document's JSON. Its long lists are encoded a little at a time, so that it is never in memory whole."""
+    lists: list[Sequence[object]] = []
+
+    def with_gaps(value: Any) -> Any:
+        if isinstance(value, msgspec.Struct):
+            fields = {name: with_gaps(each) for name, each in msgspec.structs.asdict(value).items()}
+            return msgspec.structs.replace(value, **fields)
+        if not isinstance(value, Sequence) or isinstance(value, str | bytes):
+            return value
+        if isinstance(value, list | tuple) and len(value) <= _ITEMS_AT_ONCE:
+            return value
+        lists.append(value)
+        return msgspec.Raw(_GAP)
+
+    first, *others = msgspec.json.encode(with_gaps(document)).split(_GAP)
+    yield first
+    for items, following in zip(lists, others, strict=True):
+        yield b"["
+        for start in range(0, len(items), _ITEMS_AT_ONCE):
+            yield (b"," if start else b"") + msgspec.json.encode(items[start : start + _ITEMS_AT_ONCE])[1:-1]
+        yield b"]" + following
 
 
 @contextmanager

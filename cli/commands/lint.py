@@ -35,4 +35,4 @@ def lint(
     folder: Package,
     fix: Annotated[bool, typer.Option("--fix", help="Record each fixture file's hash and size.")] = False,
 ) -> LintReport:
-    return cli.registry(folder).lint(folder, fix=fix)
+    return cli.registry(folder).lint(folder, fix=fix, lazy_plan=True)

@@ -43,11 +43,16 @@ class PackageMethods(RegistryBase):
             )
         )
 
-    def lint(self, files: Source, *, fix: bool = False) -> LintReport:
-        """Check a package and give its plan. Its errors are reported, not raised."""
+    def lint(self, files: Source, *, fix: bool = False, lazy_plan: bool = False) -> LintReport:
+        """Check a package and give its plan. Its errors are reported, not raised.
+
+        With `lazy_plan`, `plan.problems` is no list, but decodes each Problem on use, which saves memory.
+        """
         from ..package.linting import lint
 
-        return self._run(lambda session: lint(files, _template_errors, fix=fix, progress=session.progress))
+        return self._run(
+            lambda session: lint(files, _template_errors, fix=fix, lazy_plan=lazy_plan, progress=session.progress)
+        )
 
 
 def _template_errors(tree: FileTree) -> list[Finding]:

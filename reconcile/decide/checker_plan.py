@@ -118,7 +118,7 @@ class CheckerPlan:
     def _plan_pins(self) -> None:
         """A Problem that pins another user's Contract takes that user's present checkers when it is published."""
         for step in self._steps:
-            if not (step.problem.pins and step.problem.pins_contract):
+            if step.is_plain or not step.problem.pins_contract:
                 continue
             contract = contract_of(step.problem.task) or ""
             if contract in self.authored or self._lookup.choice(contract, self._owner):

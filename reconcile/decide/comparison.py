@@ -13,7 +13,7 @@ from ..package.mechanism import Mechanism
 from ..state.session import Session
 from .checker_plan import CheckerPlan, Replaceable
 from .commitments import described_evaluations
-from .decision import Decision, decide, decide_campaign
+from .decision import Decision, count_actions, decide, decide_campaign
 from .duplicates import possible_duplicates
 from .pins import Pins
 from .reconciliation import (
@@ -25,8 +25,8 @@ from .reconciliation import (
     campaign_entry,
     reconciliation_of,
 )
-from .sealing import Evaluations, leaks, sealing_warnings
-from .step import Step
+from .sealing import Evaluations, leaks, sealing_steps, sealing_warnings
+from .step import Step, decided_steps
 
 
 class Comparison:
@@ -40,13 +40,13 @@ class Comparison:
             self.caller = caller = session.caller()
             pins = Pins(session, package)
             problems, self.aliases = pins.resolve(), pins.aliases
-            current = tables.problems.get_many([problem.slug for problem in problems])
+            stored_lone = [] if package.campaign else list(tables.problems.get_many(problems.slugs).values())
             # All of a package's Problems are in one Campaign: the one it names, or a lone Problem's own.
             self.named_campaign = package.campaign.slug if package.campaign else problems[0].campaign
-            self.campaign_slug = self.named_campaign or next((ref.value.campaign for ref in current.values()), None)
+            self.campaign_slug = self.named_campaign or next((ref.value.campaign for ref in stored_lone), None)
             self.campaign = tables.campaigns.get(self.campaign_slug) if self.campaign_slug else None
             # Whose the Problems are or will be. An administrator acquires nothing by publishing another's work.
-            existing = self.campaign or (None if package.campaign else next(iter(current.values()), None))
+            existing = self.campaign or next(iter(stored_lone), None)
             self.owner = existing.value.owner if existing else caller.name
             stored = tables.mechanisms.get_many(package.mechanisms)
             self.new_mechanisms = [each for name, each in package.mechanisms.items() if name not in stored]
@@ -55,10 +55,7 @@ class Comparison:
 
             campaign = self.campaign_state
             self.campaign_decision = decide_campaign(package.campaign, campaign, caller)
-            self.steps: list[Step] = []
-            for problem in problems:
-                ref = current.get(problem.slug)
-                self.steps.append(Step(problem, ref, decide(problem, ref.value if ref else None, campaign, caller)))
+            self.steps = decided_steps(problems, tables.problems, lambda new, old: decide(new, old, campaign, caller))
             # Another user's checkers are not the caller's to know of.
             manages = caller.manages(self.owner)
             self.checkers = CheckerPlan(session, package, self.owner, self.steps, replace_checker) if manages else None
@@ -82,6 +79,11 @@ class Comparison:
         return described_evaluations(self.new_evaluations, self.steps)
 
     @cached_property
+    def summary(self) -> Reconciliation:
+        """The reconciliation with its full counts, but with no entry for any Problem."""
+        return self._reconciliation([])
+
+    @cached_property
     def reconciliation(self) -> Reconciliation:
         return self._reconciliation([step.entry() for step in self.steps])
 
@@ -101,6 +103,7 @@ class Comparison:
         for index in edited:
             entries[index] = self.steps[index].entry()
         self.reconciliation = self._reconciliation(entries)
+        vars(self).pop("summary", None)
         vars(self.package).pop("plan_hash", None)
 
     @property
@@ -109,7 +112,7 @@ class Comparison:
         return self.package.notes + [
             Finding(step.problem.file, "/revision_note", "stale_revision_note", message)
             for step in self.steps
-            if step.problem.revision_note and step.current and step.decision.action == "revise"
+            if step.decision.action == "revise" and step.problem.revision_note and step.current
             if step.problem.revision_note == step.current.value.revision.note
         ]
 
@@ -118,7 +121,7 @@ class Comparison:
         if self.errors:
             only_images = len(self._image_errors) == len(self.errors)
             error = self.caller.lacks("custom_verifier", "use a custom image") if only_images else refusal(self.errors)
-        elif conflict := self.reconciliation.refusal():
+        elif self.summary.has_conflicts and (conflict := self.reconciliation.refusal()):
             error = conflict
         else:
             return None
@@ -143,16 +146,16 @@ class Comparison:
         if at_root and self.campaign_decision.action != "conflict":
             self.campaign_decision = at_root
         for step in self.steps:
-            found = _first_conflict(conflicts, step.problem.mechanisms)
+            found = None if step.is_plain else _first_conflict(conflicts, step.problem.mechanisms)
             if found and step.decision.action != "conflict":
                 step.decision = found
 
     def _check_sealing(self, steps: list[Step]) -> None:
         revising = [step for step in steps if step.decision.action in ("create", "revise")]
-        if leaking := leaks(self.session, [step.problem for step in revising], self.new_mechanisms):
+        if leaking := leaks(self.session, (step.problem for step in revising), self.new_mechanisms):
             self._refuse_leaks(leaking, steps)
-        if sealing := [step for step in revising if step.problem.sealed and step.decision.action != "conflict"]:
-            evaluations = Evaluations(self.session, [step.problem for step in sealing])
+        if sealing := sealing_steps(revising):
+            evaluations = Evaluations(self.session, (step.problem for step in sealing))
             for step in sealing:
                 joined = evaluations.join(step.problem, step.current.value.owner if step.current else self.owner)
                 if isinstance(joined, Decision):
@@ -166,7 +169,7 @@ class Comparison:
         if at_root and self.campaign_decision.action != "conflict":
             self.campaign_decision = at_root
         for step in steps:
-            leak = leaking.get(step.problem.slug) or _first_conflict(leaking, step.problem.mechanisms) or at_root
+            leak = leaking.get(step.slug) or _first_conflict(leaking, step.problem.mechanisms) or at_root
             if leak and step.decision.action != "conflict":
                 step.decision = leak
 
@@ -180,7 +183,7 @@ class Comparison:
         slug, planned, current = self.named_campaign, self.package.campaign, self.campaign_state
         # An Implementation that takes another's place is listed as new, even if the store has had it before.
         new = {each.id for each in self.new_mechanisms}.union(each.after for each in self.checker_changes)
-        return reconciliation_of(
+        reconciliation = reconciliation_of(
             campaign_entry(slug, planned, current, self.campaign_decision) if slug and (planned or current) else None,
             entries,
             [each for name, each in self.package.mechanisms.items() if name in new],
@@ -188,6 +191,9 @@ class Comparison:
             self.warnings,
             self.described_evaluations,
         )
+        if not entries:
+            reconciliation.counts = count_actions([step.decision.action for step in self.steps])
+        return reconciliation
 
 
 def _first_conflict(conflicts: Mapping[str, Decision], mechanisms: list[Mechanism]) -> Decision | None:

@@ -53,11 +53,11 @@ class StateDigest:
 
     def _sum_of_problems(self, steps: Iterable[Step]) -> int:
         table, before = self._tables.problems, self._start.value
-        return _sum_of((each.problem.slug, each.problem.fingerprint, before(table, each.current)) for each in steps)
+        return _sum_of((each.slug, each.problem.fingerprint, before(table, each.current)) for each in steps)
 
 
 def _sum_of(facts: Iterable[object]) -> int:
-    return sum([int.from_bytes(sha256(_encode(fact)).digest()) for fact in facts])
+    return sum(int.from_bytes(sha256(_encode(fact)).digest()) for fact in facts)
 
 
 def state_of(comparison: Comparison, run: str | None = None) -> str:

@@ -3,32 +3,33 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ..package.compiled import CompiledProblem
+from ..package.spool import in_pages
 from ..state.session import Session
 from ..state.tags import task_tag
 from .reconciliation import PlanWarning
-from .step import Step
+from .step import PAGE_PROBLEMS, Step
 
 POSSIBLE_DUPLICATE = "possible_duplicate"
 
 
 def possible_duplicates(session: Session, campaign: str, is_new: bool, steps: Sequence[Step]) -> list[PlanWarning]:
-    created = [step.problem for step in steps if step.decision.action == "create"]
+    created = [step for step in steps if step.decision.action == "create"]
     if not created:
         return []
     # What the batch leaves each of its Problems as counts, not what they were.
-    settled = [step for step in steps if step.current and step.decision.action != "conflict"]
+    settled = [step for step in steps if step.decision.action not in ("create", "conflict")]
     first = {
-        step.problem.fingerprint: step.problem.slug
+        step.problem.fingerprint: step.slug
         for step in reversed(settled)
         if step.current and step.current.value.status == "open"
     }
-    if not is_new:
-        wanted = {task_tag(campaign, each.fingerprint): each.fingerprint for each in created}
-        in_batch = {step.problem.slug for step in settled}
+    in_batch = {step.slug for step in settled}
+    for page in () if is_new else in_pages((step.problem.fingerprint for step in created), PAGE_PROBLEMS):
+        wanted = {task_tag(campaign, fingerprint): fingerprint for fingerprint in page}
         for tag in session.tables.problems.possible_tags(wanted):
             if wanted[tag] not in first and (slug := _live_holder(session, tag, in_batch)):
                 first[wanted[tag]] = slug
-    return duplicate_warnings(created, first)
+    return duplicate_warnings((step.problem for step in created), first)
 
 
 def duplicate_warnings(created: Iterable[CompiledProblem], holders: Mapping[str, str]) -> list[PlanWarning]:

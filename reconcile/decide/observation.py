@@ -58,10 +58,11 @@ def observed_checkers(
     """
     session, owner, tables = comparison.session, comparison.owner, comparison.session.tables
     known = set() if known is None else known
-    own = (each for step in steps for each in step.problem.mechanisms)
+    special = [step for step in steps if not step.is_plain]
+    own = (each for step in special for each in step.problem.mechanisms)
     authored = authored_stages([*comparison.package.root.mechanisms.own, *own])
     authored = {contract: stages for contract, stages in authored.items() if f"replaces {contract}" not in known}
-    pinning = (step.problem for step in steps if step.problem.pins and step.problem.pins_contract)
+    pinning = (step.problem for step in special if step.problem.pins_contract)
     pinned = {each for problem in pinning if (each := contract_of(problem.task)) and f"pins {each}" not in known}
     if not authored and not pinned:
         return {}

@@ -10,6 +10,7 @@ from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile
 from ..package.plan import PlannedProblem
+from ..package.problem_list import ProblemList
 from ..state.session import Session
 
 
@@ -31,12 +32,15 @@ class Pins:
             if pin.id not in known
         ]
 
-    def resolve(self) -> list[CompiledProblem]:
+    def resolve(self) -> ProblemList:
         """The package's Problems, with aliases followed and pinned Contracts' slots checked."""
-        package = self._package
-        problems = [self._resolve(problem) if problem.pins else problem for problem in package.problems]
-        if any(problem.sealed and problem.pins_contract for problem in problems):
-            self.errors += package.sealed_copies([problem for problem in problems if problem.sealed], problems)
+        problems, seals_by_pin = self._package.problems.copy(), False
+        for index in problems.special_indexes:
+            if (problem := problems[index]).pins:
+                problem = problems[index] = self._resolve(problem)
+                seals_by_pin |= bool(problem.sealed and problem.pins_contract)
+        if seals_by_pin:
+            self.errors += self._package.sealed_copies((each for each in problems.special if each.sealed), problems)
         return problems
 
     def _resolve(self, problem: CompiledProblem) -> CompiledProblem:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ...cas.errors import TfpCasError
 from ..checkers.conformance import Conformance, check_conformance
 from ..model.findings import Finding
-from ..package.compile import Package, compile_package
+from ..package.compile import Compilation, Package
 from ..package.file_tree import FileTree, Source, refusal
 from ..package.sources import open_tree
 from ..state.session import Session
@@ -47,13 +47,17 @@ def prepare(
     to_store: bool = False,
     save_cache: bool = False,
 ) -> Prepared:
-    tree = open_tree(source, to_store=to_store)
-    package = compile_package(
-        tree,
-        select=options.select,
-        fresh=options.fresh,
-        cache_folder=session.cache_folder,
-        save_cache=save_cache,
-        progress=session.progress,
-    )
+    return finish(session, begin(session, source, options, to_store=to_store, save_cache=save_cache), options)
+
+
+def begin(
+    session: Session, source: Source | FileTree, options: PlanOptions, *, to_store: bool, save_cache: bool
+) -> Compilation:
+    """The first half of `prepare`, which reads no Problem yet."""
+    tree, folder = open_tree(source, to_store=to_store), session.cache_folder
+    return Compilation(tree, fresh=options.fresh, cache_folder=folder, save_cache=save_cache, progress=session.progress)
+
+
+def finish(session: Session, compilation: Compilation, options: PlanOptions) -> Prepared:
+    package = compilation.package(options.select)
     return Prepared(package, Conformance() if package.errors else check_conformance(session, package))

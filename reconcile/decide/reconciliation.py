@@ -98,6 +98,10 @@ class Reconciliation(Struct):
         return [entry for entry in entries if entry and entry.action == "conflict"]
 
     @property
+    def has_conflicts(self) -> bool:
+        return bool(self.counts["conflict"] or (self.campaign and self.campaign.action == "conflict"))
+
+    @property
     def has_changes(self) -> bool:
         campaign_changes = self.campaign is not None and self.campaign.action != "reuse"
         problems_change = self.counts["noop"] < sum(self.counts.values())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
-from itertools import islice
+from itertools import chain, islice
 
 from ...cas.blob import PREFIX, Blob
 from ..model.records import Evaluation
@@ -11,13 +11,14 @@ from ..model.sealed_sizes import SEALED_MIN_BYTES, SHARED_WARNING_BYTES
 from ..model.task import decode_task
 from ..package.compiled import CompiledProblem
 from ..package.mechanism import Mechanism
+from ..package.spool import in_pages
 from ..state.access import Access
 from ..state.seals import evaluations_of, under_seal, unsealed_at
 from ..state.session import Session
 from ..state.tags import link_tag
 from .decision import Decision, conflict
 from .reconciliation import PlanWarning
-from .step import Step
+from .step import PAGE_PROBLEMS, Step
 
 # How many of an evaluation's stored revisions are read in search of another statement.
 _REVISIONS_READ = 100
@@ -33,7 +34,7 @@ def evaluation_id(evaluation: Evaluation) -> str:
 class Evaluations:
     """Finds the evaluation of each Problem that seals files. Those that the store lacks gather in `new`."""
 
-    def __init__(self, session: Session, problems: Sequence[CompiledProblem]) -> None:
+    def __init__(self, session: Session, problems: Iterable[CompiledProblem]) -> None:
         self._session, self._clock = session, session.clock()
         addresses = {blob.address for problem in problems for blob in problem.sealed.values()}
         self._by_address = evaluations_of(session, addresses)
@@ -140,20 +141,23 @@ def _ever_public(session: Session, addresses: set[str]) -> set[str]:
 
 
 def leaks(
-    session: Session, problems: Sequence[CompiledProblem], mechanisms: Iterable[Mechanism]
+    session: Session, problems: Iterable[CompiledProblem], mechanisms: Iterable[Mechanism]
 ) -> dict[str, Decision]:
     """A conflict for each Problem's slug and each mechanism's id that would make sealed bytes public."""
     if session.tables.sealed.is_empty():
         return {}
-    exposed = [(each.id, blob.address, blob.location or each.source) for each in mechanisms for blob in each.blobs]
-    exposed += [(problem.slug, *place) for problem in problems for place in _public_places(problem)]
-    sealed = under_seal(session, {address for _, address, _ in exposed})
-    resolution = "Remove the file, wait for the release, or have the owner run `tfp-cas unseal`."
-    return {
-        name: conflict(f"{place} would publish bytes that are still sealed", resolution, code="sealed_bytes_exposed")
-        for name, address, place in exposed
-        if address in sealed
-    }
+    exposed = chain(
+        ((each.id, blob.address, blob.location or each.source) for each in mechanisms for blob in each.blobs),
+        ((problem.slug, *place) for problem in problems for place in _public_places(problem)),
+    )
+    resolution, found = "Remove the file, wait for the release, or have the owner run `tfp-cas unseal`.", {}
+    for page in in_pages(exposed, PAGE_PROBLEMS):
+        sealed = under_seal(session, {address for _, address, _ in page})
+        for name, address, place in page:
+            if address in sealed:
+                reason = f"{place} would publish bytes that are still sealed"
+                found[name] = conflict(reason, resolution, code="sealed_bytes_exposed")
+    return found
 
 
 def _public_places(problem: CompiledProblem) -> Iterator[tuple[str, str]]:
@@ -164,16 +168,20 @@ def _public_places(problem: CompiledProblem) -> Iterator[tuple[str, str]]:
         yield address, f"a link in {problem.folder}reference"
 
 
+def sealing_steps(steps: Iterable[Step]) -> list[Step]:
+    """Those that seal files, and are no conflict."""
+    return [step for step in steps if not step.is_plain and step.decision.action != "conflict" and step.problem.sealed]
+
+
 def sealing_warnings(session: Session, steps: Sequence[Step]) -> list[PlanWarning]:
     """A warning for each small sealed file whose public hash says too much, given for one Problem that has it."""
     sharing: dict[str, list[tuple[Step, Blob]]] = {}
-    for step in steps:
-        if step.problem.sealed and step.decision.action != "conflict":
-            for blob in step.problem.sealed.values():
-                if blob.size < SHARED_WARNING_BYTES:
-                    sharing.setdefault(blob.address, []).append((step, blob))
+    for step in sealing_steps(steps):
+        for blob in step.problem.sealed.values():
+            if blob.size < SHARED_WARNING_BYTES:
+                sharing.setdefault(blob.address, []).append((step, blob))
     stored = evaluations_of(session, sharing) if sharing else {}
-    in_package, clock, warnings = {step.problem.slug for step in steps} if stored else set(), session.clock(), []
+    in_package, clock, warnings = {step.slug for step in steps} if stored else set(), session.clock(), []
     for address, holders in sharing.items():
         (first, blob), evaluation = holders[0], stored.get(address)
         if evaluation and unsealed_at(evaluation, clock):

@@ -1,41 +1,98 @@
 """One Problem of a package, with its stored state and what publishing it would do."""
 
-from msgspec import Struct
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from ...cas.refs import Ref
+import msgspec
+
+from ...cas.refs import Ref, Refs
 from ..model.records import ProblemState
 from ..model.task import decode_task
 from ..package.compiled import CompiledProblem
+from ..package.problem_list import ProblemList
+from ..package.spool import SpoolFile, in_pages
 from .changes import metadata_changes, task_changes
 from .decision import Decision
 from .reconciliation import ProblemEntry
 
+# How many Problems are looked up, or written, at a time.
+PAGE_PROBLEMS = 2500
 
-class Step(Struct, gc=False):
-    problem: CompiledProblem
-    current: Ref[ProblemState] | None
-    decision: Decision
-    evaluation_id: str | None = None
-    # Set if it pins another user's Contract: the Implementations that it is published with.
-    pinned_checkers: dict[str, str] | None = None
-    # Those differ from the ones that it has, so even a noop is written.
-    takes_other_checkers: bool = False
+
+class Step:
+    """In a large package `problem` and `current` are read from disk on use, so look at the other fields first."""
+
+    __slots__ = (
+        "current",
+        "decision",
+        "evaluation_id",
+        "is_plain",
+        "pinned_checkers",
+        "problem",
+        "slug",
+        "takes_other_checkers",
+    )
+
+    def __init__(self, problem: CompiledProblem, current: Ref[ProblemState] | None, decision: Decision) -> None:
+        self.slug, self.is_plain, self.decision = problem.slug, problem.is_plain, decision
+        self.problem, self.current = problem, current
+        self.evaluation_id: str | None = None
+        # Set if it pins another user's Contract: the Implementations that it is published with.
+        self.pinned_checkers: dict[str, str] | None = None
+        # Those differ from the ones that it has, so even a noop is written.
+        self.takes_other_checkers = False
 
     def entry(self) -> ProblemEntry:
-        problem, decision = self.problem, self.decision
+        slug, decision = self.slug, self.decision
         action, rests_on = decision.action, decision.rests_on
         if action == "conflict":
             return ProblemEntry(
-                problem.slug, action, code=decision.code, reason=decision.reason, resolution=decision.resolution
+                slug, action, code=decision.code, reason=decision.reason, resolution=decision.resolution
             )
-        if self.current is None:
-            return ProblemEntry(problem.slug, action, rests_on=rests_on)
-        current = self.current.value
+        if (ref := self.current) is None:
+            return ProblemEntry(slug, action, rests_on=rests_on)
+        current = ref.value
         revision = current.revision
-        entry = ProblemEntry(problem.slug, action, current.id, revision.id, rests_on=rests_on, adopted=revision.adopted)
+        entry = ProblemEntry(slug, action, current.id, revision.id, rests_on=rests_on, adopted=revision.adopted)
         if action != "noop":
+            problem = self.problem
             entry.changes = metadata_changes(current, problem)
             if action == "revise":
                 entry.next_revision_number = revision.number + 1
-                entry.changes[:0] = task_changes(decode_task(revision.task), decode_task(problem.task))
+                entry.changes = task_changes(decode_task(revision.task), decode_task(problem.task)) + entry.changes
         return entry
+
+
+class _SpooledStep(Step):
+    """A step that keeps only where its Problem and its stored state can be read."""
+
+    __slots__ = ("_index", "_place", "_sources")
+
+    def __init__(self, step: Step, index: int, sources: tuple[ProblemList, SpoolFile]) -> None:
+        self.slug, self.is_plain, self.decision = sources[0].slugs[index], step.is_plain, step.decision
+        self.evaluation_id, self.pinned_checkers, self.takes_other_checkers = None, None, False
+        self._sources, self._index = sources, index
+        self._place = None if step.current is None else sources[1].write(step.current)
+
+    problem: Any = property(lambda self: self._sources[0][self._index])
+    current: Any = property(lambda self: None if self._place is None else self._sources[1].read(self._place))
+
+
+def decided_steps(
+    problems: ProblemList,
+    table: Refs[ProblemState],
+    decide: Callable[[CompiledProblem, ProblemState | None], Decision],
+) -> list[Step]:
+    def steps() -> Iterator[Step]:
+        rest = iter(problems)
+        for slugs in in_pages(problems.slugs, PAGE_PROBLEMS):
+            stored = table.get_many(slugs)
+            for slug, problem in zip(slugs, rest, strict=False):
+                ref = stored.get(slug)
+                yield Step(problem, ref, decide(problem, None if ref is None else ref.value))
+
+    if not problems.is_on_disk:
+        return list(steps())
+    # A revision's task is raw JSON, so the states are kept as JSON too.
+    sources = problems, SpoolFile(Ref[ProblemState], msgspec.json)
+    return [_SpooledStep(step, index, sources) for index, step in enumerate(steps())]

@@ -40,7 +40,7 @@ def _moves_to_another_contract(comparison: Comparison) -> Iterator[tuple[Stages,
         return
     lookup, authored = ImplementationLookup(comparison.session), comparison.checkers.authored
     for step in comparison.steps:
-        if step.current and step.decision.action == "revise":
+        if step.decision.action == "revise" and step.current:
             contract = contract_of(step.problem.task)
             if contract and contract != contract_of(step.current.value.revision.task):
                 after = authored.get(contract) or lookup.for_new(contract, comparison.owner).stages

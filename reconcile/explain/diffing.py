@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..decide.comparison import Comparison
 from ..decide.diff_id import StateDigest, diff_id_of
-from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, prepare
+from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, begin, finish
 from ..decide.reconciliation import ProblemEntry
 from ..decide.step import Step
 from ..package.compiled import CompiledProblem
@@ -14,6 +14,7 @@ from ..package.file_tree import FileTree, Source
 from ..state.session import Session
 from .checker_pairs import causes_of_pairs, replaced_checkers
 from .narrowing import EVERYTHING, View
+from .remembered import RememberedDiff
 from .report import DiffReport
 from .shard_forecast import forecast
 
@@ -26,10 +27,16 @@ __all__ = ["DiffReport", "ExplainedComparison", "diff", "refused"]
 def diff(
     session: Session, source: Source | FileTree, view: View = EVERYTHING, options: PlanOptions = DEFAULT_OPTIONS
 ) -> DiffReport:
-    prepared = prepare(session, source, options, save_cache=True)
+    compilation = begin(session, source, options, to_store=False, save_cache=True)
+    remembered = RememberedDiff(session, compilation, view, options)
+    if report := remembered.load():
+        return report
+    prepared = finish(session, compilation, options)
     if prepared.errors:
         return refused(prepared)
-    return ExplainedComparison(session, prepared, view, options.replace_checker).report()
+    report = ExplainedComparison(session, prepared, view, options.replace_checker).report()
+    remembered.save(prepared.package, report)
+    return report
 
 
 def refused(prepared: Prepared) -> DiffReport:
@@ -60,9 +67,10 @@ class ExplainedComparison:
 
         comparison = self.comparison
         most_lines = FULL_LINES if self._view.problem else USUAL_LINES
+        sealing = (step for step in comparison.steps if not step.is_plain)
         return Explainer(
             Side(comparison.session),
-            Side(comparison.session, comparison.package, (step.problem for step in comparison.steps)),
+            Side(comparison.session, comparison.package, (step.problem for step in sealing)),
             most_lines,
         )
 
@@ -86,11 +94,9 @@ class ExplainedComparison:
         if self.comparison.errors:
             return
         self.explainer.explain_many(
-            [
-                (entry.slug, entry.changes, step.current.value, step.problem)
-                for step, entry in entries
-                if step.current and entry.changes
-            ]
+            (entry.slug, entry.changes, step.current.value, step.problem)
+            for step, entry in entries
+            if entry.changes and step.current
         )
 
     def report(self) -> DiffReport:
@@ -119,7 +125,7 @@ class ExplainedComparison:
         from .single import explanation
 
         comparison, campaign = self.comparison, self.comparison.campaign_state
-        step = next((step for step in comparison.steps if step.problem.slug == slug), None)
+        step = next((step for step in comparison.steps if step.slug == slug), None)
         if step and step.current:
             owners = [step.current.value.owner, *([campaign.owner] if campaign else [])]
             if all(map(comparison.caller.manages, owners)):

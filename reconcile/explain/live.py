@@ -4,8 +4,11 @@ from bisect import bisect_left
 from collections.abc import Collection
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ..checkers.conformance import Conformance, check_conformance
 from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared
+from ..package.assembly import inheriting
 from ..package.compile import Package, compile_folders
 from ..package.compiled import CompiledProblem, CompileResult
 from ..package.folder_tree import FolderTree
@@ -18,7 +21,7 @@ from .report import DiffReport
 
 
 class LiveDiff:
-    """An edit outside the Problems' folders calls for a new one of these."""
+    """Keeps each Problem folder's result, and the last comparison."""
 
     def __init__(self, folder: Path, view: View, options: PlanOptions = DEFAULT_OPTIONS) -> None:
         self._tree, self._view, self._options = FolderTree(folder), view, options
@@ -32,16 +35,32 @@ class LiveDiff:
         return self._root.is_campaign
 
     def report(self, session: Session, touched: Collection[str]) -> DiffReport:
-        """`touched` are the Problem folders that may have changed. A changed store comes as a new `session`."""
+        """`touched` are the Problem folders that may have changed, with "" for anything outside them.
+
+        A changed store comes as a new `session`.
+        """
+        if "" in touched:
+            self._follow_root()
         explained, self._explained = self._explained, None
         if explained and explained.comparison.session is session and all(each in self._results for each in touched):
-            results = compile_folders(self._tree, self._root, sorted(touched))
+            results = list(compile_folders(self._tree, self._root, sorted(touched)))
             if all(_stands_alone(self._results[each.folder], each) for each in results):
                 self._results.update((each.folder, each) for each in results)
                 if edited := _edited(explained.comparison.package, results):
                     explained.edit(edited)
                 return self._keeping(explained)
         return self._compare_all(session, touched)
+
+    def _follow_root(self) -> None:
+        """Compile the root again, and keep the results that need only its new ids."""
+        self._tree = FolderTree(self._tree.folder)
+        before, self._root, self._explained = self._root, compile_root(self._tree), None
+        kept = self._results.values() if before.terms == self._root.terms and before.is_campaign else ()
+        self._results = {
+            each.folder: replace(each, problem=inheriting(each.problem, self._root.mechanisms))
+            for each in kept
+            if each.problem and each.problem.only_inherits
+        }
 
     def _compare_all(self, session: Session, touched: Collection[str]) -> DiffReport:
         # A tree remembers how names are spelled on disk, and a rename may have changed that.
@@ -75,8 +94,8 @@ def _edited(package: Package, results: list[CompileResult]) -> dict[int, Compile
     """The Problems that differ from the package's, by their index in it. One that is not selected is left out."""
     problems, edited = package.problems, {}
     for problem in filter(None, (each.problem for each in results)):
-        index = bisect_left(problems, problem.slug, key=lambda each: each.slug)
-        if index < len(problems) and problems[index].slug == problem.slug and problems[index] != problem:
+        index = bisect_left(problems.slugs, problem.slug)
+        if index < len(problems) and problems.slugs[index] == problem.slug and problems[index] != problem:
             edited[index] = problem
     return edited
 
@@ -87,5 +106,5 @@ def _stands_alone(before: CompileResult, after: CompileResult) -> bool:
     return (
         before.slug == after.slug
         and before.notes == after.notes
-        and all(each and each.folder and not (each.mechanisms or each.pins or each.sealed) for each in problems)
+        and all(each and each.folder and each.is_plain for each in problems)
     )

@@ -19,13 +19,13 @@ class ShardForecast(Struct):
 
 def forecast(package: Package, reconciliation: Reconciliation) -> ShardForecast:
     sizes = SampledSizes(package.tree)
-    runs = list(cut(package, Ceilings(), sizes))
+    lengths = list(map(len, cut(package, Ceilings(), sizes)))
     stop, before = None, None
     if conflicts := reconciliation.conflicts:
-        slugs = {entry.slug for entry in conflicts}
         # Every shard carries the Campaign, so its conflict stops the first.
         stop, before = 1, 0
         if conflicts[0] is not reconciliation.campaign:
-            while slugs.isdisjoint(problem.slug for problem in runs[stop - 1]):
-                stop, before = stop + 1, before + len(runs[stop - 1])
-    return ShardForecast(len(runs), stop, before, sizes.was_used)
+            first = package.problems.slugs.index(conflicts[0].slug)
+            while before + lengths[stop - 1] <= first:
+                stop, before = stop + 1, before + lengths[stop - 1]
+    return ShardForecast(len(lengths), stop, before, sizes.was_used)

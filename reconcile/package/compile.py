@@ -1,8 +1,11 @@
 """The one compile step, which every command shares."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+import heapq
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property, partial
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -17,59 +20,84 @@ from .enclosing_campaign import check_enclosing_campaign
 from .file_tree import FileTree
 from .folder_tree import FolderTree
 from .mechanism import Mechanism, Pin
+from .memo import Memo
 from .package_rules import repeated_slugs, rival_checkers, without_repeats
 from .parallel import spread
-from .plan import Plan, plan_pieces
-from .problem import compile_problems
+from .plan import Plan, PlannedProblems, plan_pieces
+from .problem import compile_each
+from .problem_list import ProblemList, new_spool
 from .reader import Reader
-from .root import IMPLEMENTATION_FILE, Root, compile_root, problem_folders
-from .sealed_copies import sealed_copies
-from .selection import sealing_problems, split_results
-from .unused_files import UNUSED_FILE, note_unused_files
+from .root import Root, compile_root, note_unused_root_files, problem_folders
+from .sealed_copies import SealedCopies
+from .selection import Selection, sealing_problems
+from .unused_files import UNUSED_FILE
 
 
 class Package:
     """A compiled package. It has a plan only if it has no errors.
 
-    Constructing one reads no files. The checks on the package as a whole run when `errors` or `notes` is first used.
+    The checks on the package as a whole run when `errors` or `notes` is first used.
     """
 
     def __init__(
         self,
         tree: FileTree,
         root: Root,
-        results: Sequence[CompileResult],
+        results: Iterable[CompileResult],
         reader: Reader | None = None,
         select: Sequence[str] | None = None,
     ) -> None:
         """`reader` holds what listing the Problem folders found. `select` keeps only the slugs that its globs match."""
         self.tree, self.root, self.campaign = tree, root, root.campaign
+        # Where the search for sealed content may remember which files it has cleared.
+        self.cleared: Memo | None = None
         self._reader = reader or Reader(tree)
-        self._results, self._unselected = (results, []) if select is None else split_results(results, select)
-        self.problems = sorted((each.problem for each in self._results if each.problem), key=lambda each: each.slug)
+        self._lone: CompileResult | None = None
+        self._invalid: list[CompileResult] = []
+        self._problem_errors: list[Finding] = []
+        self._problem_notes: list[Finding] = []
+        # Plain Problems that the selection leaves out have no bearing on the rest, so they are not here.
+        self._unselected = new_spool()
+        self.problems = ProblemList(self._selected(results, Selection(select)))
         self.mechanisms: dict[str, Mechanism] = {}
-        for mechanism in (*root.mechanisms.own, *(each for problem in self.problems for each in problem.mechanisms)):
+        for mechanism in chain(root.mechanisms.own, _own_mechanisms(self.problems.special)):
             self.mechanisms.setdefault(mechanism.id, mechanism)
+
+    def _selected(self, results: Iterable[CompileResult], selection: Selection) -> Iterator[CompiledProblem]:
+        """The valid Problems that are selected. What else the results say is put aside on the way."""
+        for result in results:
+            if not selection.keeps(result):
+                if result.problem and not result.problem.is_plain:
+                    self._unselected.append(result.problem)
+                continue
+            self._problem_errors += result.errors
+            self._problem_notes += result.notes
+            if not self.root.is_campaign:
+                self._lone = self._lone or result
+            if result.problem:
+                yield result.problem
+            else:
+                self._invalid.append(result)
+        selection.require_matches()
 
     def part(self, problems: Iterable[CompiledProblem], tree: FileTree | None = None) -> "Package":
         """A package of this root and Problems that have already been checked. It reads and checks nothing again."""
-        results = [CompileResult(each.folder, each.slug, each, [], []) for each in problems]
+        results = (CompileResult(each.folder, each.slug, each, [], []) for each in problems)
         part = Package(tree or self.tree, self.root, results)
         part.errors, part.notes, part._unselected = [], [], self._unselected
         return part
 
     @cached_property
     def errors(self) -> list[Finding]:
-        unselected = (each for problem in self._unselected for each in problem.mechanisms)
         # Which files a pinned Contract seals is known only once the store has been asked.
-        sealing = [each for each in self.problems if each.sealed and not each.pins_contract]
+        sealing = (each for each in self.problems.special if each.sealed and not each.pins_contract)
         copies = self.sealed_copies(sealing, self.problems)
         return without_repeats(
             [
                 *self._enclosing_campaign[0],
                 *self._reader.errors,
                 *self._folder_errors,
-                *rival_checkers([*self.mechanisms.values(), *unselected]),
+                *rival_checkers(chain(self.mechanisms.values(), _own_mechanisms(self._unselected))),
                 *copies,
             ]
         )
@@ -78,36 +106,47 @@ class Package:
     def notes(self) -> list[Finding]:
         root, reader = self.root, self._reader
         if root.is_campaign and not self._folder_errors:
-            # A Problem's own Contract may use the root's fixtures.
-            borrowed = (
-                blob for each in (*self.problems, *self._unselected) if each.mechanisms for blob in each.sources
-            )
-            used = {blob.location for blob in (*root.files, *borrowed) if not blob.location.startswith("problems/")}
-            note_unused_files(reader, "", used - {IMPLEMENTATION_FILE}, skip=("problems",))
-        of_problems = (note for each in self._results for note in each.notes)
-        return without_repeats([*self._enclosing_campaign[1], *root.notes, *reader.notes, *of_problems])
+            note_unused_root_files(reader, root, self._borrowed_files)
+        return without_repeats([*self._enclosing_campaign[1], *root.notes, *reader.notes, *self._problem_notes])
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether no Problem seals anything or borrows a root file. Otherwise files that it does not use matter too."""
+        sealing = (each.sealed for each in chain(self.problems.special, self._unselected))
+        return not self._borrowed_files and not any(sealing)
+
+    @cached_property
+    def _borrowed_files(self) -> set[str]:
+        """The root's files that Problems read for themselves: a Problem's own Contract may use the root's fixtures."""
+        authors = (each for each in chain(self.problems.special, self._unselected) if each.mechanisms)
+        return {blob.location for each in authors for blob in each.sources if not blob.location.startswith("problems/")}
 
     @cached_property
     def _folder_errors(self) -> list[Finding]:
-        of_problems = (error for each in self._results for error in each.errors)
-        return [*self.root.errors, *of_problems, *repeated_slugs(self._results)]
+        return [*self.root.errors, *self._problem_errors, *repeated_slugs(self.problems, self._invalid)]
 
     @cached_property
     def _enclosing_campaign(self) -> tuple[list[Finding], list[Finding]]:
-        if self._results and not self.root.is_campaign and isinstance(self.tree, FolderTree):
-            return check_enclosing_campaign(self.tree, self._results[0])
+        if self._lone and isinstance(self.tree, FolderTree):
+            return check_enclosing_campaign(self.tree, self._lone)
         return [], []
 
     @cached_property
     def plan_hash(self) -> str:
         digest = sha256()
-        for piece in self._plan_pieces():
+        for piece in plan_pieces(self.campaign, (each.plan for each in self.problems), self.mechanisms.values()):
             digest.update(piece)
         return PREFIX + digest.hexdigest()
 
     @property
     def plan(self) -> Plan:
-        return msgspec.json.decode(b"".join(self._plan_pieces()), type=Plan)
+        return self.make_plan(lazy=False)
+
+    def make_plan(self, *, lazy: bool) -> Plan:
+        """If `lazy`, its `problems` is no list, and each is decoded when it is used."""
+        plan = msgspec.json.decode(b"".join(plan_pieces(self.campaign, (), self.mechanisms.values())), type=Plan)
+        plan.problems = PlannedProblems(self.problems) if lazy else list(PlannedProblems(self.problems))
+        return plan
 
     @property
     def files(self) -> dict[str, Blob]:
@@ -117,10 +156,21 @@ class Package:
             files.update(problem.files)
         return files
 
+    def files_in_order(self) -> Iterator[Blob]:
+        """The same files, in the order of their paths, without holding them all in memory."""
+        shared, folders = {blob.location: blob for blob in self.root.files}, []
+        for problem in self.problems:
+            folders.append(problem.folder)
+            if problem.mechanisms:
+                shared.update(item for item in problem.files.items() if not item[0].startswith(problem.folder))
+        in_order = self.problems.pick(sorted(range(len(folders)), key=folders.__getitem__))
+        own = (item for problem in in_order for item in sorted(problem.files.items()) if item[0] not in shared)
+        return (blob for _, blob in heapq.merge(sorted(shared.items()), own))
+
     @property
     def pins(self) -> list[Pin]:
         of_mechanisms = [pin for each in self.mechanisms.values() for pin in each.pins]
-        return of_mechanisms + [pin for problem in self.problems for pin in problem.pins]
+        return of_mechanisms + [pin for problem in self.problems.special for pin in problem.pins]
 
     def mechanism_ids(self, kind: MechanismKind) -> list[str]:
         return sorted(name for name, each in self.mechanisms.items() if each.kind == kind)
@@ -129,14 +179,59 @@ class Package:
         """Whether the Campaign's root authors this mechanism, and not only a Problem's own folder."""
         return any(each.id == mechanism_id for each in self.root.mechanisms.own)
 
-    def sealed_copies(self, sealing: Sequence[CompiledProblem], problems: Sequence[CompiledProblem]) -> list[Finding]:
+    def sealed_copies(self, sealing: Iterable[CompiledProblem], problems: Sequence[CompiledProblem]) -> list[Finding]:
         """An error for each public file that holds what one of `sealing`, or an unselected Problem, seals."""
         unused_files = [note.file for note in self.notes if note.code == UNUSED_FILE]
-        sealing = [*sealing, *sealing_problems(self._unselected, problems)]
-        return sealed_copies(self.tree, sealing, problems, self.mechanisms.values(), unused_files, self.root.files)
+        search = SealedCopies(self.tree, chain(sealing, sealing_problems(self._unselected, problems)), self.cleared)
+        return search.errors(problems, self.mechanisms.values(), unused_files, self.root.files)
 
-    def _plan_pieces(self) -> Iterator[bytes]:
-        return plan_pieces(self.campaign, [problem.plan for problem in self.problems], self.mechanisms.values())
+
+def _own_mechanisms(problems: Iterable[CompiledProblem]) -> Iterator[Mechanism]:
+    return (each for problem in problems for each in problem.mechanisms)
+
+
+class Compilation:
+    """A package whose root is compiled and whose Problems are listed. `compile_package` describes the options."""
+
+    def __init__(
+        self,
+        tree: FileTree,
+        *,
+        fresh: bool = False,
+        cache_folder: Path | None = None,
+        save_cache: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        self._tree, self._root, self._reader, self._progress = tree, compile_root(tree), Reader(tree), progress
+        self._folders = problem_folders(self._reader, self._root)
+        self._findings = (*self._reader.errors, *self._reader.notes)
+        self.cache: CompileCache | None = None
+        if isinstance(tree, FolderTree) and cache_folder and CompileCache.is_possible():
+            cache = CompileCache(cache_folder, tree, self._root, self._folders, fresh=fresh, save=save_cache)
+            self.cache = cache if save_cache or not cache.is_empty else None
+
+    def identity(self) -> bytes | None:
+        """A digest of the package's files, if the cache can give one without their being read.
+
+        It covers all that the Package depends on, provided that `Package.is_self_contained`.
+        """
+        if not self._root.is_campaign or not self.cache or not (of_problems := self.cache.identity()):
+            return None
+        root, listed = self._root, Reader(self._tree)
+        note_unused_root_files(listed, root)
+        return of_problems + msgspec.msgpack.encode((root.errors, root.notes, self._findings, listed.notes))
+
+    def package(self, select: Sequence[str] | None = None) -> Package:
+        tree, root, folders, cache = self._tree, self._root, self._folders, self.cache
+        results = cache.results(self._advance) if cache else compile_folders(tree, root, folders, self._advance)
+        with closing(results):
+            package = Package(tree, root, results, self._reader, select)
+        package.cleared = cache.memo("cleared") if cache else None
+        return package
+
+    def _advance(self, done: int) -> None:
+        if self._progress:
+            self._progress("Reading Problems", done, len(self._folders))
 
 
 def compile_package(
@@ -149,26 +244,12 @@ def compile_package(
     progress: Progress | None = None,
 ) -> Package:
     """`select` keeps only the Problems whose slugs its globs match. `fresh` discards the cache and reads every file."""
-    root, reader = compile_root(tree), Reader(tree)
-    folders = problem_folders(reader, root)
-
-    def advance(done: int) -> None:
-        if progress:
-            progress("Reading Problems", done, len(folders))
-
-    if not isinstance(tree, FolderTree):
-        return Package(tree, root, compile_problems(tree, root, folders), reader, select)
-    cache = CompileCache(cache_folder, tree, root, fresh=fresh) if cache_folder and CompileCache.is_possible() else None
-    if cache and (save_cache or not cache.is_empty):
-        return Package(tree, root, cache.results(folders, advance, save=save_cache), reader, select)
-    return Package(tree, root, compile_folders(tree, root, folders, advance), reader, select)
+    compilation = Compilation(tree, fresh=fresh, cache_folder=cache_folder, save_cache=save_cache, progress=progress)
+    return compilation.package(select)
 
 
 def compile_folders(
-    tree: FolderTree, root: Root, folders: Sequence[str], progress: Callable[[int], None] = lambda _: None
-) -> list[CompileResult]:
-    def compile_slice(some: Sequence[str]) -> list[CompileResult]:
-        with tree.reading_ahead(some):
-            return compile_problems(tree, root, some)
-
-    return spread(compile_slice, folders, list[CompileResult], progress)
+    tree: FileTree, root: Root, folders: Sequence[str], progress: Callable[[int], None] = lambda _: None
+) -> Generator[CompileResult, None, None]:
+    work = partial(compile_each, tree, root)
+    return spread(work, folders, CompileResult, progress, may_fork=isinstance(tree, FolderTree))

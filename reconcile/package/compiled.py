@@ -43,6 +43,16 @@ class CompiledProblem(Struct, array_like=True, gc=False):
         return f"{self.folder}problem.json"
 
     @property
+    def only_inherits(self) -> bool:
+        """Whether all its mechanisms are the root's."""
+        return not (self.pins or self.mechanisms)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it seals nothing, pins nothing and has no mechanisms of its own."""
+        return not (self.sealed or self.pins or self.mechanisms)
+
+    @property
     def pins_contract(self) -> bool:
         return self.pinned_contract is not None
 

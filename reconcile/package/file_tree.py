@@ -2,7 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from enum import Enum
 from io import BytesIO
 from typing import IO
@@ -49,6 +50,10 @@ class FileTree(ABC):
     def open(self, blob: Blob) -> IO[bytes]:
         """The file that a blob was read from, as it is now."""
 
+    def reading_ahead(self, folders: Sequence[str]) -> AbstractContextManager[None]:
+        """Within this block these Problem folders will be read, so a tree may fetch their files together."""
+        return nullcontext()
+
     def release(self, blobs: Iterable[Blob]) -> None:  # noqa: B027
         """Let go of the bytes of blobs that can be read again, if memory calls for it."""
 
@@ -57,6 +62,11 @@ def normal_name(name: str) -> tuple[str, bool]:
     """A name in NFC, and whether it is one that every system can hold."""
     printable = name.encode(errors="backslashreplace").decode()
     return normalize("NFC", printable), "\\" not in printable
+
+
+def problem_folder_of(path: str) -> str:
+    """The folder under problems/ that holds this path, or "" if none does."""
+    return path[: path.find("/", len("problems/")) + 1] if path.startswith("problems/") else ""
 
 
 def is_relative_path(path: str) -> bool:

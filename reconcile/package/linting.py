@@ -28,6 +28,7 @@ def lint(
     check_template: Callable[[FileTree], list[Finding]],
     *,
     fix: bool = False,
+    lazy_plan: bool = False,
     progress: Progress | None = None,
 ) -> LintReport:
     """`check_template` gives the errors in a Campaign's `template/`, which the compile step does not read."""
@@ -51,6 +52,6 @@ def lint(
         if package.root.is_campaign and not package.root.errors and "template" in tree.list(""):
             report.errors = [*report.errors, *check_template(tree)]
         if not report.errors:
-            report.plan, report.plan_hash = package.plan, package.plan_hash
+            report.plan, report.plan_hash = package.make_plan(lazy=lazy_plan), package.plan_hash
     report.fail(refusal(report.errors) if report.errors else None)
     return report

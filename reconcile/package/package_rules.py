@@ -1,23 +1,32 @@
 """The rules that concern several Problems of a package at once, and so cannot be checked one folder at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import msgspec
 
 from ..model.findings import Finding
 from .compiled import CompileResult
 from .mechanism import Mechanism
+from .problem_list import ProblemList
 
 # One note of each of these codes speaks for the whole package.
 _SAID_ONCE = ("clutter", "line_ends")
 
 
-def repeated_slugs(results: Iterable[CompileResult]) -> Iterator[Finding]:
+def repeated_slugs(problems: ProblemList, invalid: Sequence[CompileResult]) -> Iterator[Finding]:
+    """`invalid` are the results that gave no Problem, though they may have a slug."""
+    slugs = sorted([*problems.slugs, *(each.slug for each in invalid if each.slug)])
+    if not (repeated := {slug for slug, following in pairwise(slugs) if slug == following}):
+        return
+    valid = problems.pick(index for index, slug in enumerate(problems.slugs) if slug in repeated)
+    holders = [(each.folder[:-1], each.slug) for each in valid]
+    holders += [(each.folder[:-1], each.slug) for each in invalid if each.slug and each.slug in repeated]
     first_folder: dict[str, str] = {}
-    for result in results:
-        if result.slug and (first := first_folder.setdefault(result.slug, result.folder)) != result.folder:
-            message = f"{first[:-1]} and {result.folder[:-1]} both have the slug {result.slug!r}. Change one."
-            yield Finding(f"{result.folder}problem.json", "/slug", "rule_violation", message)
+    for folder, slug in sorted(holders):
+        if (first := first_folder.setdefault(slug, folder)) != folder:
+            message = f"{first} and {folder} both have the slug {slug!r}. Change one."
+            yield Finding(f"{folder}/problem.json", "/slug", "rule_violation", message)
 
 
 def rival_checkers(mechanisms: Iterable[Mechanism]) -> Iterator[Finding]:

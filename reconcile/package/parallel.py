@@ -10,7 +10,7 @@ import signal
 import struct
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import Any, NoReturn, TypeVar
 
@@ -23,6 +23,8 @@ _SLICES_A_WORKER = 4
 _MOST_WORKERS = 8
 # Their numbers must all fit in the smallest pipe.
 _MOST_SLICES = 2000
+# Results wait in memory for their turn. Past this many slices, the one that they wait for is done again here.
+_MOST_WAITING = 32
 # Room for a worker to run a slice ahead of its reader.
 _PIPE_BYTES = 1 << 20
 _NUMBER = struct.Struct("H")
@@ -33,43 +35,40 @@ Result = TypeVar("Result")
 
 
 def spread(
-    work: Callable[[Sequence[Item]], list[Result]],
+    work: Callable[[Sequence[Item]], Iterable[Result]],
     items: Sequence[Item],
-    list_type: Any,
-    progress: Callable[[int], None],
-    meanwhile: Callable[[], None] = lambda: None,
-) -> list[Result]:
-    """`work` on slices of `items`, joined in order. It must have no effects, and return a `list_type`.
-
-    `meanwhile` is other work that this process must do. It is done once the workers have begun.
-    """
-    results: list[Result] = []
-    size = 1
-    while len(results) < len(items):
+    result_type: Any,
+    progress: Callable[[int], None] = lambda _: None,
+    *,
+    may_fork: bool = True,
+) -> Generator[Result, None, None]:
+    """The results of `work` on slices of `items`, in order. It must have no effects: a slice may be done twice."""
+    start, size = 0, 1
+    while start < len(items):
         started = time.perf_counter()
-        results += work(items[len(results) : len(results) + size])
+        yield from work(items[start : start + size])
+        start += size
         if time.perf_counter() - started < _SLICE_SECONDS:
             size *= 2
         # The very first may be slow for no more than an import.
-        elif len(results) > 1:
+        elif start > 1:
             break
     size = max(size, len(items) // _MOST_SLICES + 1)
-    slices = [items[start : start + size] for start in range(len(results), len(items), size)]
+    starts = range(start, len(items), size)
+
+    def work_on(number: int) -> Iterable[Result]:
+        return work(items[starts[number] : starts[number] + size])
+
+    workers = min(_cores(), len(starts) // _SLICES_A_WORKER) - 1 if may_fork else 0
     done: dict[int, list[Result]] = {}
-    workers = min(_cores(), len(slices) // _SLICES_A_WORKER) - 1
-    if workers > 0:
-        for number, result in _share(lambda number: work(slices[number]), len(slices), workers, list_type, meanwhile):
-            done[number] = result
-            progress(len(done) * len(items) // len(slices))
-    else:
-        meanwhile()
-    for number, part in enumerate(slices):
-        # Doing a failed worker's slice here raises its error, if it was more than bad luck.
-        if number not in done:
-            done[number] = work(part)
-            progress(len(done) * len(items) // len(slices))
-        results += done[number]
-    return results
+    with closing(_share(lambda number: list(work_on(number)), len(starts), workers, result_type)) as shared:
+        for number, first in enumerate(starts):
+            while number not in done and len(done) < _MOST_WAITING and (finished := next(shared, None)):
+                if finished[0] >= number:
+                    done[finished[0]] = finished[1]
+            # Doing a failed worker's slice here raises its error, if it was more than bad luck.
+            yield from done.pop(number) if number in done else work_on(number)
+            progress(min(first + size, len(items)))
 
 
 def _cores() -> int:
@@ -81,9 +80,11 @@ def _cores() -> int:
 
 
 def _share(
-    work: Callable[[int], Any], count: int, workers: int, list_type: Any, meanwhile: Callable[[], None]
-) -> Iterator[tuple[int, Any]]:
+    work: Callable[[int], Any], count: int, workers: int, result_type: Any
+) -> Generator[tuple[int, Any], None, None]:
     """Each process takes the next number from one pipe, so none is idle while work is left."""
+    if workers < 1:
+        return
     queue, filling = os.pipe()
     os.write(filling, b"".join(map(_NUMBER.pack, range(count))))
     os.close(filling)
@@ -95,8 +96,7 @@ def _share(
 
     with ExitStack() as stack:
         stack.callback(os.close, queue)
-        others = [stack.enter_context(closing(_Worker(take, list_type))) for _ in range(workers)]
-        meanwhile()
+        others = [stack.enter_context(closing(_Worker(take, result_type))) for _ in range(workers)]
         for own in take():
             yield own
             for worker in others:
@@ -106,10 +106,10 @@ def _share(
 
 
 class _Worker:
-    def __init__(self, take: Callable[[], Iterator[tuple[int, Any]]], list_type: Any) -> None:
+    def __init__(self, take: Callable[[], Iterator[tuple[int, Any]]], result_type: Any) -> None:
         import fcntl
 
-        self._decode = msgspec.msgpack.Decoder(list_type).decode
+        self._decode = msgspec.msgpack.Decoder(list[result_type]).decode
         reading, writing = os.pipe()
         self._results = open(reading, "rb")  # noqa: SIM115
         self._ready = select.poll()

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from ..model.canonical import canonical_json
 from ..model.task import Benchmark, Sealing, Structure
+from .compiled import CompiledProblem
 from .mechanism import ID_PREFIXES, Mechanism
-
-_JOINED_AT_ONCE = 32
 
 
 class PlannedCampaign(Struct):
@@ -55,27 +55,44 @@ class PlannedProblem(Struct, gc=False):
     verifier_implementations: list[str]
 
 
+_decode = msgspec.json.Decoder(PlannedProblem).decode
+
+
 class Plan(Struct):
     """Each mechanism is listed once, by its content hash."""
 
     campaign: PlannedCampaign | None
-    problems: list[PlannedProblem]
+    problems: Sequence[PlannedProblem]
     review_protocols: dict[str, dict[str, Any]]
     skills: dict[str, dict[str, Any]]
     verifier_contracts: dict[str, dict[str, Any]]
     verifier_implementations: dict[str, dict[str, Any]]
 
 
+class PlannedProblems(Sequence[PlannedProblem]):
+    """The Problems of a plan, each decoded when it is used."""
+
+    def __init__(self, problems: Sequence[CompiledProblem]) -> None:
+        self._problems = problems
+
+    def __len__(self) -> int:
+        return len(self._problems)
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self._problems[index]
+        return [_decode(each.plan) for each in found] if isinstance(index, slice) else _decode(found.plan)
+
+
 def plan_pieces(
-    campaign: PlannedCampaign | None, problems: Sequence[bytes], mechanisms: Iterable[Mechanism]
+    campaign: PlannedCampaign | None, problems: Iterable[bytes], mechanisms: Iterable[Mechanism]
 ) -> Iterator[bytes]:
     """The plan's canonical JSON, put together from its Problems' without encoding them again."""
     listed: dict[str, dict[str, Any]] = {f"{kind}s": {} for kind in ID_PREFIXES}
     for mechanism in mechanisms:
         listed[f"{mechanism.kind}s"][mechanism.document.address] = mechanism.plan
     yield b'{"campaign":' + canonical_json(campaign) + b',"problems":['
-    for start in range(0, len(problems), _JOINED_AT_ONCE):
-        if start:
+    for number, problem in enumerate(problems):
+        if number:
             yield b","
-        yield b",".join(problems[start : start + _JOINED_AT_ONCE])
+        yield problem
     yield b"]," + canonical_json(listed)[1:]

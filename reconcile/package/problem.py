@@ -13,28 +13,35 @@ from .limits import ARCHIVE_MAX_BYTES, ARCHIVE_MAX_FILES, mebibytes
 from .problem_document import has_required, read_document
 from .reader import Reader
 from .root import Root
+from .spool import in_pages
 from .statement import read_statement
 from .unused_files import note_unused_files
 
 _PLAIN_NAMES = frozenset(("problem.json", "statement.md", "reference"))
 _IN_STEP = 32
+_STATEMENT_IN_STEP_BYTES = 256 << 10
 
 
 def compile_problem(tree: FileTree, root: Root, folder: str) -> CompileResult:
-    return next(filter(None, _steps(tree, root, folder)))
+    return next(filter(None, _steps(tree, root, folder, alone=True)))
 
 
 def compile_problems(tree: FileTree, root: Root, folders: Sequence[str]) -> list[CompileResult]:
+    return list(compile_each(tree, root, folders))
+
+
+def compile_each(tree: FileTree, root: Root, folders: Sequence[str]) -> Iterator[CompileResult]:
     """A few folders take each step together. Its code then stays in the processor's caches, which saves a quarter."""
-    results: dict[str, CompileResult] = {}
-    for start in range(0, len(folders), _IN_STEP):
-        for step in zip_longest(*(_steps(tree, root, folder) for folder in folders[start : start + _IN_STEP])):
-            results.update((result.folder, result) for result in filter(None, step))
-    return [results[folder] for folder in folders]
+    with tree.reading_ahead(folders):
+        for some in in_pages(folders, _IN_STEP):
+            steps = zip_longest(*(_steps(tree, root, folder, alone=False) for folder in some))
+            results = {result.folder: result for step in steps for result in filter(None, step)}
+            for folder in some:
+                yield results.get(folder) or compile_problem(tree, root, folder)
 
 
-def _steps(tree: FileTree, root: Root, folder: str) -> Iterator[CompileResult | None]:
-    """Yields None between steps, and then the result."""
+def _steps(tree: FileTree, root: Root, folder: str, *, alone: bool) -> Iterator[CompileResult | None]:
+    """Yields None between steps, and then the result. Unless `alone`, it gives up on a statement that is very long."""
     reader = Reader(tree)
     listing = reader.list(folder)
     if not listing and (folder or reader.errors):
@@ -44,6 +51,8 @@ def _steps(tree: FileTree, root: Root, folder: str) -> Iterator[CompileResult | 
     document = read_document(reader, root, folder) if has_required(reader, folder, "problem.json") else None
     yield None
     statement = read_statement(reader, statement_file) if has_required(reader, folder, "statement.md") else None
+    if not alone and (read := reader.files.get(statement_file)) and read.size > _STATEMENT_IN_STEP_BYTES:
+        return
 
     yield None
     in_force, own = root.mechanisms, []

@@ -42,8 +42,8 @@ class Reader:
     def note(self, file: str, path: str, code: str, message: str) -> None:
         self.notes.append(Finding(file, path, code, message))
 
-    def list(self, folder: str) -> Listing:
-        """A folder's package content. A store's folder has none."""
+    def list(self, folder: str, *, keep: bool = True) -> Listing:
+        """A folder's package content. A store's folder has none. With `keep`, it is not listed a second time."""
         listing = self._listings.get(folder)
         if listing is None:
             try:
@@ -53,7 +53,8 @@ class Reader:
                 listing = {}
             if not _USUAL_NAMES.issuperset(listing):
                 listing = {} if DATABASE_NAME in listing else self._publishable(folder, listing)
-            self._listings[folder] = listing
+            if keep:
+                self._listings[folder] = listing
         return listing
 
     def expect(self, path: str, found: Kind | None, wanted: Kind) -> bool:

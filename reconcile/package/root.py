@@ -1,5 +1,8 @@
 """Compile what a Campaign folder's Problems share, and find their folders."""
 
+from collections.abc import Iterable
+
+import msgspec
 from msgspec import Struct
 
 from ...cas.blob import Blob
@@ -9,7 +12,7 @@ from .file_tree import FILE, FOLDER, FileTree
 from .inheritance import Mechanisms, compile_mechanisms
 from .plan import PlannedCampaign
 from .reader import Reader
-from .unused_files import note_unused_file
+from .unused_files import note_unused_file, note_unused_files
 
 CAMPAIGN_FILE = "campaign.json"
 # Nothing is compiled from this file, but the hosted service expects every shard to carry it.
@@ -26,6 +29,12 @@ class Root(Struct):
     files: list[Blob]
     errors: list[Finding]
     notes: list[Finding]
+
+    @property
+    def terms(self) -> bytes:
+        """All of the root that a Problem which only inherits is checked against."""
+        contract, slug = self.mechanisms.contract, self.campaign and self.campaign.slug
+        return msgspec.json.encode((self.is_campaign, slug, contract is None, contract and contract.terms))
 
 
 def compile_root(tree: FileTree) -> Root:
@@ -51,7 +60,7 @@ def problem_folders(reader: Reader, root: Root) -> list[str]:
         return [""]
     if not reader.expect("problems", reader.list("").get("problems"), FOLDER):
         return []
-    listing, folders = reader.list("problems/"), []
+    listing, folders = reader.list("problems/", keep=False), []
     for name in sorted(listing):
         kind = listing[name]
         if kind is FILE:
@@ -59,6 +68,11 @@ def problem_folders(reader: Reader, root: Root) -> list[str]:
         elif kind is FOLDER or reader.expect(f"problems/{name}", kind, FOLDER):
             folders.append(f"problems/{name}/")
     return folders
+
+
+def note_unused_root_files(reader: Reader, root: Root, borrowed: Iterable[str] = ()) -> None:
+    used = {blob.location for blob in root.files if not blob.location.startswith("problems/")}.union(borrowed)
+    note_unused_files(reader, "", used - {IMPLEMENTATION_FILE}, skip=("problems",))
 
 
 def check_slug(reader: Reader, file: str, slug: str) -> None:

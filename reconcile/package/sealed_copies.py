@@ -1,20 +1,25 @@
 """A sealed file's content must appear nowhere else in its package."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from functools import cached_property
+from typing import IO
 
 import msgspec
+from blake3 import blake3
 
-from ...cas.blob import Blob, blob_of
+from ...cas.blob import Blob, blob_of, hash_stream
+from ...cas.large_objects import changed_while_read
 from ..model.findings import Finding
 from ..model.sealed_sizes import SEALED_MIN_BYTES
 from .compiled import CompiledProblem
-from .file_tree import FILE, FOLDER, FileTree, TooLarge
+from .file_tree import FILE, FOLDER, FileTree, TooLarge, problem_folder_of
 from .mechanism import Mechanism
+from .memo import Memo
 from .reader import Reader
 from .text_search import SHORTEST_SOUGHT, Content, Sought, TextSearch
 
+_WORTH_KEEPING_FILES = 50
 _COPY = "This is a copy of {}, which is sealed, and would give it away. Remove it, or use a made-up stand-in."
 _AMONG_TEXT = (
     "This holds the whole of {}, which is sealed, and would give it away. Take that text out, or use a made-up "
@@ -23,75 +28,107 @@ _AMONG_TEXT = (
 )
 
 
-def sealed_copies(
-    tree: FileTree,
-    sealing: Iterable[CompiledProblem],
-    problems: Sequence[CompiledProblem],
-    mechanisms: Iterable[Mechanism],
-    unused_files: Iterable[str],
-    root_files: Iterable[Blob],
-) -> list[Finding]:
-    """An error for each place that would give away what one of the `sealing` Problems seals.
+class SealedCopies:
+    """Finds the places that would give away what one of the `sealing` Problems seals.
 
     An exact copy counts anywhere. One with other line ends or white space counts in any file that is published.
     One among other text counts in the files of the Problem that seals it, and in those of the Campaign's root.
+    `memo` remembers the files that hold no copy, so that they are read again only if they or a sealed file change.
     """
-    sealing = list(sealing)
-    sealed = {blob.address: blob for problem in sealing for blob in problem.sealed.values()}
-    if not sealed:
-        return []
-    mechanisms = list(mechanisms)
-    public = [*root_files, *(blob for each in mechanisms for blob in each.files.values())]
-    public += (blob for problem in problems for blob in _public_files(problem))
-    unused = _unused_blobs(tree, unused_files, max(blob.size for blob in sealed.values()))
-    places = [(blob.location, blob.address) for blob in chain(public, unused)]
-    places += ((each.source, each.document.address) for each in mechanisms)
-    places += ((problem.statement.location, problem.statement.address) for problem in problems)
-    places += ((f"{problem.folder}reference", address) for problem in problems for address in problem.links)
-    found = {place: _COPY.format(sealed[address].location) for place, address in places if address in sealed}
-    unreported = {blob.location: blob for blob in public if blob.location not in found}
-    found |= _inexact_copies(tree, sealed.values(), sealing, unreported)
-    return [Finding(place, "", "rule_violation", message) for place, message in sorted(found.items())]
 
+    def __init__(self, tree: FileTree, sealing: Iterable[CompiledProblem], memo: Memo | None = None) -> None:
+        self._tree, self._search = tree, TextSearch(self._open_unchanged if memo else tree.open)
+        self._sealed: dict[str, Blob] = {}
+        self._by_folder: dict[str, list[str]] = {}
+        for problem in sealing:
+            self._sealed.update((blob.address, blob) for blob in problem.sealed.values())
+            self._by_folder[problem.folder] = [blob.address for blob in problem.sealed.values()]
+        self._memo = memo.depending_on(msgspec.msgpack.encode(self._by_folder)) if memo and self._sealed else None
 
-def _public_files(problem: CompiledProblem) -> Iterable[Blob]:
-    # The statement as saved, if it differs from the one that is published, is among the sources and comes later.
-    return {blob.location: blob for blob in (problem.statement, *problem.references, *problem.sources)}.values()
+    def errors(
+        self,
+        problems: Iterable[CompiledProblem],
+        mechanisms: Collection[Mechanism],
+        unused_files: Iterable[str],
+        root_files: Iterable[Blob],
+    ) -> list[Finding]:
+        if not (sealed := self._sealed):
+            return []
+        remembered = self._memo and self._memo.load()
+        cleared = msgspec.msgpack.decode(remembered, type=set[bytes]) if remembered else set()
+        found, now_clear = dict[str, str](), set[bytes]()
 
+        def check_exactly(places: Iterable[tuple[str, str]]) -> None:
+            found.update((place, _COPY.format(sealed[each].location)) for place, each in places if each in sealed)
 
-def _inexact_copies(
-    tree: FileTree, sealed: Iterable[Blob], sealing: Sequence[CompiledProblem], public: dict[str, Blob]
-) -> dict[str, str]:
-    """A message for each file that holds a copy."""
-    search = TextSearch(tree.open)
-    # Shorter content turns up in other files by chance.
-    measured = (search.content(blob) for blob in sealed if blob.size >= SEALED_MIN_BYTES)
-    contents = {each.blob.address: each for each in measured if each.length >= SHORTEST_SOUGHT}
-    if not contents:
-        return {}
-    by_digest = {each.digest: each for each in contents.values()}
-    shortest, longest = min(each.length for each in contents.values()), max(each.length for each in contents.values())
-    at_root = Sought(contents.values())
-    by_folder = {each.folder: each for each in sealing}
-    found: dict[str, str] = {}
-    for location, blob in public.items():
+        def check(files: Collection[Blob]) -> None:
+            check_exactly((blob.location, blob.address) for blob in files)
+            for blob in files:
+                key = blake3(f"{blob.address} {blob.location}".encode()).digest(16)
+                if blob.location in found or key in now_clear:
+                    continue
+                if key not in cleared and (message := self._inexact_copy(blob)):
+                    found[blob.location] = message
+                else:
+                    now_clear.add(key)
+
+        check_exactly((each.source, each.document.address) for each in mechanisms)
+        check([*root_files, *(blob for each in mechanisms for blob in each.files.values())])
+        for problem in problems:
+            check_exactly([(problem.statement.location, problem.statement.address)])
+            check_exactly((f"{problem.folder}reference", address) for address in problem.links)
+            check(_public_files(problem))
+        unused = _unused_blobs(self._tree, unused_files, max(blob.size for blob in sealed.values()))
+        check_exactly((blob.location, blob.address) for blob in unused)
+        if self._memo and len(now_clear - cleared) >= _WORTH_KEEPING_FILES:
+            self._memo.save(msgspec.msgpack.encode(now_clear))
+        return [Finding(place, "", "rule_violation", message) for place, message in sorted(found.items())]
+
+    @cached_property
+    def _contents(self) -> dict[str, Content]:
+        # Shorter content turns up in other files by chance.
+        measured = (self._search.content(blob) for blob in self._sealed.values() if blob.size >= SEALED_MIN_BYTES)
+        return {each.blob.address: each for each in measured if each.length >= SHORTEST_SOUGHT}
+
+    @cached_property
+    def _index(self) -> tuple[dict[bytes, Content], Sought, int, int]:
+        """The contents by their digests and by their ends, and the least and the greatest of their lengths."""
+        contents = self._contents.values()
+        lengths = [each.length for each in contents]
+        return {each.digest: each for each in contents}, Sought(contents), min(lengths), max(lengths)
+
+    def _inexact_copy(self, blob: Blob) -> str | None:
+        """The error's message, if this file holds a copy."""
+        if not (contents := self._contents):
+            return None
+        by_digest, sought, shortest, longest = self._index
         # The plain form is never longer than the file, except that UTF-16 can grow by half.
         if blob.size * 1.5 < shortest:
-            continue
-        blob = search.loaded(blob)
-        if copied := by_digest.get(search.content(blob, longest).digest):
-            found[location] = _COPY.format(copied.blob.location)
-            continue
-        folder = location[: location.find("/", len("problems/")) + 1] if location.startswith("problems/") else ""
-        if not folder or "" in by_folder:
-            sought = at_root
-        elif problem := by_folder.get(folder):
-            sought = Sought(contents[each.address] for each in problem.sealed.values() if each.address in contents)
-        else:
-            continue
-        if copied := _first_within(search, blob, sought):
-            found[location] = _AMONG_TEXT.format(copied.blob.location)
-    return found
+            return None
+        blob = self._search.loaded(blob)
+        if copied := by_digest.get(self._search.content(blob, longest).digest):
+            return _COPY.format(copied.blob.location)
+        folder = problem_folder_of(blob.location)
+        if folder and "" not in self._by_folder:
+            if folder not in self._by_folder:
+                return None
+            sought = Sought(contents[each] for each in self._by_folder[folder] if each in contents)
+        copied = _first_within(self._search, blob, sought)
+        return _AMONG_TEXT.format(copied.blob.location) if copied else None
+
+    def _open_unchanged(self, blob: Blob) -> IO[bytes]:
+        """A verdict is remembered by the file's hash, so it must be about those very bytes."""
+        stream = self._tree.open(blob)
+        if hash_stream(stream).address != blob.address:
+            stream.close()
+            raise changed_while_read(blob)
+        stream.seek(0)
+        return stream
+
+
+def _public_files(problem: CompiledProblem) -> Collection[Blob]:
+    # The statement as saved, if it differs from the one that is published, is among the sources and comes later.
+    return {blob.location: blob for blob in (problem.statement, *problem.references, *problem.sources)}.values()
 
 
 def _first_within(search: TextSearch, blob: Blob, sought: Sought) -> Content | None:

@@ -11,27 +11,44 @@ from ..model.findings import quoted, suggestion
 from ..model.task import decode_task
 from .compiled import CompiledProblem, CompileResult
 
+_WILDCARD = re.compile(r"[*?\[]")
 
-def split_results(
-    results: Sequence[CompileResult], globs: Sequence[str]
-) -> tuple[list[CompileResult], list[CompiledProblem]]:
-    """The results to report on, and the valid Problems that the globs leave out.
 
-    A Problem with errors is left out only if that is known to be safe: its slug is readable, and it seals nothing.
-    """
-    globs = [globs] if isinstance(globs, str) else globs
-    if not globs:
-        raise TfpCasError("usage", "The selection is empty. Give at least one slug or pattern, or select nothing.")
-    slugs, chosen = {each.slug for each in results if each.slug}, set[str]()
-    for glob in globs:
-        matched = {glob} if glob in slugs else set(filter(re.compile(translate(glob)).match, slugs))
-        # A Problem whose slug cannot be read may be the one that was meant, and its own errors say more.
-        if not matched and not any(each.errors and not each.slug for each in results):
-            cure = suggestion(glob, slugs) if slugs else "The package has no Problems."
-            raise TfpCasError("not_found", f"--select {quoted(glob)} matches no Problem's slug. {cure}")
-        chosen |= matched
-    kept = [each for each in results if each.slug in chosen or (each.errors and (each.may_seal or not each.slug))]
-    return kept, [each.problem for each in results if each.problem and each.slug not in chosen]
+class Selection:
+    """Shown each result in turn, it says which to report on. With no globs, that is all of them."""
+
+    def __init__(self, globs: Sequence[str] | None) -> None:
+        globs = [globs] if isinstance(globs, str) else globs
+        if globs is not None and not globs:
+            raise TfpCasError("usage", "The selection is empty. Give at least one slug or pattern, or select nothing.")
+        self._globs = globs
+        # Thousands of slugs may be named, so only true patterns are tried one by one.
+        self._names = {glob for glob in globs or () if not _WILDCARD.search(glob)}
+        self._patterns = {glob: re.compile(translate(glob)) for glob in globs or () if glob not in self._names}
+        self._matched: set[str] = set()
+        self._slugs: list[str] = []
+        self._has_unreadable_slug = False
+
+    def keeps(self, result: CompileResult) -> bool:
+        """A Problem with errors is left out only if that is known to be safe: it has a slug, and it seals nothing."""
+        if self._globs is None:
+            return True
+        if not result.slug:
+            self._has_unreadable_slug |= bool(result.errors)
+            return bool(result.errors)
+        self._slugs.append(slug := result.slug)
+        matching = [glob for glob, pattern in self._patterns.items() if pattern.match(slug)]
+        matching += [slug] if slug in self._names else []
+        self._matched.update(matching)
+        return bool(matching or (result.errors and result.may_seal))
+
+    def require_matches(self) -> None:
+        """Once it has seen every result, refuse a glob that matched none."""
+        for glob in self._globs or ():
+            # A Problem whose slug cannot be read may be the one that was meant, and its own errors say more.
+            if glob not in self._matched and not self._has_unreadable_slug:
+                cure = suggestion(glob, set(self._slugs)) if self._slugs else "The package has no Problems."
+                raise TfpCasError("not_found", f"--select {quoted(glob)} matches no Problem's slug. {cure}")
 
 
 def sealing_problems(

@@ -5,19 +5,21 @@ from collections.abc import Mapping, Sequence
 from msgspec import Raw, Struct, to_builtins
 from msgspec.structs import replace
 
+from ...cas.blob import Blob
 from ...cas.operations import Operation
 from ...cas.refs import Swap
 from ..checkers.records import require_none_failed
 from ..decide.comparison import Comparison
 from ..decide.decision import changed_campaign_fields
-from ..decide.step import Step
+from ..decide.step import PAGE_PROBLEMS, Step
 from ..model.canonical import derived_id
 from ..model.records import CampaignState, ProblemState, Revision
 from ..state.standalone import standalone_tags
+from ..package.spool import in_pages
 from ..state.tags import link_tag, task_tag
-from .accounting import published_bytes, receipt_for
+from .accounting import MechanismSizes, receipt_for
 from .mechanisms import register_mechanisms
-from .receipt import Receipt
+from .receipt import PublishedProblem, Receipt, published_problem
 
 
 class HostedProblem(Struct):
@@ -46,13 +48,21 @@ def publish(comparison: Comparison, operation: Operation, hosted: HostedIds | No
     if unused := [ref for ref in comparison.aliases.values() if not ref.value.used]:
         session.tables.aliases.swap(operation, [Swap(ref.name, ref, replace(ref.value, used=True)) for ref in unused])
     campaign = _write_campaign(comparison, operation, hosted)
-    revising = [step for step in comparison.steps if step.decision.action in ("create", "revise")]
-    _store_content(comparison, revising)
     _write_evaluations(comparison, operation)
-    states = _write_problems(comparison, operation, hosted)
-    session.store.counters.add("revisions", len(revising))
-    session.store.counters.add("published_bytes", published_bytes(comparison, revising))
-    receipt = receipt_for(comparison, operation, campaign, states)
+    published: list[PublishedProblem] = []
+    damaged = session.store.objects.known_damaged()
+    # Even a noop holds the right bytes for what fsck found damaged.
+    if held := [blob for each in package.mechanisms.values() for blob in each.blobs if blob.address in damaged]:
+        session.store.objects.put(held, package.tree.open, public=True)
+    sizes = MechanismSizes(package)
+    for steps in in_pages(comparison.steps, PAGE_PROBLEMS):
+        _store_content(comparison, steps, damaged, sizes)
+        states = _write_problems(comparison, steps, operation, hosted)
+        published += [
+            published_problem(step.slug, step.decision.action, state, campaign)
+            for step, state in zip(steps, states, strict=True)
+        ]
+    receipt = receipt_for(comparison, operation, campaign, published)
     operation.details.update(campaign=comparison.campaign_slug, counts=receipt.counts, plan_hash=receipt.plan_hash)
     if receipt.checker_changes:
         operation.details["checker_changes"] = to_builtins(receipt.checker_changes)
@@ -72,22 +82,28 @@ def _write_campaign(comparison: Comparison, operation: Operation, hosted: Hosted
     return state
 
 
-def _store_content(comparison: Comparison, revising: Sequence[Step]) -> None:
-    objects, package = comparison.session.store.objects, comparison.package
-    public = [blob for step in revising for blob in (step.problem.statement, *step.problem.references)]
-    sealed = [blob for step in revising for blob in step.problem.sealed.values()]
-    # Even a noop holds the right bytes for what fsck found damaged.
-    if damaged := objects.known_damaged():
-        held = [blob for each in package.mechanisms.values() for blob in each.blobs]
-        held += [blob for step in comparison.steps for blob in (step.problem.statement, *step.problem.references)]
-        public += [blob for blob in held if blob.address in damaged]
-        sealed += [
-            blob for step in comparison.steps for blob in step.problem.sealed.values() if blob.address in damaged
-        ]
+def _store_content(comparison: Comparison, steps: Sequence[Step], damaged: set[str], sizes: MechanismSizes) -> None:
+    store, opener = comparison.session.store, comparison.package.tree.open
+    public: list[Blob] = []
+    sealed: list[Blob] = []
+    revisions = size = 0
+    for step in steps:
+        if step.decision.action in ("create", "revise"):
+            problem = step.problem
+            public.append(problem.statement)
+            public += problem.references
+            sealed += problem.sealed.values()
+            revisions, size = revisions + 1, size + sizes.published_bytes(problem)
+        elif damaged:
+            problem = step.problem
+            public += [blob for blob in (problem.statement, *problem.references) if blob.address in damaged]
+            sealed += [blob for blob in problem.sealed.values() if blob.address in damaged]
     if public:
-        objects.put(public, package.tree.open, public=True)
+        store.objects.put(public, opener, public=True)
     if sealed:
-        objects.put(sealed, package.tree.open)
+        store.objects.put(sealed, opener)
+    store.counters.add("revisions", revisions)
+    store.counters.add("published_bytes", size)
 
 
 def _write_evaluations(comparison: Comparison, operation: Operation) -> None:
@@ -96,12 +112,18 @@ def _write_evaluations(comparison: Comparison, operation: Operation) -> None:
     tables.sealed.swap(operation, [Swap(address, None, name) for name, each in new for address in each.hashes])
 
 
-def _write_problems(comparison: Comparison, operation: Operation, hosted: HostedIds | None) -> list[ProblemState]:
+def _write_problems(
+    comparison: Comparison, steps: Sequence[Step], operation: Operation, hosted: HostedIds | None
+) -> list[ProblemState]:
     states, swaps, campaign, owner = [], [], comparison.campaign_slug, comparison.owner
-    for step in comparison.steps:
-        problem, action = step.problem, step.decision.action
+    for step in steps:
+        current, action = step.current, step.decision.action
+        if current is not None and action == "noop" and not step.takes_other_checkers:
+            states.append(current.value)
+            continue
+        problem = step.problem
         tags: list[str] = []
-        if step.current is None:
+        if current is None:
             adopted = hosted.problems[problem.slug] if hosted else None
             state = ProblemState(
                 adopted.problem_id if adopted else derived_id("prb", problem.slug),
@@ -116,12 +138,9 @@ def _write_problems(comparison: Comparison, operation: Operation, hosted: Hosted
             )
             if campaign is None:
                 tags += standalone_tags(state, None)
-        elif action == "noop" and not step.takes_other_checkers:
-            states.append(step.current.value)
-            continue
         else:
             state = replace(
-                step.current.value,
+                current.value,
                 title=problem.title,
                 summary=problem.summary,
                 priority_weight=problem.priority_weight,
@@ -130,7 +149,7 @@ def _write_problems(comparison: Comparison, operation: Operation, hosted: Hosted
             if action == "revise":
                 state.revision = _revision(step, state.revision.number + 1, operation, tags, campaign)
         states.append(state)
-        swaps.append(Swap(problem.slug, step.current, state, campaign, tags))
+        swaps.append(Swap(problem.slug, current, state, campaign, tags))
     comparison.session.tables.problems.swap(operation, swaps)
     return states
 

@@ -1,20 +1,28 @@
 """An upload's own copy of its package."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+from tempfile import SpooledTemporaryFile
 from typing import IO, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from ...cas.blob import PACKED_MAX_BYTES, Blob, blob_of
+from ...cas.blob import CHUNK_BYTES, PACKED_MAX_BYTES, Blob, blob_of, hash_stream
 from ...cas.objects import Objects
-from ...cas.trees import TreeEntry, read_tree, tree_of
+from ...cas.trees import TreeEntry
 from ..model.findings import Finding
 from ..model.records import Upload
 from ..package.compile import Package
-from ..package.file_tree import FileTree, MappingTree, TooLarge
+from ..package.file_tree import FOLDER, FileTree, Listing, MappingTree, TooLarge, problem_folder_of
+from ..package.spool import Spool, in_pages
 
 _READ_WHOLE = ("problem.json", "statement.md")
+_AHEAD_MAX_BYTES = 32 << 10
+_SAVED_TOGETHER = 5000
+# Roughly what an entry takes in memory, with its part of the encoded tree.
+_ENTRY_BYTES = 1000
 
 T = TypeVar("T")
 
@@ -26,15 +34,42 @@ class Inventory(Struct):
     sealed: list[str]
 
 
-class SavedTree(MappingTree):
-    def __init__(self, objects: Objects, entries: Sequence[TreeEntry]) -> None:
-        super().__init__({entry.path: b"" for entry in entries})
+class SavedTree(FileTree):
+    """The files of a saved upload. Each Problem folder's entries wait in a spool until that folder is read."""
+
+    def __init__(self, objects: Objects, entries: Iterable[TreeEntry]) -> None:
         self._objects = objects
-        self._entries = {entry.path: entry for entry in entries}
-        self._loaded = objects.read_small({entry.content_hash for entry in entries if entry.path.endswith(_READ_WHOLE)})
+        self._of_folders: Spool[list[TreeEntry]] = Spool(list[TreeEntry], lambda some: _ENTRY_BYTES * len(some))
+        self._folders: dict[str, int] = {}
+        at_root: list[TreeEntry] = []
+        # The entries are in the order of their paths, so those of one folder are together.
+        for folder, some in groupby(entries, key=lambda entry: problem_folder_of(entry.path)):
+            if folder:
+                self._folders[folder] = len(self._of_folders)
+                self._of_folders.append(list(some))
+            else:
+                at_root += some
+        self._root, self._open = _Listed(at_root), _Listed([])
+        self._loaded: dict[str, bytes] = {}
+
+    @contextmanager
+    def reading_ahead(self, folders: Sequence[str]) -> Iterator[None]:
+        self._open = self._listed([folder for folder in folders if folder])
+        entries = self._open.entries.values()
+        wanted = (each for each in entries if each.size_bytes <= _AHEAD_MAX_BYTES and each.path.endswith(_READ_WHOLE))
+        self._loaded = self._objects.read_small({each.content_hash for each in wanted})
+        yield
+
+    def list(self, folder: str) -> Listing:
+        listing = dict(self._holding(folder).listing(folder))
+        if folder == "" and self._folders:
+            listing["problems"] = FOLDER
+        elif folder == "problems/":
+            listing.update(dict.fromkeys((each[len(folder) : -1] for each in self._folders), FOLDER))
+        return listing
 
     def read(self, path: str, limit: int | None, *, whole: bool) -> Blob:
-        entry = self._entries[path]
+        entry = self._holding(path).entries[path]
         if limit is not None and entry.size_bytes > limit:
             raise TooLarge(entry.size_bytes)
         data = self._loaded.get(entry.content_hash)
@@ -46,13 +81,48 @@ class SavedTree(MappingTree):
         # Large objects are opened on other threads, which may not use the database.
         return (self._objects.large if blob.size > PACKED_MAX_BYTES else self._objects).open(blob.address)
 
+    def release(self, blobs: Iterable[Blob]) -> None:
+        for blob in blobs:
+            blob.data = None
+
+    def _holding(self, path: str) -> "_Listed":
+        if not (folder := problem_folder_of(path)):
+            return self._root
+        if not self._open.listing(folder):
+            self._open = self._listed([folder])
+        return self._open
+
+    def _listed(self, folders: Iterable[str]) -> "_Listed":
+        return _Listed(entry for folder in folders for entry in self._of_folders[self._folders[folder]])
+
+
+class _Listed(MappingTree):
+    """Some of a saved tree's entries, by path and by folder."""
+
+    def __init__(self, entries: Iterable[TreeEntry]) -> None:
+        self.entries = {entry.path: entry for entry in entries}
+        super().__init__(dict.fromkeys(self.entries, b""))
+
+    def listing(self, folder: str) -> Listing:
+        return self._folders.get(folder, {})
+
 
 def save_files(objects: Objects, upload: Upload, package: Package) -> None:
-    files = package.files
-    tree = tree_of(files)
-    objects.put([*files.values(), tree], package.tree.open)
-    sealed = sorted({blob.address for problem in package.problems for blob in problem.sealed.values()})
-    upload.tree, upload.inventory = tree.address, save_record(objects, Inventory(package.notes, sealed))
+    # A large package's tree is too long to build in memory.
+    with SpooledTemporaryFile(CHUNK_BYTES) as tree:
+        separator = b"["
+        for page in in_pages(package.files_in_order(), _SAVED_TOGETHER):
+            objects.put(page, package.tree.open)
+            entries = msgspec.json.encode([TreeEntry(blob.address, blob.location, blob.size) for blob in page])
+            tree.write(separator + entries[1:-1])
+            separator = b","
+        tree.write(b"]")
+        tree.seek(0)
+        blob = hash_stream(tree)
+        tree.seek(0)
+        objects.put([blob], lambda _: tree)
+    sealed = sorted({blob.address for problem in package.problems.special for blob in problem.sealed.values()})
+    upload.tree, upload.inventory = blob.address, save_record(objects, Inventory(package.notes, sealed))
 
 
 def saved_tree(objects: Objects, upload: Upload) -> FileTree:
@@ -60,7 +130,11 @@ def saved_tree(objects: Objects, upload: Upload) -> FileTree:
         from ..package.archive import unpack
 
         return unpack(objects.read(upload.archive))
-    return SavedTree(objects, read_tree(objects.read(upload.tree or "")))
+    return SavedTree(objects, _entries_of(objects.read(upload.tree or "")))
+
+
+def _entries_of(tree: bytes) -> Iterator[TreeEntry]:
+    return map(msgspec.json.Decoder(TreeEntry).decode, msgspec.json.decode(tree, type=list[msgspec.Raw]))
 
 
 def save_record(objects: Objects, record: Struct) -> str:

@@ -8,6 +8,7 @@ from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
 from ..decide.comparison import Comparison
 from ..decide.observation import RunStart, digest_of, observed_checkers
+from ..decide.step import Step
 from ..model.records import Ability, CampaignState, ProblemState
 
 _NAMED_AT_MOST = 5
@@ -25,12 +26,16 @@ class Observed(Struct):
 
 
 def observe(comparison: Comparison) -> Observed:
-    problems: dict[str, tuple[str | None, str, str]] = {
-        step.problem.slug: (_digest(step.current), step.decision.action, step.problem.fingerprint)
-        for step in comparison.steps
-    }
+    return _observed(comparison, {step.slug: _observed_step(step) for step in comparison.steps})
+
+
+def _observed(comparison: Comparison, problems: dict[str, tuple[str | None, str, str]]) -> Observed:
     checkers = observed_checkers(comparison, comparison.steps, RunStart(comparison.session))
     return Observed(sorted(comparison.caller.abilities), _digest(comparison.campaign), problems, checkers)
+
+
+def _observed_step(step: Step) -> tuple[str | None, str, str]:
+    return _digest(step.current), step.decision.action, step.problem.fingerprint
 
 
 def require_fresh(observed: Observed, comparison: Comparison) -> None:
@@ -44,7 +49,7 @@ def require_fresh(observed: Observed, comparison: Comparison) -> None:
 
 
 def _causes(observed: Observed, comparison: Comparison) -> Iterator[str]:
-    now, session = observe(comparison), comparison.session
+    now, session = _observed(comparison, {}), comparison.session
 
     def changed(name: str, ref: Ref[ProblemState] | Ref[CampaignState] | None) -> str:
         # Who holds a slug is not the business of someone who may not see it.
@@ -58,8 +63,8 @@ def _causes(observed: Observed, comparison: Comparison) -> Iterator[str]:
     if now.campaign != observed.campaign:
         yield changed(f"the Campaign {comparison.campaign_slug}", comparison.campaign)
     for step in comparison.steps:
-        slug = step.problem.slug
-        (state, action, fingerprint), was = now.problems[slug], observed.problems[slug]
+        slug = step.slug
+        (state, action, fingerprint), was = _observed_step(step), observed.problems[slug]
         if state != was[0]:
             yield changed(slug, step.current)
         elif fingerprint != was[2] or action not in (was[1], "conflict"):

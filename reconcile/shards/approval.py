@@ -37,7 +37,7 @@ def approve(
             raise error
         if errors := pins_of_later_shards(package, shard_slugs, _first_published(comparison)):
             raise refusal(errors)
-        steps, terms = {step.problem.slug: step for step in comparison.steps}, []
+        steps, terms = {step.slug: step for step in comparison.steps}, []
         checkers = comparison.checkers
         # Every shard's root speaks for the whole Campaign, so only a checker in a Problem's folder needs the slugs.
         in_folders = checkers is not None and not all(map(package.is_at_root, checkers.choices))
@@ -60,6 +60,6 @@ def _stopping_refusal(comparison: Comparison, diff_id: str | None) -> TfpCasErro
     Any conflict stops the whole run if it seals something, replaces a checker, or must match a diff.
     """
     is_all_or_nothing = (
-        diff_id or comparison.checker_changes or any(problem.sealed for problem in comparison.package.problems)
+        diff_id or comparison.checker_changes or any(problem.sealed for problem in comparison.package.problems.special)
     )
     return comparison.refusal() if comparison.errors or is_all_or_nothing else None

@@ -14,6 +14,7 @@ from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile
 from ..package.file_tree import refusal
+from ..package.problem_list import ProblemList
 from ..state.session import Session
 
 
@@ -33,16 +34,19 @@ def sealed_slots(session: Session, contract_ids: list[str]) -> SealedSlotsReport
     return SealedSlotsReport(contracts)
 
 
-def with_pinned_seals(package: Package, look_up: Callable[[list[str]], SealedSlotsReport]) -> list[CompiledProblem]:
+def with_pinned_seals(package: Package, look_up: Callable[[list[str]], SealedSlotsReport]) -> ProblemList:
     """The Problems, each sealing only what its Contract seals. A copy of sealed bytes is refused."""
-    pinned = {_contract_of(each) for each in package.problems if each.sealed and each.pins_contract}
+    pinned = {_contract_of(each) for each in package.problems.special if each.sealed and each.pins_contract}
     if not pinned:
         return package.problems
     keys = look_up(sorted(pinned)).contracts
     for name in pinned & package.mechanisms.keys():
         keys[name] = _sealed_keys(package.mechanisms[name].document.data or b"")
-    problems = [_narrowed(each, keys) if each.sealed and each.pins_contract else each for each in package.problems]
-    if errors := package.sealed_copies([problem for problem in problems if problem.sealed], problems):
+    problems = package.problems.copy()
+    for index in problems.special_indexes:
+        if (problem := problems[index]).sealed and problem.pins_contract:
+            problems[index] = _narrowed(problem, keys)
+    if errors := package.sealed_copies((each for each in problems.special if each.sealed), problems):
         raise refusal(errors)
     return problems
 

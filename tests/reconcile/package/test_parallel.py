@@ -18,7 +18,7 @@ def spread(work_on_one):
         time.sleep(0.001 * len(items))
         return list(map(work_on_one, items))
 
-    return parallel.spread(work, range(200), list[tuple[int, int, bytes]], lambda _: None)
+    return list(parallel.spread(work, range(200), tuple[int, int, bytes]))
 
 
 def test_results_larger_than_a_pipe_come_back_in_order_from_several_processes():

@@ -1,0 +1,49 @@
+"""A package's compiled Problems."""
+
+from collections.abc import Iterable
+from itertools import islice
+from operator import gt
+
+from .compiled import CompiledProblem
+from .spool import Spool
+
+# Roughly what a compiled Problem takes in memory, beside its entry in the plan and the bytes of its files.
+_PROBLEM_BYTES = 2000
+
+
+class ProblemList(Spool[CompiledProblem]):
+    """Problems in the order of their slugs. There may be a million, so go through them without keeping them all.
+
+    `slugs` and `special` answer without reading every Problem. One that is assigned must keep its slug and `is_plain`.
+    """
+
+    def __init__(self, problems: Iterable[CompiledProblem] = ()) -> None:
+        super().__init__(CompiledProblem, _weight)
+        slugs, are_plain = [], []
+        for problem in problems:
+            self.append(problem)
+            slugs.append(problem.slug)
+            are_plain.append(problem.is_plain)
+        if any(map(gt, slugs, islice(slugs, 1, None))):
+            order = sorted(range(len(slugs)), key=slugs.__getitem__)
+            self._entries = [self._entries[index] for index in order]
+            slugs, are_plain = [slugs[index] for index in order], [are_plain[index] for index in order]
+        self.slugs = slugs
+        self.special_indexes = [index for index, is_plain in enumerate(are_plain) if not is_plain]
+
+    @property
+    def special(self) -> Spool[CompiledProblem]:
+        """Those that seal files, pin ids or have mechanisms of their own."""
+        return self.pick(self.special_indexes)
+
+
+def new_spool() -> Spool[CompiledProblem]:
+    return Spool(CompiledProblem, _weight)
+
+
+def _weight(problem: CompiledProblem) -> int:
+    weight = _PROBLEM_BYTES + len(problem.plan)
+    for blob in (problem.statement, *problem.references, *problem.sources, *problem.sealed.values()):
+        if blob.data:
+            weight += blob.size
+    return weight
