@@ -11,6 +11,7 @@ from ..decide.reconciliation import ProblemEntry
 from ..decide.step import Step
 from ..package.compiled import CompiledProblem
 from ..package.file_tree import FileTree, Source
+from ..package.spool import in_pages
 from ..state.session import Session
 from .checker_pairs import causes_of_pairs, replaced_checkers
 from .narrowing import EVERYTHING, View
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from .causes import Explainer
 
 __all__ = ["DiffReport", "ExplainedComparison", "diff", "refused"]
+
+_EXPLAINED_TOGETHER = 200
 
 
 def diff(
@@ -93,11 +96,13 @@ class ExplainedComparison:
         # With errors, a pinned Contract may seal a file that the package does not know to be sealed.
         if self.comparison.errors:
             return
-        self.explainer.explain_many(
+        changed = (
             (entry.slug, entry.changes, step.current.value, step.problem)
             for step, entry in entries
             if entry.changes and step.current
         )
+        for some in in_pages(changed, _EXPLAINED_TOGETHER):
+            self.explainer.explain_many(some)
 
     def report(self) -> DiffReport:
         comparison, reconciliation = self.comparison, self.comparison.reconciliation

@@ -87,6 +87,28 @@ class Package:
         part.errors, part.notes, part._unselected = [], [], self._unselected
         return part
 
+    @classmethod
+    def joined(cls, shards: Iterable["Package"], tree: FileTree) -> "Package":
+        """The package that `tree` compiles to, put together from its shards' packages. No Problem is compiled again."""
+        root, reader = compile_root(tree), Reader(tree)
+        left = set(problem_folders(reader, root))
+        errors, notes = list[Finding](), list[Finding]()
+
+        def results() -> Iterator[CompileResult]:
+            for shard in shards:
+                errors.extend(shard._problem_errors)
+                notes.extend(shard._problem_notes)
+                valid = (CompileResult(each.folder, each.slug, each, [], []) for each in shard.problems)
+                # A folder that two shards hold is one Problem.
+                for result in chain(valid, shard._invalid):
+                    if result.folder in left:
+                        left.remove(result.folder)
+                        yield result
+
+        whole = cls(tree, root, results(), reader)
+        whole._problem_errors, whole._problem_notes = errors, notes
+        return whole
+
     @cached_property
     def errors(self) -> list[Finding]:
         # Which files a pinned Contract seals is known only once the store has been asked.

@@ -14,8 +14,8 @@ from ..decide.decision import changed_campaign_fields
 from ..decide.step import PAGE_PROBLEMS, Step
 from ..model.canonical import derived_id
 from ..model.records import CampaignState, ProblemState, Revision
-from ..state.standalone import standalone_tags
 from ..package.spool import in_pages
+from ..state.standalone import standalone_tags
 from ..state.tags import link_tag, task_tag
 from .accounting import MechanismSizes, receipt_for
 from .mechanisms import register_mechanisms

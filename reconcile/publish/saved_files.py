@@ -16,6 +16,7 @@ from ..model.findings import Finding
 from ..model.records import Upload
 from ..package.compile import Package
 from ..package.file_tree import FOLDER, FileTree, Listing, MappingTree, TooLarge, problem_folder_of
+from ..package.limits import LFS_POINTER_MAX_BYTES
 from ..package.spool import Spool, in_pages
 
 _READ_WHOLE = ("problem.json", "statement.md")
@@ -55,8 +56,8 @@ class SavedTree(FileTree):
     @contextmanager
     def reading_ahead(self, folders: Sequence[str]) -> Iterator[None]:
         self._open = self._listed([folder for folder in folders if folder])
-        entries = self._open.entries.values()
-        wanted = (each for each in entries if each.size_bytes <= _AHEAD_MAX_BYTES and each.path.endswith(_READ_WHOLE))
+        usual = (each for each in self._open.entries.values() if each.size_bytes <= _AHEAD_MAX_BYTES)
+        wanted = (each for each in usual if each.size_bytes <= LFS_POINTER_MAX_BYTES or each.path.endswith(_READ_WHOLE))
         self._loaded = self._objects.read_small({each.content_hash for each in wanted})
         yield
 
@@ -73,7 +74,8 @@ class SavedTree(FileTree):
         if limit is not None and entry.size_bytes > limit:
             raise TooLarge(entry.size_bytes)
         data = self._loaded.get(entry.content_hash)
-        if data is None and whole:
+        # The reader must see a small file's bytes, to tell whether it is a Git LFS pointer.
+        if data is None and (whole or entry.size_bytes <= LFS_POINTER_MAX_BYTES):
             data = self._objects.read(entry.content_hash)
         return Blob(entry.content_hash, entry.size_bytes, path, data)
 
@@ -112,7 +114,8 @@ def save_files(objects: Objects, upload: Upload, package: Package) -> None:
     with SpooledTemporaryFile(CHUNK_BYTES) as tree:
         separator = b"["
         for page in in_pages(package.files_in_order(), _SAVED_TOGETHER):
-            objects.put(page, package.tree.open)
+            if not isinstance(package.tree, SavedTree):
+                objects.put(page, package.tree.open)
             entries = msgspec.json.encode([TreeEntry(blob.address, blob.location, blob.size) for blob in page])
             tree.write(separator + entries[1:-1])
             separator = b","
