@@ -15,6 +15,7 @@ from .checker_plan import CheckerPlan, Replaceable
 from .commitments import described_evaluations
 from .decision import Decision, count_actions, decide, decide_campaign
 from .duplicates import possible_duplicates
+from .later_changes import LaterChanges
 from .pins import Pins
 from .reconciliation import (
     CheckerChange,
@@ -176,8 +177,12 @@ class Comparison:
     def _warnings(self) -> list[PlanWarning]:
         slug = self.campaign_slug
         duplicates = possible_duplicates(self.session, slug, self.campaign is None, self.steps) if slug else []
+        later = LaterChanges(self.session)
+        changing = (step for step in self.steps if step.decision.action in ("revise", "update"))
+        undoing = (later.undone_by(step.problem, ref) for step in changing if (ref := step.current) and ref.previous)
+        warnings = [*duplicates, *filter(None, undoing)]
         # With errors, it is not known which files a pinned Contract seals.
-        return duplicates if self.errors else duplicates + sealing_warnings(self.session, self.steps)
+        return warnings if self.errors else warnings + sealing_warnings(self.session, self.steps)
 
     def _reconciliation(self, entries: list[ProblemEntry]) -> Reconciliation:
         slug, planned, current = self.named_campaign, self.package.campaign, self.campaign_state

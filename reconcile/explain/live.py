@@ -35,11 +35,11 @@ class LiveDiff:
         return self._root.is_campaign
 
     def report(self, session: Session, touched: Collection[str]) -> DiffReport:
-        """`touched` are the Problem folders that may have changed, with "" for anything outside them.
+        """`touched` are the Problem folders that may have changed, with "/" for anything outside them.
 
         A changed store comes as a new `session`.
         """
-        if "" in touched:
+        if "/" in touched:
             self._follow_root()
         explained, self._explained = self._explained, None
         if explained and explained.comparison.session is session and all(each in self._results for each in touched):

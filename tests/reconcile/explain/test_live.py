@@ -66,6 +66,19 @@ def test_it_equals_a_fresh_diff_after_every_edit(registry, store, tmp_path, seed
             assert report == fresh.diff(folder, **options)
 
 
+def test_an_edit_to_a_root_skill_compiles_only_the_problems_with_their_own(registry, tmp_path, monkeypatch):
+    folder = write(tmp_path / "maths", campaign(problem("a"), problem("b", files=skill("own")), files=reviewed()))
+    registry.draft(folder)
+    kept = live.LiveDiff(folder, View())
+    kept.report(registry.session, set())
+    compiled, compile_folders = [], live.compile_folders
+    monkeypatch.setattr(live, "compile_folders", lambda *given: compiled.extend(given[2]) or compile_folders(*given))
+    write(folder, skill(body="Check twine.\n"))
+    report = kept.report(registry.session, {"/"})
+    report.store = registry.session.store_name
+    assert (report, compiled) == (registry.diff(folder), ["problems/b/"])
+
+
 def test_an_edit_compiles_and_decides_only_its_problem(registry, tmp_path, monkeypatch):
     folder = write(tmp_path / "maths", campaign(*map(problem, SLUGS)))
     registry.draft(folder)

@@ -1,0 +1,82 @@
+"""Find out whether a publication would take back what another user has changed since the caller last published."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice, pairwise
+
+import msgspec
+
+from ...cas.refs import Ref
+from ..model.records import ProblemState
+from ..model.task import decode_task
+from ..package.compiled import CompiledProblem
+from ..state.session import Session
+from .changes import METADATA_FIELDS, TASK_FIELDS
+from .reconciliation import PlanWarning
+
+UNDOES_CHANGE = "undoes_change"
+# How many of a Problem's earlier records are read, at most.
+_RECORDS_READ = 50
+
+
+class _Statement(msgspec.Struct):
+    statement_md: str
+
+
+class LaterChanges:
+    """Answers for the Problems of one publication. If the caller published one last, that costs no further read."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._operation = session, cache(session.store.operations.get)
+
+    def undone_by(self, planned: CompiledProblem, current: Ref[ProblemState]) -> PlanWarning | None:
+        """A warning, if publishing `planned` would take back another user's change to the Problem."""
+        if current.previous is None or self._is_callers(current):
+            return None
+        for after, before in pairwise(islice(self._session.tables.problems.history(current), _RECORDS_READ)):
+            if self._is_callers(after):
+                break
+            if fields := list(self._undone_fields(before.value, after.value, current.value, planned)):
+                change = self._operation(after.operation)
+                message = (
+                    f"{current.name}: this takes back the change to {', '.join(fields)} that {change.user} made at "
+                    f"{change.at}, in operation {change.id}. If your files are out of date, update them first."
+                )
+                return PlanWarning(UNDOES_CHANGE, current.name, current.name, message)
+        return None
+
+    def _is_callers(self, ref: Ref[ProblemState]) -> bool:
+        """Whether the caller published this record. An archive or a visibility tells nothing about their files."""
+        operation = self._operation(ref.operation)
+        return operation.user == self._session.user and "plan_hash" in operation.details
+
+    def _undone_fields(
+        self, before: ProblemState, after: ProblemState, current: ProblemState, planned: CompiledProblem
+    ) -> Iterator[str]:
+        tasks = [decode_task(each.revision.task) for each in (before, after, current)] + [decode_task(planned.task)]
+        values = {name: [getattr(each, attribute) for each in tasks] for name, attribute in TASK_FIELDS.items()}
+        values |= {
+            name: [getattr(each, name) for each in (before, after, current, planned)] for name in METADATA_FIELDS
+        }
+        for name, (old, new, now, wanted) in values.items():
+            if old != new and now != wanted:
+                if name == "statement_md":
+                    texts = [self._session.store.objects.read(each).decode() for each in (old, new, now)]
+                    texts.append(msgspec.json.decode(planned.plan, type=_Statement).statement_md)
+                    parts = [{line for line in text.split("\n") if line.strip()} for text in texts]
+                else:
+                    parts = [_parts(each) for each in (old, new, now, wanted)]
+                if wanted == old or _takes_back(*parts):
+                    yield name
+
+
+def _parts(value: object) -> set[str]:
+    return {repr(each) for each in (value if isinstance(value, list) else [value])}
+
+
+def _takes_back(old: set[str], new: set[str], now: set[str], wanted: set[str]) -> bool:
+    """Whether a part that the change removed would return or, if it only added parts, they would all go."""
+    if removed := old - new:
+        return bool(removed & (wanted - now))
+    added = (new - old) & now
+    return bool(added) and added.isdisjoint(wanted)
