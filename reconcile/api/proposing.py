@@ -1,5 +1,85 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from ..model.paths import typed_path
 from .base import RegistryBase
+
+if TYPE_CHECKING:
+    from ..explain.report import DiffReport
+    from ..manage.yanking import YankReport
+    from ..package.file_tree import Source
+    from ..propose.reports import ProposalReport, ProposalsReport
 
 
 class ProposalMethods(RegistryBase):
-    pass
+    def propose(self, files: Source, *, select: Sequence[str] | None = None, prepare: bool = True) -> ProposalReport:
+        """Suggest one unsealed Problem, with no need of the author ability. Errors are reported, and conflicts raised.
+
+        A new or private Problem becomes your private work, and a change to shared work waits for a decision.
+        One with errors is kept as incomplete, and so is any without `prepare`.
+        """
+        from ..propose.proposing import propose
+
+        return self._run(propose, files, select, prepare=prepare)
+
+    def propose_upload(
+        self, upload_id: str, *, select: Sequence[str] | None = None, prepare: bool = True
+    ) -> ProposalReport:
+        """`propose` the files of a saved upload."""
+        from ..propose.proposing import propose_upload
+
+        return self._run(propose_upload, upload_id, select, prepare=prepare)
+
+    def prepare_proposal(self, proposal_id: str) -> ProposalReport:
+        """Check an incomplete proposal again and, if it is valid, go on as `propose` does."""
+        from ..propose.proposing import prepare_proposal
+
+        return self._run(prepare_proposal, proposal_id)
+
+    def proposals(self) -> ProposalsReport:
+        """List the proposals that you made or may decide, the last changed first."""
+        from ..propose.listing import list_proposals
+
+        return self._run(list_proposals)
+
+    def proposal(self, proposal_id: str, *, save_to: str | os.PathLike[str] | None = None) -> ProposalReport:
+        """Show one proposal, with its errors and a list of its files. `save_to` is a new folder to write them to."""
+        from ..propose.listing import show_proposal
+
+        return self._run(show_proposal, proposal_id, None if save_to is None else typed_path(save_to))
+
+    def diff_proposal(
+        self, proposal_id: str, *, problem: str | None = None, only: Collection[str] = (), exclude: Collection[str] = ()
+    ) -> DiffReport:
+        """Say what accepting a pending proposal would change. Only someone who may decide it gets a `diff_id`."""
+        from ..explain.narrowing import View
+        from ..propose.deciding import diff_proposal
+
+        return self._run(diff_proposal, proposal_id, View(problem, only, exclude))
+
+    def accept(self, proposal_id: str, *, expect: str | None = None) -> ProposalReport:
+        """Publish a pending proposal. The Problem keeps its owner and visibility. `expect` is as in `draft`."""
+        from ..propose.deciding import accept
+
+        return self._run(accept, proposal_id, expect)
+
+    def decline(self, proposal_id: str, reason: str) -> ProposalReport:
+        """Turn a pending proposal down, with a reason that its proposer can read."""
+        from ..propose.deciding import decline
+
+        return self._run(decline, proposal_id, reason)
+
+    def withdraw_proposal(self, proposal_id: str) -> ProposalReport:
+        """Take back your own incomplete or pending proposal."""
+        from ..propose.deciding import withdraw_proposal
+
+        return self._run(withdraw_proposal, proposal_id)
+
+    def yank(self, mechanism_id: str, reason: str | None = None, *, undo: bool = False) -> YankReport:
+        """Stop a mechanism from being used anew, with a public reason. `undo` allows it again."""
+        from ..manage.yanking import yank
+
+        return self._run(yank, mechanism_id, reason, undo=undo)

@@ -38,4 +38,8 @@ class ProposalReport(Report):
 
 
 class ProposalsReport(Report):
+    """`errors` and `files` are filled only when one proposal was asked for."""
+
     proposals: list[ShownProposal]
+    errors: list[Finding] = []
+    files: list[TreeEntry] = []
