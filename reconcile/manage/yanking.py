@@ -30,7 +30,9 @@ def yank(session: Session, mechanism_id: str, reason: str | None, *, undo: bool)
             cure = "`tfp-cas show SLUG` gives the ids that a Problem uses."
             raise TfpCasError("not_found", f"The store has no mechanism {quoted(mechanism_id)}. {cure}")
         if not caller.manages(mechanism.created_by):
-            message = f"Only {mechanism.created_by}, who published {name}, or an administrator may yank it or undo that."
+            message = (
+                f"Only {mechanism.created_by}, who published {name}, or an administrator may yank it or undo that."
+            )
             raise TfpCasError("forbidden", message)
         ref = tables.yanks.get(name)
         # Otherwise a publisher could lift an administrator's yank, or make it their own and then lift it.

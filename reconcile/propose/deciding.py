@@ -8,8 +8,8 @@ from ..explain.diffing import DiffReport, ExplainedComparison, refused
 from ..explain.narrowing import View
 from ..model.proposal_records import Proposal, ProposalStatus
 from ..model.reasons import checked_reason
-from ..publish.drafting import checked_package, require_expected_state
 from ..package.file_tree import refusal
+from ..publish.drafting import checked_package, require_expected_state
 from ..publish.publication import publish
 from ..state.session import Session
 from .files import tree_of_proposal
@@ -45,7 +45,7 @@ def diff_proposal(session: Session, proposal_id: str, view: View) -> DiffReport:
         report = explained.report()
     if report.reconciliation and not (decides and report.ok):
         seen = for_proposer(explained.comparison.reconciliation)
-        report.reconciliation.warnings, report.diff_id = [], None
+        report.reconciliation.warnings, report.diff_id = seen.warnings, None
         if error := refusal_of(seen):
             report = DiffReport(report.errors, report.notes, report.plan_hash, reconciliation=seen)
             report.fail(error)

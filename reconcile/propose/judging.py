@@ -45,7 +45,8 @@ def for_proposer(reconciliation: Reconciliation) -> Reconciliation:
         cure = "Put the checker back as it was, or make the Contract differ, if only in title."
         return _only(entry.slug, Decision("conflict", reason, cure, code="checker_shared"))
     changes = [] if reconciliation.conflicts else reconciliation.checker_changes
-    return replace(reconciliation, warnings=[], checker_changes=changes)
+    warnings = [each for each in reconciliation.warnings if each.of == entry.slug]
+    return replace(reconciliation, warnings=warnings, checker_changes=changes)
 
 
 def refusal_of(reconciliation: Reconciliation) -> TfpCasError | None:

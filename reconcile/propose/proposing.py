@@ -131,7 +131,9 @@ def _save(session: Session, operation: Operation, proposal: Proposal, size: int)
     """
     own = list(session.tables.proposals.scan(scope=session.user))
     # With no slug to go by, only the same files are the same idea.
-    same = [ref for ref in own if ref.value.slug == proposal.slug and (proposal.slug or ref.value.tree == proposal.tree)]
+    same = [
+        ref for ref in own if ref.value.slug == proposal.slug and (proposal.slug or ref.value.tree == proposal.tree)
+    ]
     pending = next((ref for ref in same if ref.value.status == "pending"), None)
     unfinished = next((ref for ref in same if ref.value.status in ("incomplete", "prepared")), None)
     if pending and _is_repeat(pending, proposal):
