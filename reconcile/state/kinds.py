@@ -1,7 +1,7 @@
-"""Every kind of ref, declared once. gc, fsck, fork and migrations learn all that they know of a kind from here."""
+"""Every kind of ref, declared once. gc, fsck, fork, clone and migrations learn what they know of a kind from here."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -12,6 +12,7 @@ from ...cas.refs import Refs
 from ...cas.store import Store
 from ...cas.trees import read_tree
 from ..model.checker_records import ConformanceRecord, FixtureRun, ImageRecord
+from ..model.clone_records import Origin
 from ..model.ingest_records import Reject, Seen
 from ..model.proposal_records import Proposal, Yank
 from ..model.records import Ability, Alias, CampaignState, Evaluation, MechanismState, ProblemState, Upload
@@ -59,6 +60,10 @@ class Kind(Struct, Generic[T], frozen=True):
     # `tags` also gets the ref's record before this one.
     scope: Callable[[T], str | None] | None = None
     tags: Callable[[T, T | None], Sequence[str]] | None = None
+
+    # When a clone gets such a ref: if its user may list it, if something that it holds needs it, or, for a ref that
+    # is named by a mechanism's id, if it holds that mechanism. state/cloning.py gives the answers.
+    cloned: Literal["never", "if_listed", "if_needed", "with_mechanism"] = "never"
 
     def refs(self, store: Store) -> Refs[T]:
         return store.refs(self.name, self.record)
@@ -150,19 +155,23 @@ def _artifact_needs(uploaded: UploadedArtifact) -> Needs:
 
 
 # By slug.
-PROBLEM = _declare(Kind("problem", ProblemState, _problem_needs, scope=lambda each: each.campaign, tags=problem_tags))
-CAMPAIGN = _declare(Kind("campaign", CampaignState))
+PROBLEM = _declare(
+    Kind(
+        "problem", ProblemState, _problem_needs, scope=lambda each: each.campaign, tags=problem_tags, cloned="if_listed"
+    )
+)
+CAMPAIGN = _declare(Kind("campaign", CampaignState, cloned="if_listed"))
 # By id.
-MECHANISM = _declare(Kind("mechanism", MechanismState, _mechanism_needs))
-ALIAS = _declare(Kind("alias", Alias, _alias_needs))
-EVALUATION = _declare(Kind("evaluation", Evaluation, _evaluation_needs))
+MECHANISM = _declare(Kind("mechanism", MechanismState, _mechanism_needs, cloned="if_needed"))
+ALIAS = _declare(Kind("alias", Alias, _alias_needs, cloned="if_listed"))
+EVALUATION = _declare(Kind("evaluation", Evaluation, _evaluation_needs, cloned="if_needed"))
 UPLOAD = _declare(Kind("upload", Upload, _upload_needs, keeps_history=False))
 # From "<Contract id>/<user>" to the Implementation that the user last published for each stage.
-IMPLEMENTATIONS = _declare(Kind("implementations", dict[str, str]))
+IMPLEMENTATIONS = _declare(Kind("implementations", dict[str, str], cloned="if_needed"))
 # From an address to the id of the evaluation that seals it.
-SEALED = _declare(Kind("sealed", str, lambda name: Needs(refs=[("evaluation", name)])))
+SEALED = _declare(Kind("sealed", str, lambda name: Needs(refs=[("evaluation", name)]), cloned="if_needed"))
 # By the user's name.
-USER = _declare(Kind("user", list[Ability]))
+USER = _declare(Kind("user", list[Ability], cloned="if_needed"))
 # By the token's sha256 in hex. A token that opens one store must not open its copies.
 TOKEN = _declare(Kind("token", Grant, is_forked=False))
 # By the sha256 of the secret in an invitation's link or a browser's cookie.
@@ -181,11 +190,13 @@ CURSOR = _declare(Kind("cursor", str))
 SEEN = _declare(Kind("seen", Seen))
 REJECT = _declare(Kind("reject", Reject))
 # By the image's digest.
-IMAGE = _declare(Kind("image", ImageRecord))
+IMAGE = _declare(Kind("image", ImageRecord, cloned="if_needed"))
 # By Implementation id.
-CONFORMANCE = _declare(Kind("conformance", ConformanceRecord, scope=lambda each: each.image_digest))
+CONFORMANCE = _declare(
+    Kind("conformance", ConformanceRecord, scope=lambda each: each.image_digest, cloned="with_mechanism")
+)
 # From "<Implementation id>/<user>" to that user's latest `test` of it.
-FIXTURE_RUN = _declare(Kind("fixture_run", FixtureRun))
+FIXTURE_RUN = _declare(Kind("fixture_run", FixtureRun, cloned="if_needed"))
 # By id.
 ATTEMPT = _declare(Kind("attempt", Attempt, _attempt_needs))
 SUBMISSION = _declare(Kind("submission", SubmissionRecord, _submission_needs))
@@ -214,4 +225,8 @@ CHARGE = _declare(Kind("charge", int))
 # By id, and listed under the proposer's name.
 PROPOSAL = _declare(Kind("proposal", Proposal, _proposal_needs, keeps_history=False, scope=lambda each: each.proposer))
 # By the mechanism's id, while it is yanked.
-YANK = _declare(Kind("yank", Yank))
+YANK = _declare(Kind("yank", Yank, cloned="with_mechanism"))
+# Only a clone has this. There is one, named "origin".
+ORIGIN = _declare(Kind("origin", Origin, is_forked=False))
+# By address: a sealed file that this store's source did not give it, so that its absence is no damage.
+WITHHELD = _declare(Kind("withheld", bool))
