@@ -28,6 +28,7 @@ from .reconciliation import (
 )
 from .sealing import Evaluations, leaks, sealing_steps, sealing_warnings
 from .step import Step, decided_steps
+from .yanks import yank_errors
 
 
 class Comparison:
@@ -65,6 +66,7 @@ class Comparison:
             # These come last, since --replace-checker would cure no other conflict.
             if self.checkers and self.checkers.conflicts:
                 self._refuse_replacements(self.checkers.conflicts)
+            self.errors += self._yank_errors()
             self.warnings = self._warnings()
 
     @property
@@ -100,6 +102,7 @@ class Comparison:
                 decision = decide(problem, ref.value if ref else None, self.campaign_state, self.caller)
                 self.package.problems[index], self.steps[index] = problem, Step(problem, ref, decision)
             self._check_sealing([self.steps[index] for index in edited])
+            self.errors = [each for each in self.errors if each.code != "yanked"] + self._yank_errors()
             self.warnings = self._warnings()
         for index in edited:
             entries[index] = self.steps[index].entry()
@@ -141,6 +144,9 @@ class Comparison:
         files = {each.source for each in self.package.mechanisms.values() if each.plan.get("custom")}
         message = "A custom image needs the custom_verifier ability. Ask for it, or use a builtin or a script."
         return [Finding(file, "/stages", "rule_violation", message) for file in sorted(files)]
+
+    def _yank_errors(self) -> list[Finding]:
+        return yank_errors(self.session, self.package, self.steps, self.new_mechanisms, self.checker_changes)
 
     def _refuse_replacements(self, conflicts: Mapping[str, Decision]) -> None:
         at_root = _first_conflict(conflicts, self.package.root.mechanisms.own)

@@ -44,7 +44,8 @@ CREATE, NOOP, UPDATE, REVISE = Decision("create"), Decision("noop"), Decision("u
 FOREIGN = conflict("owned by another User", None, code="foreign_owner")
 _REVIEW_REQUIRED = conflict(
     "revision_review_required",
-    "It is listed, so only a trusted owner or an administrator may revise it. Ask one, or make it unlisted first.",
+    "It is listed, so only a trusted owner or an administrator may revise it. "
+    "Send them the change with `tfp-cas propose`, or make it unlisted first.",
     code="revision_review_required",
 )
 

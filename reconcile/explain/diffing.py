@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ..decide.checker_plan import Replaceable
 from ..decide.comparison import Comparison
 from ..decide.diff_id import StateDigest, diff_id_of
 from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, begin, finish
@@ -52,7 +53,7 @@ def refused(prepared: Prepared) -> DiffReport:
 class ExplainedComparison:
     """A Comparison, with the edits behind it. The code that explains is loaded only if it is needed."""
 
-    def __init__(self, session: Session, prepared: Prepared, view: View, replace_checker: bool = False) -> None:
+    def __init__(self, session: Session, prepared: Prepared, view: View, replace_checker: Replaceable = False) -> None:
         # The diff id must name the very state that was compared.
         with session.store.reading():
             self.comparison = comparison = Comparison(session, prepared.package, replace_checker)

@@ -174,6 +174,7 @@ def _revision(
         operation.at,
         problem.revision_note if number > 1 else None,
         adopted=adopted is not None,
+        proposed_by=operation.details.get("proposed_by"),
     )
     if campaign:
         tags.append(task_tag(campaign, problem.fingerprint))
