@@ -18,7 +18,6 @@ from ..reconcile.model.findings import quoted, suggestion
 from ..reconcile.model.reports import failure_document
 from .served_store import ServedStore
 from .tool import Call, Tool
-from .turns import Turns
 
 _INSTRUCTIONS = (
     "A store of Tokens for Progress Problems. Look at a diff before you publish: revisions are permanent. "
@@ -38,7 +37,7 @@ def mcp_server(
     With `in_order`, one tool runs at a time.
     """
     by_name = {tool.name: tool for tool in tools}
-    turns, one_at_a_time = Turns(), anyio.CapacityLimiter(1)
+    one_at_a_time = anyio.CapacityLimiter(1)
 
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing for tool in by_name.values()])
@@ -55,7 +54,7 @@ def mcp_server(
         if in_order:
             result, error = await anyio.to_thread.run_sync(work, limiter=one_at_a_time)
         else:
-            result, error = await turns.run(call.registry.user, work, compiles=tool.compiles)
+            result, error = await served.turns.run(call.registry.user, work, compiles=tool.compiles)
         if context.request:
             context.request.state.tool, context.request.state.error = tool.name, error
         return result

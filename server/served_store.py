@@ -9,6 +9,7 @@ from ..reconcile.model.records import Ability
 from ..reconcile.model.token_records import Grant
 from ..reconcile.publish.kept_packages import KeptPackages
 from ..reconcile.state.caller import LOCAL_USER
+from .turns import Turns
 
 T = TypeVar("T")
 
@@ -18,6 +19,7 @@ class ServedStore:
         """Makes the store if it is missing, and refuses now one that cannot be opened."""
         self.name = registry.prepare_to_serve()
         self.kept = KeptPackages()
+        self.turns = Turns()
         self._registry = registry
 
     def open(self, user: str = LOCAL_USER, token_abilities: Collection[Ability] | None = None) -> Registry:

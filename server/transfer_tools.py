@@ -6,9 +6,7 @@ from msgspec import Meta
 
 from ..cas.errors import TfpCasError
 from ..reconcile.model.reports import Report
-from ..reconcile.package.archive import check_archive_size
 from ..reconcile.package.limits import ARCHIVE_MAX_BYTES
-from ..reconcile.publish.uploads import new_upload_id
 from .tool import Call, Tools
 
 Address = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$", max_length=71)]
@@ -36,8 +34,7 @@ def request_authoring_upload(call: Call, size_bytes: Annotated[int, Meta(ge=1)],
     """Begin an upload. Describe a ZIP of the package folder, then PUT exactly those bytes to upload_url within
     15 minutes, with no Authorization header. Then call validate_authoring_upload or diff_authoring_upload."""
     assert call.site is not None
-    check_archive_size(size_bytes)
-    upload_id = new_upload_id()
+    upload_id = call.registry.reserve_upload(size_bytes)
     terms = {"user": call.registry.user, "size_bytes": str(size_bytes), "content_hash": content_hash}
     target, expires_at = call.site.signer.sign(f"/uploads/{upload_id}", terms)
     return UploadTicket(upload_id, call.base_url + target, expires_at, ARCHIVE_MAX_BYTES)

@@ -1,5 +1,6 @@
 """The routes that signed URLs lead to."""
 
+from functools import partial
 from hashlib import sha256
 from tempfile import SpooledTemporaryFile
 from typing import IO
@@ -17,13 +18,13 @@ from .site import Site
 
 _IN_MEMORY_BYTES = 2 << 20
 _PUT_SECONDS = 300
-_STATUSES = {"forbidden": 403, "usage": 413, "invalid_package": 400}
+_STATUSES = {"forbidden": 403, "usage": 413, "invalid_package": 400, "quota_exceeded": 409}
 
 
 def transfer_routes(served: ServedStore, site: Site) -> list[Route]:
-    def save(user: str, upload_id: str, archive: Blob, stream: IO[bytes]) -> None:
+    def save(user: str, upload_id: str, stream: IO[bytes]) -> None:
         with served.open(user, token_abilities=()) as registry:
-            registry.receive_archive(upload_id, archive, stream)
+            registry.receive_archive(upload_id, stream.read())
 
     async def put_archive(request: Request) -> Response:
         upload_id = request.path_params["upload_id"]
@@ -32,7 +33,7 @@ def transfer_routes(served: ServedStore, site: Site) -> list[Route]:
             archive = Blob(terms["content_hash"], int(terms["size_bytes"]), "The archive")
             with SpooledTemporaryFile(_IN_MEMORY_BYTES) as stream:
                 await receive_body(request, archive, stream)
-                await anyio.to_thread.run_sync(save, terms["user"], upload_id, archive, stream)
+                await served.turns.run(terms["user"], partial(save, terms["user"], upload_id, stream), compiles=True)
         except TfpCasError as error:
             return refusal(_STATUSES.get(error.code, 503), served.without_path(error))
         except (ClientDisconnect, TimeoutError):

@@ -1,4 +1,9 @@
-from ...reconcile.publish.uploads import UploadsReport
+from typing import Annotated, Literal
+
+import typer
+
+from ...cas.errors import usage_error
+from ...reconcile.publish.upload_records import UploadsReport
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import say, say_store
@@ -8,12 +13,24 @@ app = new_app()
 
 def _render(report: UploadsReport) -> None:
     for each in report.uploads:
-        say(f"{each.upload_id}  {each.status:<9}  {each.created_at}  {each.owner}  {each.plan_hash or ''}")
+        if report.removed:
+            say(f"Removed {each.owner}'s upload {each.upload_id}.")
+        else:
+            say(f"{each.upload_id}  {each.status:<9}  {each.created_at}  {each.owner}  {each.plan_hash or ''}")
     if not report.uploads:
         say("No uploads.")
-    say_store(report.store, aside=True)
+    say_store(report.store, aside=not report.removed)
 
 
 @command(app, _render)
-def uploads(cli: Invocation) -> UploadsReport:
-    return cli.registry().uploads()
+def uploads(
+    cli: Invocation,
+    action: Annotated[Literal["rm"] | None, typer.Argument(metavar="[rm]", help="Remove the uploads named.")] = None,
+    upload_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+) -> UploadsReport:
+    """Only an upload that has not been published can be removed. It then no longer counts against a quota."""
+    if action is None:
+        return cli.registry().uploads()
+    if not upload_ids:
+        raise usage_error("Name the uploads to remove. `tfp-cas uploads` lists their ids.")
+    return cli.registry().remove_uploads(upload_ids)

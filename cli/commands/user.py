@@ -9,7 +9,7 @@ from ...reconcile.manage.users import User, UserReport, UsersReport
 from ...reconcile.model.records import Ability
 from ..command import command, new_app
 from ..invocation import Invocation
-from ..terminal import say, say_store, tell
+from ..terminal import readable_size, say, say_store, tell
 
 app = new_app()
 
@@ -32,7 +32,12 @@ def _kind(token: ListedToken) -> str:
 
 
 def _render_user(user: User) -> None:
-    say(f"{user.name}: {_standing(user.abilities)}")
+    stored = ""
+    if user.quota_bytes is not None:
+        stored = f" ({readable_size(user.used_bytes)} of {readable_size(user.quota_bytes)} used)"
+    elif user.used_bytes:
+        stored = f" ({readable_size(user.used_bytes)} used, no limit)"
+    say(f"{user.name}: {_standing(user.abilities)}{stored}")
 
 
 def _render_change(report: UserReport) -> None:
@@ -83,9 +88,19 @@ def revoke(cli: Invocation, name: Name, ability: NamedAbility) -> UserReport:
     return cli.registry().revoke(name, ability)
 
 
+@command(app, _render_change)
+def quota(
+    cli: Invocation,
+    name: Name,
+    size: Annotated[str, typer.Argument(metavar="SIZE", help="Such as 500MB or 2GiB, or unlimited, or default.")],
+) -> UserReport:
+    """Set how many bytes a user may store."""
+    return cli.registry().set_quota(name, size)
+
+
 @command(app, _render_all)
 def ls(cli: Invocation) -> UsersReport:
-    """List users and their abilities."""
+    """List users, their abilities and their quotas."""
     return cli.registry().users()
 
 

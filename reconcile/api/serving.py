@@ -1,14 +1,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 from .base import RegistryBase
 
 if TYPE_CHECKING:
-    from ...cas.blob import Blob
     from ..explain.diffing import DiffReport
     from ..manage.tokens import IdentityReport
+    from ..manage.users import UserReport
     from ..model.progress import Progress
     from ..remote.registry import RemoteRegistry
     from ..shards.approval import Approval
@@ -45,11 +45,23 @@ class ServingMethods(RegistryBase):
 
         return self._run(identity)
 
-    def receive_archive(self, upload_id: str, archive: Blob, stream: IO[bytes]) -> None:
-        """Save a ZIP as an upload that has yet to be validated."""
-        from ..shards.archives import receive_archive
+    def reserve_upload(self, size_bytes: int) -> str:
+        """Give the id under which to send a ZIP of this size, or refuse it as too large or past the caller's quota."""
+        from ..publish.received import reserve_upload
 
-        self._run(receive_archive, upload_id, archive, stream)
+        return self._run(reserve_upload, size_bytes)
+
+    def receive_archive(self, upload_id: str, archive: bytes) -> None:
+        """Save the files of a ZIP as an upload that has yet to be validated."""
+        from ..publish.received import receive_archive
+
+        self._run(receive_archive, upload_id, archive)
+
+    def set_quota(self, name: str, size: int | str) -> UserReport:
+        """Set how many bytes a user may store: a number, a size such as `500MB`, `unlimited` or `default`."""
+        from ..manage.quota_editing import set_quota
+
+        return self._run(set_quota, name, size)
 
     def diff_upload(
         self,

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from ..publish.kept_packages import KeptPackages
     from ..publish.receipt import Receipt
     from ..publish.terms import ShardTerms
-    from ..publish.uploads import UploadsReport, ValidationReport
+    from ..publish.upload_records import UploadsReport
+    from ..publish.uploads import ValidationReport
     from ..state.cursors import CursorMove
 
 
@@ -40,9 +41,15 @@ class UploadMethods(RegistryBase):
 
     def uploads(self) -> UploadsReport:
         """List saved uploads, newest first."""
-        from ..publish.uploads import list_uploads
+        from ..publish.upload_records import list_uploads
 
         return self._run(list_uploads)
+
+    def remove_uploads(self, upload_ids: str | Sequence[str]) -> UploadsReport:
+        """Remove uploads that have not been published: all of them, or none."""
+        from ..publish.upload_records import remove_uploads
+
+        return self._run(remove_uploads, [upload_ids] if isinstance(upload_ids, str) else upload_ids)
 
     def apply(
         self,

@@ -10,13 +10,18 @@ from ..model.records import Ability
 from ..model.reports import Report
 from ..state.access import Access
 from ..state.caller import LOCAL_USER, checked_user_name, user_id
+from ..state.quotas import quota_of, used_bytes
 from ..state.session import Session
 
 
 class User(Struct):
+    """A `quota_bytes` of null is no limit."""
+
     name: str
     id: str
     abilities: list[Ability]
+    quota_bytes: int | None
+    used_bytes: int
 
 
 class UserReport(Report):
@@ -39,15 +44,23 @@ def set_ability(session: Session, name: str, ability: Ability, *, held: bool) ->
         if after != before:
             operation.details.update(name=name, ability=ability)
             session.tables.users.set(operation, name, session.tables.users.get(name), sorted(after))
-    return UserReport(User(name, user_id(name), sorted(after)))
+    return UserReport(described_user(session, name))
 
 
 def list_users(session: Session) -> UsersReport:
     """Anyone but the operator and administrators sees only themselves."""
     names = {session.user}
     if Access(session).sees_whole_store:
-        names = {LOCAL_USER, *(ref.name for ref in session.tables.users.scan())}
-    return UsersReport([User(name, user_id(name), session.abilities_of(name)) for name in sorted(names)])
+        tables = session.tables
+        names = {LOCAL_USER, *(ref.name for table in (tables.users, tables.quotas) for ref in table.scan())}
+        names.update(ref.value.user for ref in tables.tokens.scan())
+        names.update(ref.value.user for ref in tables.sign_ins.scan())
+        names.update(ref.name.partition("/")[0] for ref in tables.charges.scan())
+    return UsersReport([described_user(session, name) for name in sorted(names)])
+
+
+def described_user(session: Session, name: str) -> User:
+    return User(name, user_id(name), session.abilities_of(name), quota_of(session, name), used_bytes(session, name))
 
 
 def require_operator(session: Session) -> None:

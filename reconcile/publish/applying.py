@@ -8,6 +8,7 @@ from ..decide.diff_id import is_diff_id, require_plan
 from ..model.records import Upload, is_in_explore
 from ..package.compile import compile_package
 from ..state.cursors import CursorMove
+from ..state.quotas import drop_charge
 from ..state.session import Session
 from .drafting import follow_cursor
 from .kept_packages import KeptPackages
@@ -16,7 +17,7 @@ from .receipt import Receipt
 from .saved_files import Inventory, load_record, save_record, saved_tree
 from .staleness import Observed, require_fresh
 from .terms import ShardTerms, follow_terms
-from .uploads import find_upload
+from .upload_records import find_upload
 
 
 def apply(
@@ -30,7 +31,7 @@ def apply(
     saved, objects = find_upload(session, upload_id).value, session.store.objects
     if recorded := _recorded_result(session, saved, plan_hash):
         return recorded
-    package = (kept and kept.take(upload_id)) or compile_package(saved_tree(objects, saved))
+    package = (kept and kept.take(objects, upload_id, saved)) or compile_package(saved_tree(objects, saved))
     # A later release may compile the same files differently.
     _require_plan_hash(plan_hash, None if package.errors else package.plan_hash)
     if saved.inventory:
@@ -44,6 +45,8 @@ def apply(
         comparison = Comparison(session, package, terms.replace_checker if terms else ref.value.replace_checker)
         require_fresh(load_record(objects, ref.value.observed or "", Observed), comparison)
         follow_terms(comparison, operation, terms)
+        # What it publishes is charged instead.
+        drop_charge(session, operation, session.user, upload_id)
         receipt = publish(comparison, operation)
         operation.details["upload_id"] = upload_id
         applied = replace(ref.value, status="applied", receipt=save_record(objects, receipt))

@@ -1,11 +1,8 @@
 """Save a package, and validate it against the store."""
 
-import os
-
-from msgspec import Struct
 from msgspec.structs import replace
 
-from ...cas.blob import blob_of
+from ...cas.blob import address_of
 from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ...cas.refs import Ref
@@ -14,19 +11,18 @@ from ..checkers.records import register_checkers
 from ..decide.comparison import Comparison
 from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, prepare
 from ..decide.reconciliation import Reconciliation
-from ..model.clock import format_time
-from ..model.findings import Finding, quoted
-from ..model.records import Upload, UploadStatus
+from ..model.findings import Finding
+from ..model.records import Upload
 from ..model.reports import Report
 from ..package.file_tree import Source
 from ..package.plan import Plan
 from ..package.sources import read_archive
-from ..state.access import Access
 from ..state.session import Session
 from .kept_packages import KeptPackages
 from .saved_files import Inventory, load_record, save_files, save_record, saved_tree
 from .staleness import observe
 from .terms import ShardTerms
+from .upload_records import charge_upload, counting_added_bytes, find_upload, new_upload, new_upload_id
 
 
 class ValidationReport(Report):
@@ -41,37 +37,6 @@ class ValidationReport(Report):
     reconciliation: Reconciliation | None = None
     conformance: list[FixtureResult] = []
     images: list[ImageState] = []
-
-
-class ListedUpload(Struct):
-    upload_id: str
-    owner: str
-    status: UploadStatus
-    created_at: str
-    plan_hash: str | None
-    counts: dict[str, int]
-
-
-class UploadsReport(Report):
-    uploads: list[ListedUpload]
-
-
-def new_upload_id() -> str:
-    return f"aup_{os.urandom(13).hex()}"
-
-
-def new_upload(session: Session) -> Upload:
-    clock = session.clock()
-    return Upload(session.user, "uploaded", clock.stamp, format_time(clock.real))
-
-
-def find_upload(session: Session, upload_id: str) -> Ref[Upload]:
-    ref = session.tables.uploads.get(upload_id) if upload_id.isascii() else None
-    if ref is None or ref.value.owner != session.user:
-        raise TfpCasError(
-            "not_found", f"{session.user} has no upload {quoted(upload_id)}. `tfp-cas uploads` lists them."
-        )
-    return ref
 
 
 def upload(session: Session, source: Source, options: PlanOptions = DEFAULT_OPTIONS) -> ValidationReport:
@@ -91,15 +56,12 @@ def upload(session: Session, source: Source, options: PlanOptions = DEFAULT_OPTI
         comparison = Comparison(session, prepared.package, options.replace_checker)
         report = _report(prepared, comparison)
         if not report.errors:
-            saved, objects = new_upload(session), session.store.objects
+            saved, report.upload_id = new_upload(session), new_upload_id()
             saved.replace_checker = options.replace_checker
-            # An archive would hold the Problems that the selection leaves out.
-            if archive is None or options.select is not None:
-                save_files(objects, saved, prepared.package)
-            else:
-                objects.put([blob := blob_of(archive)])
-                saved.archive = blob.address
-            report.upload_id = new_upload_id()
+            saved.archive_hash = None if archive is None else address_of(archive)
+            charge_upload(session, operation, report.upload_id, prepared.package.files.values())
+            with counting_added_bytes(session, saved):
+                save_files(session.store.objects, saved, prepared.package)
             _record(session, operation, report, None, saved, comparison)
     return report
 
@@ -113,6 +75,7 @@ def validate(
     terms: ShardTerms | None,
 ) -> ValidationReport:
     """Once `replace_checker` has been given for an upload, it holds for that upload's publication too."""
+    session.require_writable()
     saved, objects = find_upload(session, upload_id).value, session.store.objects
     prepared = None
     try:
@@ -130,22 +93,14 @@ def validate(
             report = _report(prepared, comparison, with_plan=with_plan)
         report.upload_id = upload_id
         if saved.status != "applied":
+            if comparison and saved.inventory is None:
+                # From here on it holds only the files that the package uses, and knows which of them are sealed.
+                save_files(objects, saved, comparison.package)
+                saved.archive, saved.archive_hash = None, saved.archive_hash or saved.archive
             _record(session, operation, report, ref, saved, comparison)
             if kept and comparison and report.valid:
                 kept.keep(upload_id, comparison.package)
     return report
-
-
-def list_uploads(session: Session) -> UploadsReport:
-    access = Access(session)
-    seen = [ref for ref in session.tables.uploads.scan() if access.sees_upload(ref.value)]
-    seen.sort(key=lambda ref: ref.value.saved_at, reverse=True)
-    return UploadsReport(
-        [
-            ListedUpload(ref.name, (each := ref.value).owner, each.status, each.created_at, each.plan_hash, each.counts)
-            for ref in seen
-        ]
-    )
 
 
 def _unreadable(error: TfpCasError) -> ValidationReport:

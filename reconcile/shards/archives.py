@@ -1,10 +1,8 @@
-"""Archives that a server has received."""
+"""Compare and approve saved uploads, alone or as the shards of one package."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
-from typing import IO
 
-from ...cas.blob import Blob
 from ...cas.errors import usage_error
 from ..decide.preparation import prepare
 from ..explain.diffing import DiffReport, ExplainedComparison, refused
@@ -12,21 +10,10 @@ from ..explain.narrowing import View
 from ..package.file_tree import FileTree
 from ..publish.drafting import checked_package
 from ..publish.saved_files import saved_tree
-from ..publish.uploads import find_upload, new_upload
+from ..publish.upload_records import find_upload
 from ..state.session import Session
 from .approval import Approval, approve
 from .joined_tree import JoinedTree
-
-
-def receive_archive(session: Session, upload_id: str, archive: Blob, stream: IO[bytes]) -> None:
-    """Record `stream`, which has been hashed as `archive`, as an upload. Receiving it again changes nothing."""
-    with session.transaction("upload") as operation:
-        session.store.objects.put([archive], lambda _: stream)
-        if session.tables.uploads.get(upload_id) is None:
-            saved = new_upload(session)
-            saved.archive = archive.address
-            operation.details["upload_id"] = upload_id
-            session.tables.uploads.set(operation, upload_id, None, saved)
 
 
 def diff_uploads(
