@@ -3,7 +3,7 @@
 from starlette.requests import Request
 from starlette.types import ASGIApp
 
-from . import solving_tools, store_tools, upload_tools, user_tools
+from .all_tools import HTTP_TOOLS
 from .guard import Guard
 from .health import health_route
 from .oauth.routes import oauth_routes
@@ -13,7 +13,6 @@ from .served_store import ServedStore
 from .site import Site
 from .solving_routes import solving_routes
 from .tool import Call
-from .transfer_tools import request_tools, toolkit_tools
 from .transfers import transfer_routes
 
 _REQUEST_MAX_BYTES = 4 << 20
@@ -25,11 +24,9 @@ def application(served: ServedStore, site: Site, *, public: bool, logs_requests:
     def call_of(request: Request) -> Call:
         return Call(served.open_as(request.state.grant), served.kept, site, site.base_url(request))
 
-    tools = [*request_tools, *upload_tools.tools, *store_tools.tools, *user_tools.tools, *toolkit_tools]
-    tools += [*solving_tools.tools, *solving_tools.artifact_tools]
     routes = [health_route(served), *transfer_routes(served, site), *oauth_routes(served, site)]
     routes += solving_routes(served, site, call_of)
-    app = mcp_server(served, tools, call_of).streamable_http_app(
+    app = mcp_server(served, HTTP_TOOLS, call_of).streamable_http_app(
         json_response=True,
         stateless_http=True,
         max_request_body_size=_REQUEST_MAX_BYTES,

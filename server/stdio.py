@@ -12,11 +12,10 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 
-from . import folder_tools, solving_tools, store_tools, upload_tools, user_tools
+from .all_tools import STDIO_TOOLS
 from .protocol import mcp_server
 from .served_store import ServedStore
 from .tool import Call
-from .transfer_tools import toolkit_tools
 
 Incoming = SessionMessage | Exception
 
@@ -25,9 +24,7 @@ def serve_stdio(served: ServedStore, user: str) -> None:
     """Until stdin ends and every request has been answered. Tools run in the order in which they were called."""
 
     async def run() -> None:
-        tools = [*folder_tools.tools, *upload_tools.tools, *store_tools.tools, *user_tools.tools, *toolkit_tools]
-        tools += solving_tools.tools
-        server = mcp_server(served, tools, lambda _: Call(served.open(user), served.kept), in_order=True)
+        server = mcp_server(served, STDIO_TOOLS, lambda _: Call(served.open(user), served.kept), in_order=True)
         to_server, requests = anyio.create_memory_object_stream[Incoming]()
         answers, from_server = anyio.create_memory_object_stream[SessionMessage]()
         async with stdio_server() as (stdin, stdout), stdout, anyio.create_task_group() as tasks:

@@ -1,17 +1,18 @@
 """The tools that read and manage what is in the store. Both transports offer them."""
 
-from itertools import islice
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from ..reconcile.history.log import LogReport
+from ..reconcile.history.listing import Status
 from ..reconcile.manage.lifecycle import VisibilitySetting
+from ..reconcile.model.records import Visibility
 from ..reconcile.model.reports import Report
 from .arguments import Name
 from .tool import Call, Tools
 
 PageSize = Annotated[int, Meta(ge=1, le=1000)]
+At = Annotated[int | Name | None, Meta(description="An operation's number or a time: the store as it stood then.")]
 
 tools = Tools()
 
@@ -37,25 +38,34 @@ def archive_campaign(call: Call, slug: Name) -> Report:
 
 
 @tools.add("reads")
-def get_problem(call: Call, slug: Name, revision_number: Annotated[int, Meta(ge=1)] | None = None) -> Report:
+def get_problem(
+    call: Call, slug: Name, revision_number: Annotated[int, Meta(ge=1)] | None = None, at: At = None
+) -> Report:
     """A Problem with its current revision, or an earlier one. Reference inputs are given by hash and size."""
-    return call.registry.show(slug if revision_number is None else f"{slug}@{revision_number}")
+    return call.registry.show(slug if revision_number is None else f"{slug}@{revision_number}", at=at)
 
 
 @tools.add("reads")
-def list_problems(call: Call, campaign: Name | None = None, after: Name = "", limit: PageSize = 100) -> Report:
+def list_problems(
+    call: Call,
+    campaign: Name | None = None,
+    status: Status | None = None,
+    visibility: Visibility | None = None,
+    owner: Name | None = None,
+    at: At = None,
+    after: Name = "",
+    limit: PageSize = 100,
+) -> Report:
     """The Problems that you may see, in slug order. For the next page, pass `next` as `after`."""
-    return call.registry.ls(campaign=campaign, after=after, limit=limit)
+    return call.registry.ls(
+        campaign=campaign, status=status, visibility=visibility, owner=owner, at=at, after=after, limit=limit
+    )
 
 
 @tools.add("reads")
 def get_history(call: Call, slug: Name | None = None, limit: PageSize = 50) -> Report:
-    """A Problem's revisions with what each changed or, with no slug, your operations. Newest first."""
-    if slug is None:
-        return LogReport(operations=list(islice(call.registry.iter_operations(), limit)))
-    report = call.registry.log(slug)
-    report.revisions = report.revisions and report.revisions[:limit]
-    return report
+    """A Problem's revisions and other changes or, with no slug, your operations. Newest first."""
+    return call.registry.log(slug, limit=limit)
 
 
 @tools.add("reads")
