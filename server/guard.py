@@ -18,7 +18,7 @@ from .site import RESOURCE_METADATA_PATH, Site
 _TOKEN_PATHS = ("/mcp", "/api/", "/remote/")
 _FOREIGN = "This server does not answer to that {}. Use its own address, or start it with --public-url."
 _NO_TOKEN = (
-    "The token is missing, wrong, expired or revoked. Run `tfp-cas login URL`, "
+    "The token is missing, expired, wrong or revoked. Run `tfp-cas login URL`, "
     "or ask the store's operator to run `tfp-cas user token NAME`."
 )
 

@@ -75,7 +75,7 @@ def approve_authoring_uploads(
 ) -> Report:
     """For a package sent in shards: check them together, and refuse what must stop the first from being published.
     Publishes nothing. Gives the `terms` with which to validate and publish each shard, in this order."""
-    return call.registry.approve_uploads(upload_ids, expect=expect, replace_checker=replace_checker)
+    return call.registry.approve_uploads(upload_ids, expect=expect, replace_checker=replace_checker, kept=call.kept)
 
 
 @tools.add("reads")

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ..manage.tokens import IdentityReport
     from ..manage.users import UserReport
     from ..model.progress import Progress
+    from ..publish.kept_packages import KeptPackages
     from ..remote.registry import RemoteRegistry
     from ..shards.approval import Approval
     from ..shards.checkpoints import Confirmation, ShardCheckpoint
@@ -81,7 +82,7 @@ class ServingMethods(RegistryBase):
         return self._run(diff_uploads, [upload_id, *other_upload_ids], problem, replace_checker, lenders)
 
     def approve_uploads(
-        self, upload_ids: Sequence[str], *, expect: str | None = None, replace_checker: bool = False
+        self, upload_ids: Sequence[str], *, expect: str | None = None, replace_checker: bool = False, kept: KeptPackages | None = None
     ) -> Approval:
         """Check the uploaded shards of a package together, and raise what must stop the first from being published.
 
@@ -89,7 +90,7 @@ class ServingMethods(RegistryBase):
         """
         from ..shards.archives import approve_uploads
 
-        return self._run(approve_uploads, upload_ids, expect, replace_checker)
+        return self._run(approve_uploads, upload_ids, expect, replace_checker, kept)
 
     def confirm_shard(self, claim: ShardCheckpoint) -> Confirmation:
         """Whether the store still holds all that a shard published, so that a resumed draft may skip it."""

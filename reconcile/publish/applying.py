@@ -6,15 +6,14 @@ from ...cas.errors import TfpCasError
 from ..decide.comparison import Comparison
 from ..decide.diff_id import is_diff_id, require_plan
 from ..model.records import Upload, is_in_explore
-from ..package.compile import compile_package
 from ..state.cursors import CursorMove
 from ..state.quotas import drop_charge
 from ..state.session import Session
 from .drafting import follow_cursor
-from .kept_packages import KeptPackages
+from .kept_packages import KeptPackages, saved_package
 from .publication import publish
 from .receipt import Receipt
-from .saved_files import Inventory, load_record, save_record, saved_tree
+from .saved_files import load_record, save_record
 from .staleness import Observed, require_fresh
 from .terms import ShardTerms, follow_terms
 from .upload_records import find_upload
@@ -31,11 +30,9 @@ def apply(
     saved, objects = find_upload(session, upload_id).value, session.store.objects
     if recorded := _recorded_result(session, saved, plan_hash):
         return recorded
-    package = (kept and kept.take(objects, upload_id, saved)) or compile_package(saved_tree(objects, saved))
+    package = saved_package(objects, upload_id, saved, kept)
     # A later release may compile the same files differently.
     _require_plan_hash(plan_hash, None if package.errors else package.plan_hash)
-    if saved.inventory:
-        package.notes = load_record(objects, saved.inventory, Inventory).notes
     with session.transaction("apply") as operation:
         # Another process may have applied or validated it while this one compiled.
         ref = find_upload(session, upload_id)

@@ -6,7 +6,7 @@ from ...cas.blob import address_of
 from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ...cas.refs import Ref
-from ..checkers.conformance import FixtureResult, ImageState
+from ..checkers.conformance import Conformance, FixtureResult, ImageState, check_conformance
 from ..checkers.records import register_checkers
 from ..decide.comparison import Comparison
 from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, prepare
@@ -14,12 +14,13 @@ from ..decide.reconciliation import Reconciliation
 from ..model.findings import Finding
 from ..model.records import Upload
 from ..model.reports import Report
+from ..package.compile import Package
 from ..package.file_tree import Source
 from ..package.plan import Plan
 from ..package.sources import read_archive
 from ..state.session import Session
-from .kept_packages import KeptPackages
-from .saved_files import Inventory, load_record, save_files, save_record, saved_tree
+from .kept_packages import KeptPackages, saved_package
+from .saved_files import save_files, save_record
 from .staleness import observe
 from .terms import ShardTerms
 from .upload_records import charge_upload, counting_added_bytes, find_upload, new_upload, new_upload_id
@@ -39,7 +40,7 @@ class ValidationReport(Report):
     images: list[ImageState] = []
 
 
-def upload(session: Session, source: Source, options: PlanOptions = DEFAULT_OPTIONS) -> ValidationReport:
+def upload(session: Session, source: Source, options: PlanOptions = DEFAULT_OPTIONS, lazy_plan: bool = False) -> ValidationReport:
     archive = read_archive(source)
     try:
         if archive is None:
@@ -51,10 +52,10 @@ def upload(session: Session, source: Source, options: PlanOptions = DEFAULT_OPTI
     except TfpCasError as error:
         return _unreadable(error)
     if prepared.errors:
-        return _report(prepared, None)
+        return _report(prepared, None, lazy_plan)
     with session.transaction("upload", creating=True) as operation:
         comparison = Comparison(session, prepared.package, options.replace_checker)
-        report = _report(prepared, comparison)
+        report = _report(prepared, comparison, lazy_plan)
         if not report.errors:
             saved, report.upload_id = new_upload(session), new_upload_id()
             saved.replace_checker = options.replace_checker
@@ -73,15 +74,14 @@ def validate(
     kept: KeptPackages | None,
     replace_checker: bool,
     terms: ShardTerms | None,
+    lazy_plan: bool = False,
 ) -> ValidationReport:
     """Once `replace_checker` has been given for an upload, it holds for that upload's publication too."""
     session.require_writable()
     saved, objects = find_upload(session, upload_id).value, session.store.objects
     prepared = None
     try:
-        prepared = prepare(session, saved_tree(objects, saved))
-        if saved.inventory:
-            prepared.package.notes = load_record(objects, saved.inventory, Inventory).notes
+        prepared = with_fixtures_checked(session, saved_package(objects, upload_id, saved, kept))
     except TfpCasError as error:
         report = _unreadable(error)
     with session.transaction("validate") as operation:
@@ -90,7 +90,7 @@ def validate(
         replaceable = terms.replace_checker if terms else saved.replace_checker
         comparison = Comparison(session, prepared.package, replaceable) if prepared and not prepared.errors else None
         if prepared:
-            report = _report(prepared, comparison, with_plan=with_plan)
+            report = _report(prepared, comparison, lazy_plan, with_plan=with_plan)
         report.upload_id = upload_id
         if saved.status != "applied":
             if comparison and saved.inventory is None:
@@ -98,9 +98,13 @@ def validate(
                 save_files(objects, saved, comparison.package)
                 saved.archive, saved.archive_hash = None, saved.archive_hash or saved.archive
             _record(session, operation, report, ref, saved, comparison)
-            if kept and comparison and report.valid:
-                kept.keep(upload_id, comparison.package)
+    if kept and comparison and report.valid and saved.status != "applied":
+        kept.keep(upload_id, comparison.package)
     return report
+
+
+def with_fixtures_checked(session: Session, package: Package) -> Prepared:
+    return Prepared(package, Conformance() if package.errors else check_conformance(session, package))
 
 
 def _unreadable(error: TfpCasError) -> ValidationReport:
@@ -111,13 +115,13 @@ def _unreadable(error: TfpCasError) -> ValidationReport:
     return report
 
 
-def _report(prepared: Prepared, comparison: Comparison | None, *, with_plan: bool = True) -> ValidationReport:
+def _report(prepared: Prepared, comparison: Comparison | None, lazy_plan: bool, *, with_plan: bool = True) -> ValidationReport:
     package, conformance = prepared.package, prepared.conformance
     report = ValidationReport(
         errors=prepared.errors, notes=package.notes, conformance=conformance.results, images=conformance.images
     )
     if not package.errors:
-        report.plan, report.plan_hash = package.plan if with_plan else None, package.plan_hash
+        report.plan, report.plan_hash = package.make_plan(lazy=lazy_plan) if with_plan else None, package.plan_hash
     if comparison:
         report.errors, report.notes, report.reconciliation = (
             comparison.errors,
@@ -141,7 +145,7 @@ def _record(
         saved,
         status="validated" if report.valid else "invalid",
         plan_hash=report.plan_hash,
-        counts=comparison.reconciliation.counts if comparison else {},
+        counts=comparison.summary.counts if comparison else {},
         observed=save_record(session.store.objects, observe(comparison)) if comparison else None,
     )
     operation.details["upload_id"] = report.upload_id

@@ -1,16 +1,18 @@
 """Compare and approve saved uploads, alone or as the shards of one package."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from ...cas.errors import usage_error
-from ..decide.preparation import prepare
+from ..decide.diff_id import require_plan
+from ..decide.preparation import Prepared
 from ..explain.diffing import DiffReport, ExplainedComparison, refused
 from ..explain.narrowing import View
-from ..package.file_tree import FileTree
-from ..publish.drafting import checked_package
+from ..package.compile import Package
+from ..publish.kept_packages import KeptPackages, saved_package
 from ..publish.saved_files import saved_tree
 from ..publish.upload_records import find_upload
+from ..publish.uploads import with_fixtures_checked
 from ..state.session import Session
 from .approval import Approval, approve
 from .joined_tree import JoinedTree
@@ -20,7 +22,7 @@ def diff_uploads(
     session: Session, upload_ids: Sequence[str], problem: str | None, replace_checker: bool, left_out: Collection[str]
 ) -> DiffReport:
     """The diff of one upload, or of the package whose shards they are. `left_out` names Problems to leave out of it."""
-    prepared = prepare(session, _tree_of(session, upload_ids))
+    prepared, _ = _whole_package(session, upload_ids)
     if prepared.errors:
         return refused(prepared)
     package, slugs = prepared.package, set(left_out)
@@ -34,19 +36,40 @@ def diff_uploads(
     return report
 
 
-def approve_uploads(session: Session, upload_ids: Sequence[str], expect: str | None, replace_checker: bool) -> Approval:
+def approve_uploads(
+    session: Session, upload_ids: Sequence[str], expect: str | None, replace_checker: bool, kept: KeptPackages | None
+) -> Approval:
     """Decide the uploads as the shards of one package, to be published in this order."""
-    tree = _tree_of(session, upload_ids)
-    package = checked_package(session, tree, expect)
-    shard_slugs: list[list[str]] = [[] for _ in upload_ids]
-    for problem in package.problems:
-        shard_slugs[tree.shard_of(problem.file) if isinstance(tree, JoinedTree) else 0].append(problem.slug)
+    prepared, shard_slugs = _whole_package(session, upload_ids, kept)
+    if refusal := prepared.refusal():
+        raise refusal
+    if expect is not None:
+        require_plan(expect, prepared.package.plan_hash)
     allowed = replace_checker or all(find_upload(session, name).value.replace_checker for name in upload_ids)
-    return approve(session, package, shard_slugs, expect, allowed)
+    return approve(session, prepared.package, shard_slugs, expect, allowed)
 
 
-def _tree_of(session: Session, upload_ids: Sequence[str]) -> FileTree:
+def _whole_package(
+    session: Session, upload_ids: Sequence[str], kept: KeptPackages | None = None
+) -> tuple[Prepared, list[list[str]]]:
+    """The package, and the slugs that each shard brings. Each shard is compiled alone, and left in `kept`."""
     if isinstance(upload_ids, str) or not upload_ids or len(set(upload_ids)) < len(upload_ids):
         raise usage_error("Give a list of one or more upload ids, and name each once.")
-    shards = [partial(saved_tree, session.store.objects, find_upload(session, name).value) for name in upload_ids]
-    return JoinedTree(shards) if len(shards) > 1 else shards[0]()
+    objects, uploads = session.store.objects, {name: find_upload(session, name).value for name in upload_ids}
+    shard_slugs: list[list[str]] = []
+
+    def shards() -> Iterator[Package]:
+        seen: set[str] = set()
+        for name, upload in uploads.items():
+            shard = saved_package(objects, name, upload, None)
+            slugs = [each.slug for each in shard.problems]
+            shard_slugs.append([slug for slug in slugs if slug not in seen])
+            seen.update(slugs)
+            yield shard
+            if kept and not shard.errors:
+                kept.keep(name, shard)
+
+    if len(uploads) == 1:
+        return with_fixtures_checked(session, next(shards())), shard_slugs
+    tree = JoinedTree([partial(saved_tree, objects, each) for each in uploads.values()])
+    return with_fixtures_checked(session, Package.joined(shards(), tree)), shard_slugs

@@ -92,12 +92,14 @@ def test_a_name_in_a_code_page_is_refused_where_it_would_be_published(storeless,
     assert storeless.lint(saved(zipped([*entries, (unflagged("заметки.txt", "cp866"), b"1")]))).ok
 
 
-def test_an_archive_is_as_sealed_as_what_it_may_hold(registry):
+def test_an_archive_is_not_kept_and_its_sealed_file_is_held_back(registry):
     archive = zipped(sealed_problem().items(), method=zipfile.ZIP_STORED)
     assert SECRET in archive
     assert registry.upload(saved(archive)).valid
-    with refused("forbidden"):
+    with refused("not_found"):
         registry.cat(address(archive))
+    with refused("forbidden"):
+        registry.cat(address(SECRET))
 
 
 def symlink():

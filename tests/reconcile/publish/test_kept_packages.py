@@ -1,28 +1,38 @@
 import pytest
 
-from support.packages import problem, reviewed, write
-from support.serving import zip_of
+from support.packages import problem, reviewed
+from support.serving import numbered, zip_of
 from tfp_cas.reconcile import Registry
+from tfp_cas.reconcile.package import compile as compiling
 from tfp_cas.reconcile.publish import kept_packages
 from tfp_cas.reconcile.publish.kept_packages import KeptPackages
 
-FILES = problem(files=reviewed() | {"reference/source.txt": "A source.\n"})
+FILES = problem(files=reviewed() | {"reference/source.txt": "A source.\n" * 1000})
 
 
-@pytest.mark.parametrize("is_zip", [False, True])
-def test_each_call_of_a_server_has_a_connection_of_its_own(registry, store, tmp_path, is_zip):
-    write(tmp_path, {"sum.zip": zip_of(FILES)})
-    report, kept = registry.upload(tmp_path / "sum.zip" if is_zip else FILES), KeptPackages()
+def test_each_call_of_a_server_has_a_connection_of_its_own(registry, store):
+    registry.receive_archive("aup_1", zip_of(FILES))
+    kept = KeptPackages()
     with Registry(store) as validating:
-        validating.validate(report.upload_id, kept=kept)
+        plan_hash = validating.validate("aup_1", kept=kept).plan_hash
     with Registry(store) as publishing:
-        assert publishing.apply(report.upload_id, report.plan_hash, kept=kept).counts["create"] == 1
+        assert publishing.apply("aup_1", plan_hash, kept=kept).counts["create"] == 1
+    assert registry.fsck().ok
 
 
-@pytest.mark.parametrize(("stray_bytes", "is_kept"), [(1, True), (1 << 20, False)])
-def test_files_that_are_not_published_take_room_too(registry, tmp_path, monkeypatch, stray_bytes, is_kept):
-    monkeypatch.setattr(kept_packages, "_MOST_BYTES", 1 << 20)
-    write(tmp_path, {"sum.zip": zip_of(FILES | {"notes.bin": bytes(stray_bytes)})})
-    upload_id, kept = registry.upload(tmp_path / "sum.zip").upload_id, KeptPackages()
-    registry.validate(upload_id, kept=kept)
-    assert (kept.take(upload_id) is not None) == is_kept
+@pytest.mark.parametrize(("room", "times"), [(1 << 20, 1), (100, 3)])
+def test_a_shard_is_compiled_once_if_there_is_room_to_keep_it(registry, monkeypatch, room, times):
+    monkeypatch.setattr(kept_packages, "_MOST_BYTES", room)
+    compiled, compile_problems = [], compiling.compile_problems
+
+    def counting(tree, root, folders):
+        compiled.extend(folders)
+        return compile_problems(tree, root, folders)
+
+    monkeypatch.setattr(compiling, "compile_problems", counting)
+    files, kept, names = numbered(2), KeptPackages(), ["aup_0", "aup_1"]
+    for name, other in zip(names, ("0001", "0000"), strict=True):
+        registry.receive_archive(name, zip_of({path: data for path, data in files.items() if other not in path}))
+    for name, terms in zip(names, registry.approve_uploads(names, kept=kept).terms, strict=True):
+        registry.apply(name, registry.validate(name, kept=kept, terms=terms).plan_hash, kept=kept, terms=terms)
+    assert (len(registry.ls().problems), len(compiled)) == (2, 2 * times)
