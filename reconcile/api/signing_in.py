@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING, Self
 
 from .base import RegistryBase
@@ -10,9 +10,27 @@ if TYPE_CHECKING:
     from ..manage.sign_ins import InvitationReport, NewSession
     from ..manage.tokens import TokenReport, TokensReport
     from ..model.token_records import Authorization, AuthorizationRequest, Grant
+    from ..remote.logins import LoginReport
 
 
 class SignInMethods(RegistryBase):
+    @staticmethod
+    def login(url: str, open_url: Callable[[str], object], *, scope: str | Iterable[str] | None = None) -> LoginReport:
+        """Sign in to a server, and save the tokens for `connect`. `open_url` is given a page to show the user."""
+        from ..manage.scopes import checked_scope
+        from ..remote.addresses import mcp_url
+        from ..remote.oauth_client import sign_in
+
+        return sign_in(mcp_url(url), None if scope is None else checked_scope(scope), open_url)
+
+    @staticmethod
+    def logout(url: str) -> LoginReport:
+        """Revoke the tokens that `login` saved for a server, and delete them."""
+        from ..remote.addresses import mcp_url
+        from ..remote.oauth_client import sign_out
+
+        return sign_out(mcp_url(url))
+
     def issue_token(
         self, name: str, *, scope: str | Iterable[str] | None = None, expires: str | None = None
     ) -> TokenReport:
