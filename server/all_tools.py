@@ -1,6 +1,15 @@
 """Which tools each transport offers. Over HTTP no tool takes a path, and over stdio none hands out an upload URL."""
 
-from . import folder_tools, history_tools, proposal_tools, solving_tools, store_tools, transfer_tools, upload_tools, user_tools
+from . import (
+    folder_tools,
+    history_tools,
+    proposal_tools,
+    solving_tools,
+    store_tools,
+    transfer_tools,
+    upload_tools,
+    user_tools,
+)
 
 _ON_BOTH = [
     *upload_tools.tools,

@@ -82,7 +82,12 @@ class ServingMethods(RegistryBase):
         return self._run(diff_uploads, [upload_id, *other_upload_ids], problem, replace_checker, lenders)
 
     def approve_uploads(
-        self, upload_ids: Sequence[str], *, expect: str | None = None, replace_checker: bool = False, kept: KeptPackages | None = None
+        self,
+        upload_ids: Sequence[str],
+        *,
+        expect: str | None = None,
+        replace_checker: bool = False,
+        kept: KeptPackages | None = None,
     ) -> Approval:
         """Check the uploaded shards of a package together, and raise what must stop the first from being published.
 

@@ -40,7 +40,9 @@ class ValidationReport(Report):
     images: list[ImageState] = []
 
 
-def upload(session: Session, source: Source, options: PlanOptions = DEFAULT_OPTIONS, lazy_plan: bool = False) -> ValidationReport:
+def upload(
+    session: Session, source: Source, options: PlanOptions = DEFAULT_OPTIONS, lazy_plan: bool = False
+) -> ValidationReport:
     archive = read_archive(source)
     try:
         if archive is None:
@@ -115,7 +117,9 @@ def _unreadable(error: TfpCasError) -> ValidationReport:
     return report
 
 
-def _report(prepared: Prepared, comparison: Comparison | None, lazy_plan: bool, *, with_plan: bool = True) -> ValidationReport:
+def _report(
+    prepared: Prepared, comparison: Comparison | None, lazy_plan: bool, *, with_plan: bool = True
+) -> ValidationReport:
     package, conformance = prepared.package, prepared.conformance
     report = ValidationReport(
         errors=prepared.errors, notes=package.notes, conformance=conformance.results, images=conformance.images

@@ -3,7 +3,7 @@ import pytest
 from support.packages import problem, reviewed
 from support.serving import numbered, zip_of
 from tfp_cas.reconcile import Registry
-from tfp_cas.reconcile.package import compile as compiling
+from tfp_cas.reconcile.package.compile import compile_package
 from tfp_cas.reconcile.publish import kept_packages
 from tfp_cas.reconcile.publish.kept_packages import KeptPackages
 
@@ -23,13 +23,8 @@ def test_each_call_of_a_server_has_a_connection_of_its_own(registry, store):
 @pytest.mark.parametrize(("room", "times"), [(1 << 20, 1), (100, 3)])
 def test_a_shard_is_compiled_once_if_there_is_room_to_keep_it(registry, monkeypatch, room, times):
     monkeypatch.setattr(kept_packages, "_MOST_BYTES", room)
-    compiled, compile_problems = [], compiling.compile_problems
-
-    def counting(tree, root, folders):
-        compiled.extend(folders)
-        return compile_problems(tree, root, folders)
-
-    monkeypatch.setattr(compiling, "compile_problems", counting)
+    compiled = []
+    monkeypatch.setattr(kept_packages, "compile_package", lambda tree: compiled.append(tree) or compile_package(tree))
     files, kept, names = numbered(2), KeptPackages(), ["aup_0", "aup_1"]
     for name, other in zip(names, ("0001", "0000"), strict=True):
         registry.receive_archive(name, zip_of({path: data for path, data in files.items() if other not in path}))
