@@ -13,7 +13,7 @@ from ..cas.blob import CHUNK_BYTES, Blob
 from ..cas.errors import TfpCasError
 from ..reconcile import Registry
 from ..reconcile.solve.reports import ReferenceResource
-from .guard import refusal
+from .guard import refusal, token_needed
 from .served_store import ServedStore
 from .site import Site
 from .tool import Call
@@ -64,6 +64,8 @@ def solving_routes(served: ServedStore, site: Site, call_of: Callable[[Request],
             return refused(error)
 
     def get_reference(request: Request) -> Response:
+        if request.state.grant is None:
+            return token_needed(site, request)
         slug, include_sealed = request.query_params.get("slug"), request.query_params.get("include_sealed") == "true"
         try:
             with call_of(request).registry as registry:

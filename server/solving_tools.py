@@ -70,7 +70,7 @@ def request_artifact_upload(
     return ArtifactTicket(artifact_id, call.base_url + target, expires_at, ARTIFACT_MAX_BYTES)
 
 
-@tools.add("adds")
+@tools.add("adds", compiles=True)
 def create_submission(
     call: Call,
     slug: Name,
@@ -118,7 +118,7 @@ def nominate_submission(call: Call, submission_id: Name) -> Report:
     return call.registry.nominate(submission_id)
 
 
-@tools.add("changes")
+@tools.add("changes", compiles=True)
 def submit_review(
     call: Call,
     submission_id: Name,

@@ -17,9 +17,10 @@ from ..model.findings import Finding, quoted
 from ..model.solving_records import Artifact, UploadedArtifact
 from ..package.contract_document import ContractFile
 from ..package.limits import NAME_MAX_BYTES, mebibytes
+from ..state.quotas import add_charge, require_room
 from ..state.session import Session
 from .judging import stored_input
-from .storing import new_id
+from .storing import RECORD_BYTES, new_id
 
 _SUMMARY_MAX_BYTES = 64 << 10
 _ROLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
@@ -39,6 +40,7 @@ def require_acceptable(contract: ContractFile | None, answer: Answer) -> None:
 
 def reserve_artifact(session: Session, filename: str, size_bytes: int) -> str:
     _check_for_server(filename, size_bytes)
+    require_room(session, RECORD_BYTES + size_bytes)
     return new_id("art")
 
 
@@ -59,6 +61,7 @@ def receive_artifact(session: Session, artifact_id: str, filename: str, blob: Bl
     )
     with session.transaction("upload artifact") as operation:
         if session.tables.artifacts.get(artifact_id) is None:
+            add_charge(session, operation, "artifacts", RECORD_BYTES + blob.size)
             session.store.objects.put([blob], lambda _: stream)
             session.tables.artifacts.set(operation, artifact_id, None, saved)
             operation.details.update(artifact_id=artifact_id)

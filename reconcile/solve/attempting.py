@@ -8,12 +8,13 @@ from ...cas.operations import Operation
 from ..model.findings import quoted
 from ..model.solving_records import Attempt
 from ..state.lookup import find_problem, find_revision
+from ..state.quotas import add_charge
 from ..state.session import Session
 from .admission import quota_of
 from .handout import handout_in, mechanism_files, reference_resources
 from .reports import AttemptReport
 from .revisions import PinnedRevision
-from .storing import new_id
+from .storing import RECORD_BYTES, new_id
 
 
 def start_attempt(session: Session, slug: str, folder: Path | None) -> AttemptReport:
@@ -59,5 +60,6 @@ def revision_to_answer(session: Session, slug: str, attempt_id: str | None) -> P
 
 def record_attempt(session: Session, operation: Operation, name: str, revision: PinnedRevision) -> str:
     attempt = Attempt(session.user, revision.slug, revision.revision.number, operation.at)
+    add_charge(session, operation, "attempts", RECORD_BYTES)
     session.tables.attempts.set(operation, name, None, attempt)
     return name

@@ -16,6 +16,8 @@ from .revisions import PinnedRevision
 
 T = TypeVar("T")
 _PAGES_READ_TOGETHER = 64
+# What one Attempt, Submission or Artifact counts against a user's byte quota, besides its content.
+RECORD_BYTES = 1000
 
 
 class Change(Struct):

@@ -8,8 +8,9 @@ from ...cas.operations import Operation
 from ...cas.refs import Swap
 from ..checkers.stage_inputs import from_store
 from ..checkers.stages import Answer
-from ..model.answers import ArtifactSource
+from ..model.answers import ArtifactId, ArtifactSource
 from ..model.solving_records import Artifact, SubmissionRecord
+from ..state.quotas import add_charge
 from ..state.session import Session
 from .admission import require_before_cutoff, take_quota
 from .artifacts import read_answer, require_acceptable
@@ -18,7 +19,7 @@ from .judging import continued
 from .queue import first_lease, judge_now, judge_queued
 from .reports import SubmitReport
 from .revisions import Revisions
-from .storing import Change, load, new_id, save
+from .storing import RECORD_BYTES, Change, load, new_id, save
 from .viewing import shown
 
 
@@ -35,6 +36,9 @@ def submit(
         require_acceptable(revision.contract, answer)
         inputs = from_store(session, revision.ref) if revision.contract else None
         quota = take_quota(session, operation, revision, received.now)
+        # A file that was uploaded beforehand was charged then.
+        sizes = (each.blob.size for role, each in answer.artifacts.items() if not isinstance(artifacts[role], ArtifactId))
+        add_charge(session, operation, "artifacts", RECORD_BYTES + sum(sizes) + len((summary or "").encode()))
         count = session.tables.submission_counts.get(slug)
         submission = SubmissionRecord(
             user=session.user,

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Any, Literal
 
@@ -117,7 +118,7 @@ def _in_package(session: Session, source: Source, slug: str | None) -> _Target:
     return _Target(problem.slug, None, problem.file, from_package(session, package, problem, problems), True)
 
 
-def _chosen(problems: list[CompiledProblem], slug: str | None) -> CompiledProblem:
+def _chosen(problems: Sequence[CompiledProblem], slug: str | None) -> CompiledProblem:
     by_slug = {each.slug: each for each in problems}
     if slug is None and len(problems) == 1:
         return problems[0]

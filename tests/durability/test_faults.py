@@ -1,7 +1,6 @@
 """Fail the Nth write, sync, rename and commit of each writing command, by an error and by killing it."""
 
 import json
-import random
 import shutil
 import signal
 from collections import Counter
@@ -10,7 +9,7 @@ from itertools import groupby
 
 import pytest
 
-from support.injection import traced
+from support.injection import seeded_share, traced
 from support.raw_store import contents, files_in
 from support.run_length import IS_LONG, report
 from support.scenarios import SCENARIOS
@@ -97,21 +96,12 @@ class Trial:
         return [state for state, _ in groupby([*states, contents(self.target)])]
 
 
-def seeded_share(faults):
-    generator, kinds = random.Random(0), {}
-    for fault in faults:
-        kinds.setdefault((fault.call, fault.manner), []).append(fault)
-    return [
-        each for kind in kinds.values() for each in generator.sample(kind, min(len(kind), QUICK_SHARE_OF_EACH_KIND))
-    ]
-
-
 @pytest.mark.parametrize("set_up", SCENARIOS, ids=lambda each: each.__name__)
 def test_a_fault_leaves_the_store_whole_and_a_rerun_finishes(set_up, tmp_path, monkeypatch, capsys):
     trial = Trial(set_up, tmp_path, monkeypatch)
     faults = trial.run().faults()
     outcomes = Counter()
-    for fault in faults if IS_LONG else seeded_share(faults):
+    for fault in faults if IS_LONG else seeded_share(faults, QUICK_SHARE_OF_EACH_KIND):
         try:
             outcomes[trial.survive(fault)] += 1
         except BaseException as error:

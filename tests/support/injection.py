@@ -3,6 +3,7 @@
 import concurrent.futures
 import ctypes
 import os
+import random
 import re
 import subprocess
 import sys
@@ -46,6 +47,13 @@ class Traced:
         """Every fault that could be injected into such a run."""
         counts = sorted(Counter(re.findall(r"^\d+ +(\w+)\(", self.trace, re.MULTILINE)).items())
         return [Fault(call, n, manner) for call, count in counts for n in range(1, count + 1) for manner in MANNERS]
+
+
+def seeded_share(faults, of_each_kind):
+    generator, kinds = random.Random(0), {}
+    for fault in faults:
+        kinds.setdefault((fault.call, fault.manner), []).append(fault)
+    return [each for kind in kinds.values() for each in generator.sample(kind, min(len(kind), of_each_kind))]
 
 
 def traced(arguments, scratch, fault=None):
