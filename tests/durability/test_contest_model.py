@@ -90,6 +90,15 @@ class ContestAndModel(RuleBasedStateMachine):
             expected = "submissions_closed" if self.now >= CLOSES else "quota_exceeded" if is_spent else None
             self.agree("submit", user, record, expected)
 
+    @rule(user=users, score=st.sampled_from([0, 1, 2]))
+    def enter(self, user, score):
+        """The usual way onto the board, which single steps seldom find."""
+        self.submit(user, 1)
+        if self.answers:
+            self.review(-1, score)
+            if self.independent:
+                self.nominate(-1)
+
     @precondition(lambda self: self.answers)
     @rule(pick=picks, score=st.sampled_from([None, 0, 1, 2]))
     def review(self, pick, score):
