@@ -15,8 +15,12 @@ app = new_app()
 def _render(report: RejudgeReport) -> None:
     for each in report.changed:
         say(str(each))
-    if report.effect.answers or not report.queued:
+    if report.effect.answers:
         say(Toned(next(effect_sentences([report.effect], report.changed)), "strong"))
+    elif not (report.queued or report.from_queue):
+        say(f"{report.effect.slug} has no answer to judge again.")
+    if report.from_queue:
+        say(f"Judged {counted(report.from_queue, 'answer')} that had been waiting for a checker.")
     if report.queued:
         say(f"Queued {counted(report.queued, 'answer')} for the server's runner.")
     if report.dry_run:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ..model.findings import quoted
 from ..model.run_result import RunResult
 from ..package.contract_document import Stage
 from ..package.implementations import BUILTINS
@@ -36,7 +37,7 @@ class Stop(Struct):
     """A stage that was reached and not run. `message` is a whole sentence."""
 
     stage: Stage
-    cause: Literal["protected", "decided_by_others", "linked_slot", "fixtures_failed"]
+    cause: Literal["protected", "decided_by_others", "linked_slot", "unfit_checker"]
     message: str
 
 
@@ -71,7 +72,7 @@ def run_stages(
     with Runtimes(session) as runtimes:
         runtimes.prepare(inputs.checkers[each.key] for _, each in takewhile(lambda each: not stops[each[0]], stages))
         for number, stage in stages:
-            if stop := stops[number] or stop_for_fixtures(session, stage, inputs, runtimes):
+            if stop := stops[number] or stop_for_checker(session, stage, inputs, runtimes):
                 judgement.stop = stop
                 break
             run = run_of(inputs, stage, answer)
@@ -108,7 +109,12 @@ def stop_for_link(stage: Stage, inputs: StageInputs) -> Stop | None:
     return None
 
 
-def stop_for_fixtures(session: Session, stage: Stage, inputs: StageInputs, runtimes: Runtimes) -> Stop | None:
-    if failure := fixture_failure(session, inputs.checkers[stage.key], runtimes):
-        return Stop(stage, "fixtures_failed", f"This checker fails its own fixtures, so it judges nothing. {failure}")
+def stop_for_checker(session: Session, stage: Stage, inputs: StageInputs, runtimes: Runtimes) -> Stop | None:
+    """A checker that was yanked, or that fails its fixtures, judges nothing."""
+    checker = inputs.checkers[stage.key]
+    if session.has_store and (yank := session.tables.yanks.value(checker.id)):
+        message = f"{checker.id} was yanked by {yank.user} ({quoted(yank.reason)}), so it judges nothing."
+        return Stop(stage, "unfit_checker", message)
+    if failure := fixture_failure(session, checker, runtimes):
+        return Stop(stage, "unfit_checker", f"This checker fails its own fixtures, so it judges nothing. {failure}")
     return None

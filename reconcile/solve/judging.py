@@ -12,7 +12,7 @@ from ..checkers.inputs import Input
 from ..checkers.running import run_all
 from ..checkers.runtimes import Runtimes
 from ..checkers.stage_inputs import StageInputs
-from ..checkers.stages import Answer, run_of, stop_for_fixtures, stop_for_link
+from ..checkers.stages import Answer, run_of, stop_for_checker, stop_for_link
 from ..model.run_result import fault
 from ..model.solving_records import Artifact, JudgingRun, StageRecord, SubmissionRecord
 from ..package.contract_document import Stage
@@ -72,7 +72,7 @@ class Judge(AbstractContextManager["Judge"]):
                 return "The server has yet to run this checker's fixtures."
         self._runtimes.prepare(inputs.checkers.values())
         stages = (each.stage for each in inputs.checkers.values())
-        stops = (stop_for_fixtures(session, each, inputs, self._runtimes) for each in stages)
+        stops = (stop_for_checker(session, each, inputs, self._runtimes) for each in stages)
         return next((stop.message for stop in stops if stop), None)
 
     def advance(self, submissions: Sequence[SubmissionRecord]) -> list[JudgingRun]:

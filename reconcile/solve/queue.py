@@ -60,9 +60,11 @@ def judge_now(session: Session, change: Change, inputs: StageInputs | None) -> s
             if (obstacle := judge.obstacle()) is None:
                 _finish(session, change.revision, {change.id: change.after}, judge.advance([change.after]))
                 return None
-    except TfpCasError as error:
+    except (TfpCasError, OSError) as error:
         # The answer is recorded and has cost quota, so the command must not look as if it had failed.
-        obstacle = "The server could not run the checker just now." if session.is_served else error.message
+        obstacle = error.message if isinstance(error, TfpCasError) else f"The checker could not be run: {error}"
+        if session.is_served:
+            obstacle = "The server could not run the checker just now."
     except KeyboardInterrupt:
         _release(session, [change.id])
         raise
@@ -135,6 +137,6 @@ def _finish(
 
 def _release(session: Session, names: list[str]) -> None:
     # If this fails too, the lease runs out by itself.
-    with suppress(TfpCasError), session.transaction(_COMMAND) as operation:
+    with suppress(TfpCasError, OSError), session.transaction(_COMMAND) as operation:
         queued = session.tables.queued
         queued.swap(operation, [Swap(name, ref, Lease()) for name, ref in queued.get_many(names).items()])

@@ -78,9 +78,11 @@ class Rejudging:
 def rejudge(session: Session, slug: str, dry_run: bool) -> RejudgeReport:
     revisions = Revisions(session)
     require_manager(revisions.pinned(find_problem(session, slug).ref), "judge its answers again")
+    just_judged = set() if dry_run else set(judge_queued(session, slug, authors_code=not session.is_served))
     rejudging, queued = Rejudging(session, revisions, slug), dict[str, tuple[SubmissionRecord, SubmissionRecord]]()
-    for revision, refs in rejudging.by_revision.items():
-        if revision.contract is None:
+    for revision, recorded in rejudging.by_revision.items():
+        refs = [ref for ref in recorded if ref.name not in just_judged]
+        if revision.contract is None or not refs:
             continue
         inputs = from_store(session, revision.ref)
         if not dry_run and not judges_at_once(session, inputs):
@@ -88,10 +90,9 @@ def rejudge(session: Session, slug: str, dry_run: bool) -> RejudgeReport:
         else:
             require_may_run(session, inputs)
             rejudging.judge(refs, inputs)
-    report = RejudgeReport(dry_run, rejudging.changed(), rejudging.effect(), len(queued))
+    report = RejudgeReport(dry_run, rejudging.changed(), rejudging.effect(), len(queued), len(just_judged))
     if not dry_run:
         _record(session, revisions, slug, rejudging.judged | queued)
-        judge_queued(session, slug, authors_code=not session.is_served)
     return report
 
 

@@ -164,12 +164,14 @@ class LeaderboardReport(Report):
 
 
 class RejudgeReport(Report):
-    """`queued` counts the answers that are left for a server's runner, and so are not in `changed`."""
+    """`queued` counts the answers that are left for a server's runner, and `from_queue` those that had been
+    waiting for a checker and now have a result. Neither kind is in `changed`."""
 
     dry_run: bool
     changed: list[ChangedResult]
     effect: RejudgeEffect
     queued: int = 0
+    from_queue: int = 0
 
 
 class JudgedReport(Report):

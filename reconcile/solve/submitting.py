@@ -37,7 +37,9 @@ def submit(
         inputs = from_store(session, revision.ref) if revision.contract else None
         quota = take_quota(session, operation, revision, received.now)
         # A file that was uploaded beforehand was charged then.
-        sizes = (each.blob.size for role, each in answer.artifacts.items() if not isinstance(artifacts[role], ArtifactId))
+        sizes = (
+            each.blob.size for role, each in answer.artifacts.items() if not isinstance(artifacts[role], ArtifactId)
+        )
         add_charge(session, operation, "artifacts", RECORD_BYTES + sum(sizes) + len((summary or "").encode()))
         count = session.tables.submission_counts.get(slug)
         submission = SubmissionRecord(
@@ -58,7 +60,7 @@ def submit(
     waiting = judge_now(session, change, inputs)
     if not waiting and not session.is_served:
         # With no server there is no runner, so this takes up what a crash or a failing checker left in the queue.
-        with suppress(TfpCasError):
+        with suppress(TfpCasError, OSError):
             judge_queued(session, slug, authors_code=True)
     with session.store.reading():
         [recorded] = shown(session, Revisions(session), [load(session, [name])[name]])

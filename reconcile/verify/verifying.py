@@ -139,7 +139,7 @@ def _describe(report: VerifyReport, judgement: Judgement, target: _Target) -> No
             report.notes.append(Finding(links[key], "", "linked_slot", message))
     if stop := judgement.stop:
         last = report.stages[len(judgement.runs)]
-        if stop.cause == "fixtures_failed":
+        if stop.cause == "unfit_checker":
             last.result, last.reason = "error", stop.message
         else:
             last.result = "pending"

@@ -9,7 +9,14 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from support.checking import asking_for
 from support.contests import CUTOFF, SCORED, answer, by_person, places, publish, wanting
@@ -74,7 +81,10 @@ class ContestAndModel(RuleBasedStateMachine):
         )
         files["reference/labels.json"] = wanting(1)
         with self.acting() as owner:
-            publish(owner, problem("quiz", f"At {self.now}.\n", files, structure="BENCHMARK", benchmark=score, sealing=policy))
+            publish(
+                owner,
+                problem("quiz", f"At {self.now}.\n", files, structure="BENCHMARK", benchmark=score, sealing=policy),
+            )
 
     @rule(hours=st.sampled_from([1, 3]))
     def wait(self, hours):
@@ -83,7 +93,9 @@ class ContestAndModel(RuleBasedStateMachine):
     @rule(user=users, times=st.integers(1, 3))
     def submit(self, user, times):
         def record(registry):
-            self.answers.append(Answer(registry.submit("quiz", answer(len(self.answers))).submission.id, user, self.now))
+            self.answers.append(
+                Answer(registry.submit("quiz", answer(len(self.answers))).submission.id, user, self.now)
+            )
 
         for _ in range(times):
             is_spent = sum(each.user == user and each.at > self.now - WINDOW for each in self.answers) >= QUOTA
@@ -140,7 +152,9 @@ class ContestAndModel(RuleBasedStateMachine):
         ordered = sorted(counted, key=lambda each: -sign * each.score)
         best = [each for n, each in enumerate(ordered) if all(it.user != each.user for it in ordered[:n])]
         ranks = [(1 + sum(sign * it.score > sign * each.score for it in best), each.user, each.score) for each in best]
-        records = [each.id for n, each in enumerate(counted) if all(sign * each.score > sign * it.score for it in counted[:n])]
+        records = [
+            each.id for n, each in enumerate(counted) if all(sign * each.score > sign * it.score for it in counted[:n])
+        ]
         with self.acting() as owner, self.acting("ada") as ada:
             board = owner.leaderboard("quiz")
             assert (places(board), [each.submission_id for each in board.records]) == (ranks, records)

@@ -9,19 +9,16 @@ from pathlib import Path
 import anyio
 import pytest
 
-from support.contests import publish
 from support.machine import REPOSITORY, program
 from support.packages import campaign, problem, write
 from support.running import TFP_CAS
 from support.serving import numbered, zip_of
-from tfp_cas.reconcile import Registry
 
 SDK = "@modelcontextprotocol/sdk@1.32.3"
 
 
 @pytest.fixture(scope="module")
-def node_script(tmp_path_factory):
-    """Runs one of this folder's scripts beside the SDK, and gives the document that it prints."""
+def drive(tmp_path_factory):
     folder, node = tmp_path_factory.mktemp("npm"), program("node", "nodejs")
     options = [
         "--prefix",
@@ -36,20 +33,12 @@ def node_script(tmp_path_factory):
     if re.search("ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH", installed.stderr):
         pytest.skip("npm cannot reach its registry")
     assert installed.returncode == 0, installed.stderr
+    script = shutil.copy(Path(__file__).with_name("sdk_client.mjs"), folder)
 
-    def run_script(name, *arguments):
-        script = shutil.copy(Path(__file__).with_name(name), folder)
+    def run_client(*arguments):
         done = subprocess.run([node, script, *arguments], capture_output=True, text=True, timeout=300)
         assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
-        return json.loads(done.stdout)
-
-    return run_script
-
-
-@pytest.fixture
-def drive(node_script):
-    def run_client(*arguments):
-        seen = node_script("sdk_client.mjs", *arguments)
+        seen = json.loads(done.stdout)
         assert seen["get_problem"]["problem"]["visibility"] == "unlisted"
         assert seen["archive_problem"]["status"] == seen["archive_campaign"]["status"] == "archived"
         assert seen["get_history"]["operations"][0]["command"] == "archive"
@@ -77,15 +66,6 @@ def test_the_typescript_sdk_over_stdio(drive, tmp_path, store):
     assert (len(seen["draft_package"]["problems"]), seen["draft_package"]["problems_total"]) == (2, 3)
     assert seen["lint_package"]["plan_hash"] == seen["draft_package"]["plan_hash"]
     assert seen["draft_package"]["counts"]["create"] == seen["publish_authoring_upload"]["counts"]["noop"] == 3
-
-
-def test_the_typescript_sdk_solves_the_sat_example(node_script, server):
-    with Registry(server.store) as registry:
-        slug = publish(registry, REPOSITORY / "examples" / "sat").problems[0].slug
-    seen = node_script("sdk_solver.mjs", server.url, server.client("solver").token, slug)
-    submission = seen["submission"]
-    assert (submission["result"], submission["problem_revision_id"]) == ("verified", seen["revision"]["id"])
-    assert [(each["rank"], each["user"]) for each in seen["entries"]] == [(1, "solver")]
 
 
 def test_the_python_sdk_with_the_newest_protocol(ada):

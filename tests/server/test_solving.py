@@ -37,7 +37,9 @@ def test_over_http_no_path_is_read_or_written(server, tmp_path):
     published(server, quiz("paths"))
     (tmp_path / "a.json").write_text("1")
     bo = server.client("bo")
-    bo.call("create_submission", "usage", slug="paths", artifacts=[{"role": "document", "path": str(tmp_path / "a.json")}])
+    bo.call(
+        "create_submission", "usage", slug="paths", artifacts=[{"role": "document", "path": str(tmp_path / "a.json")}]
+    )
     bo.call("start_attempt", "usage", slug="paths", folder=str(tmp_path / "desk"))
 
 
@@ -52,7 +54,11 @@ def test_the_reference_route(server):
 
     assert get(bo, sealed, "source") == get(bo, sealed, "source?slug=exam") == (200, b"Open.\n")
     assert [get(each, sealed, "labels?include_sealed=true")[0] for each in (None, bo, owner)] == [401, 403, 200]
-    assert [get(owner, sealed, "labels")[0], get(bo, sealed, "other")[0], get(bo, linked, "source")[0]] == [403, 404, 302]
+    assert [get(owner, sealed, "labels")[0], get(bo, sealed, "other")[0], get(bo, linked, "source")[0]] == [
+        403,
+        404,
+        302,
+    ]
     resources = bo.call("start_attempt", slug="exam")["reference_resources"]
     assert (resources[0]["url"], request("GET", resources[1]["url"])) == (None, (200, b"Open.\n"))
     files = bo.call("start_attempt", slug="linked")["mechanism_files"]

@@ -17,11 +17,15 @@ TWO_A_DAY = {"submission_limit": {"max_submissions": 2, "window_hours": 24}}
 
 
 def test_attempt_writes_what_a_solver_gets_and_no_sealed_file(registry, tmp_path):
-    files = sealed_problem(files={"reference/source.txt": "Open.\n", **{k: v for k, v in reviewed().items() if "skills" in k}})
+    files = sealed_problem(
+        files={"reference/source.txt": "Open.\n", **{k: v for k, v in reviewed().items() if "skills" in k}}
+    )
     registry.draft(files)
     with Registry(tmp_path / ".tfp-cas", now="2100-01-01") as owner_after_release:
         report = owner_after_release.attempt("exam", tmp_path / "work")
-    written = {path.relative_to(tmp_path / "work").as_posix() for path in (tmp_path / "work").rglob("*") if path.is_file()}
+    written = {
+        path.relative_to(tmp_path / "work").as_posix() for path in (tmp_path / "work").rglob("*") if path.is_file()
+    }
     assert written == {
         "attempt.json",
         "statement.md",

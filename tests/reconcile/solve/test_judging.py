@@ -5,7 +5,7 @@ import pytest
 from support.checking import scripted
 from support.contests import CUTOFF, FINAL_ONLY, RELEASE, START, answer, by_person, places, publish, quiz, race
 from support.raw_store import real_clock_moved
-from support.running import refused
+from support.running import refused, run
 from tfp_cas.reconcile import Registry
 from tfp_cas.reconcile.solve.judging import Judge
 
@@ -32,7 +32,7 @@ def test_a_crashed_run_is_taken_up_once_its_lease_ends(registry, user, monkeypat
     with real_clock_moved(days=1):
         assert registry.submission(left.id).submission.status == "queued"
         user("bo").submit("quiz", answer(0))
-    assert [run.result for run in runs_of(registry, left.id)] == ["verified"]
+    assert [each.result for each in runs_of(registry, left.id)] == ["verified"]
 
 
 def test_a_run_that_outlives_its_lease_is_not_recorded_twice(registry, user, monkeypatch):
@@ -106,14 +106,18 @@ def test_who_decides_a_review_and_an_external_stage(registry, user):
         with refused("usage"):
             rae.review(name, "verified", reason, score=score)
     stages = rae.review(name, "verified", "Fine.").submission.stages
-    assert [(each.result, each.decided_by) for each in stages] == [("verified", "rae"), ("verified", None), ("pending", None)]
+    assert [(each.result, each.decided_by) for each in stages] == [
+        ("verified", "rae"),
+        ("verified", None),
+        ("pending", None),
+    ]
     with refused("forbidden"):
         rae.review(name, "verified", "Fine.")
     assert registry.review(name, "verified", "It works.").submission.result == "verified"
     with refused("conflict"):
         registry.review(name, "refuted", "On second thoughts.")
     assert registry.rejudge("quiz").changed == []
-    assert [run.result for run in runs_of(registry, name)] == ["verified", "verified"]
+    assert [each.result for each in runs_of(registry, name)] == ["verified", "verified"]
 
 
 def test_a_protected_review_waits_for_the_release_of_scores(registry, user):
@@ -124,3 +128,16 @@ def test_a_protected_review_waits_for_the_release_of_scores(registry, user):
     rae = user("rae", now=RELEASE)
     assert [each.id for each in rae.awaiting_review().submissions] == [name]
     assert rae.review(name, "verified", "Fine.").submission.result == "verified"
+
+
+def test_a_reviewer_reads_a_private_entry_and_decides_it_on_the_command_line(registry, user):
+    publish(registry, quiz(policy={"entries": "independent"}, before=[by_person()]))
+    name = user("ada").submit("quiz", answer(1), summary="By counting.").submission.id
+    registry.grant("rae", "reviewer")
+    assert "By counting." in run("submissions", name, "--as", "rae").out
+    assert run("submissions", name, "--artifact", "document", "--as", "rae").out == "1"
+    run("submissions", name, "--artifact", "document", "--as", "bo", code=1)
+    assert (
+        "read (review by rae): verified"
+        in run("review", name, "--result", "verified", "--reason", "Fine.", "--as", "rae").out
+    )

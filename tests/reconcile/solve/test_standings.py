@@ -74,7 +74,9 @@ def test_a_long_list_comes_in_pages_newest_first(registry):
 @pytest.fixture
 def three_answers(registry, user, sandbox):
     publish(registry, race())
-    return [user(name).submit("race", answer(score)).submission.id for name, score in (("ada", 7), ("bo", 9), ("cy", 3))]
+    return [
+        user(name).submit("race", answer(score)).submission.id for name, score in (("ada", 7), ("bo", 9), ("cy", 3))
+    ]
 
 
 def test_a_diff_foretells_what_a_rejudge_does(registry, user, three_answers):

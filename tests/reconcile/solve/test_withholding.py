@@ -22,8 +22,7 @@ CONTESTS = {
     "a later checker": lambda right: quiz(right=right, policy=HIDDEN, after=[AGAIN]),
     "a later review": lambda right: quiz(right=right, policy=HIDDEN | {"entries": "independent"}, after=[by_person()]),
     "a score or a crash": lambda right: (
-        race(body=BY_LABEL, policy=HIDDEN, slug="quiz")
-        | {"reference/labels.json": json.dumps(wanting(right)).encode()}
+        race(body=BY_LABEL, policy=HIDDEN, slug="quiz") | {"reference/labels.json": json.dumps(wanting(right)).encode()}
     ),
 }
 
@@ -50,7 +49,9 @@ def on_the_command_line(folder, capsys):
     run("rae", "review", first, "--result", "verified", "--reason", "Fine.")
     run("ada", "nominate", first)
     run("ada", "withdraw", second)
-    for number, (user, now, *json_option) in enumerate([("ada", START), ("ada", CUTOFF, "--json"), ("rae", CUTOFF, "--json")]):
+    for number, (user, now, *json_option) in enumerate(
+        [("ada", START), ("ada", CUTOFF, "--json"), ("rae", CUTOFF, "--json")]
+    ):
         for command in (
             ["attempt", "quiz", folder / f"attempt-{number}"],
             ["submissions", "quiz"],
