@@ -26,7 +26,12 @@ def _shown_already(report: DiffReport) -> None:
 @command(app, _shown_already)
 def diff(
     cli: Invocation,
-    first: Annotated[str, typer.Argument(metavar="DIR|SLUG@N", help="A package, or the earlier of two to compare.")],
+    first: Annotated[
+        str,
+        typer.Argument(
+            metavar="DIR|SLUG@N|PROPOSAL_ID", help="A package, a proposal, or the earlier of two to compare."
+        ),
+    ],
     second: Annotated[str | None, typer.Argument(metavar="[DIR|SLUG@N]", help="The later of the two.")] = None,
     select: Select = None,
     replace_checker: ReplaceChecker = False,
@@ -55,6 +60,9 @@ def diff(
     """With one package, it compares that with the store. With two packages or two revisions, it compares those."""
     if markdown and cli.json:
         raise usage_error("--markdown and --json both write to stdout. Choose one.")
+    is_proposal = second is None and first.startswith("prp_") and not os.path.exists(first)
+    if is_proposal and (select or replace_checker or watch or absent or rejudge or remote or git is not None):
+        raise usage_error("A proposal's diff takes only the options that filter or format it.")
     if sum((second is not None, watch, remote is not None, git is not None)) > 1:
         raise usage_error("Choose one of --watch, --remote, --git and a second package or revision.")
     if watch and exit_code:
@@ -70,18 +78,22 @@ def diff(
         raise usage_error("--select and --replace-checker plan a publication, so they take one package and not two.")
     actions = [action.strip() for each in only or () for action in each.split(",")]
     view: dict[str, Any] = {"problem": problem, "only": actions, "exclude": exclude or ()}
-    if not has_two_sides:
+    if not has_two_sides and not is_proposal:
         view |= {"select": select or None, "replace_checker": replace_checker}
         # A watch never uses the cache.
         view |= {} if watch else {"fresh": fresh}
         view |= {name: True for name, wanted in (("absent", absent), ("rejudge", rejudge)) if wanted}
     publish_command = _draft_command(cli, first, select or [], replace_checker, remote)
+    if is_proposal:
+        publish_command = shlex.join(["tfp-cas", "accept", first, *same_store_options(cli, remote)])
     formats = Formats(cli.json, markdown, html, list_all=bool(actions or problem), publish_command=publish_command)
     if watch:
         registry = cli.registry_at(cli.find_store(Path(first)))
         formats.follow(registry.watch(first, awaited_store=Path(DEFAULT_STORE), **view))
         return None
-    if git is not None:
+    if is_proposal:
+        report = cli.registry().diff_proposal(first, **view)
+    elif git is not None:
         report = cli.registry_at(cli.find_store(Path(first))).diff_git(first, git, **view)
     else:
         report = _report(cli, first, second, view) if remote is None else connect(cli, remote).diff(first, **view)

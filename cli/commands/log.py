@@ -11,7 +11,7 @@ from ..diff.causes import render_causes
 from ..diff.text import render_text
 from ..invocation import Invocation
 from ..listing_options import Limit
-from ..render.events import changed_values, summary
+from ..render.events import changed_values, credit, summary
 from ..terminal import Toned, say, say_store, say_text, tell
 
 app = new_app()
@@ -42,7 +42,7 @@ def _render_history(report: LogReport) -> None:
     for change in report.checker_changes or ():
         checker_changes[change.operation].append(change)
     for event in report.events or ():
-        when = f"  {event.at}  {event.user}  operation {event.operation}"
+        when = f"  {event.at}  {credit(event.user, event.proposed_by)}  operation {event.operation}"
         revision = revisions[event.revision_number] if event.kind in ("create", "revise") else None
         for change in checker_changes[event.operation]:
             say(Toned(f"checker of stage {change.stage_key} replaced", "strong"), when)

@@ -4,7 +4,7 @@ from ...reconcile.model.task import Benchmark
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..listing_options import At, Revision
-from ..render.events import summary, who_and_when
+from ..render.events import credit, summary, who_and_when
 from ..terminal import Toned, readable_size, say, say_fields, say_text
 
 app = new_app()
@@ -21,7 +21,7 @@ def _render(report: ShowReport) -> None:
         "campaign": problem.campaign,
         "priority": problem.priority_weight,
         "revision": f"{revision.id}, {revision.revision_number} of {problem.current_revision_number}",
-        "published": f"{revision.created_at} by {report.created_by}",
+        "published": f"{revision.created_at} by {credit(report.created_by, report.proposed_by)}",
         "last change": f"{summary(report.last_change)}, {who_and_when(report.last_change)}",
         "adopted": "from a hosted receipt, so its content is the author's word" if report.adopted else None,
         "note": revision.changelog_md,

@@ -22,8 +22,12 @@ def summary(event: Event) -> str:
     return f"{_WORDS[event.kind]} {', '.join(fields)}".rstrip()
 
 
+def credit(user: str, proposed_by: str | None) -> str:
+    return user if proposed_by in (None, user) else f"{user}, proposed by {proposed_by}"
+
+
 def who_and_when(event: Event) -> str:
-    return f"{event.at} by {event.user} (operation {event.operation})"
+    return f"{event.at} by {credit(event.user, event.proposed_by)} (operation {event.operation})"
 
 
 def changed_values(event: Event) -> list[str]:

@@ -33,7 +33,10 @@ class BlamedLine(Struct, gc=False):
 
 
 class BlameReport(Report):
-    """`fields` leaves out a part of the task that the Problem has never had, such as a benchmark."""
+    """`fields` leaves out a part of the task that the Problem has never had, such as a benchmark.
+
+    For a change that came from a proposal, `user` is the one who proposed it.
+    """
 
     slug: str
     revision_number: int
@@ -55,7 +58,7 @@ def blame(session: Session, name: str) -> BlameReport:
     present = [field for field, attribute in TASK_FIELDS.items() if getattr(task, attribute) or field in last_changes]
     checker = ["checker"] if ImplementationLookup(session).of(named).stages else []
     fields = [
-        BlamedField(field, event.revision_number, event.operation, event.user, event.at)
+        BlamedField(field, event.revision_number, event.operation, event.proposed_by or event.user, event.at)
         for field in (*METADATA_FIELDS, *present, *checker, "status", "visibility")
         for event in [last_changes.get(field, events[-1][0])]
     ]
@@ -78,7 +81,7 @@ def _blamed_lines(
             earlier = lines_of(replaced) if replaced else []
             for old, new in reversed(list(differences(earlier, lines))):
                 for place in filter(numbers.__getitem__, new):
-                    who = event.revision_number, event.operation, event.user, event.at
+                    who = event.revision_number, event.operation, event.proposed_by or event.user, event.at
                     yield BlamedLine(numbers[place], lines[place], *who)
                 numbers[new.start : new.stop] = [0] * len(old)
             lines = earlier

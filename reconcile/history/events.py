@@ -41,11 +41,23 @@ class Event(Struct, gc=False):
     at: str
     revision_number: int
     changes: list[EventChange]
+    # Who made the proposal, if `user` only accepted it.
+    proposed_by: str | None = None
 
 
 def event_of(operation: Operation, ref: Ref[ProblemState], kind: EventKind, changes: list[EventChange]) -> Event:
-    number = ref.value.revision.number
-    return Event(ref.name, kind, operation.id, operation.command, operation.user, operation.at, number, changes)
+    number, proposer = ref.value.revision.number, operation.details.get("proposed_by")
+    return Event(
+        ref.name,
+        kind,
+        operation.id,
+        operation.command,
+        operation.user,
+        operation.at,
+        number,
+        changes,
+        None if proposer == operation.user else proposer,
+    )
 
 
 def own_changes(before: ProblemState | None, after: ProblemState) -> tuple[EventKind | None, list[EventChange]]:

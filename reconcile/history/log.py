@@ -71,6 +71,7 @@ def _revisions(session: Session, latest: Ref[ProblemState]) -> Iterator[LoggedRe
             id=revision.id,
             revision_number=revision.number,
             created_by=revision.created_by,
+            proposed_by=revision.proposed_by,
             created_at=revision.created_at,
             changelog_md=revision.note,
             fingerprint=revision.fingerprint,

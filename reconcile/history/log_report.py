@@ -16,6 +16,7 @@ class LoggedRevision(Struct):
     id: str
     revision_number: int
     created_by: str
+    proposed_by: str | None
     created_at: str
     changelog_md: str | None
     fingerprint: str

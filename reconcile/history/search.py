@@ -4,9 +4,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Literal
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from ...cas.errors import usage_error
+from ...cas.refs import Ref
+from ..model.records import ProblemState
 from ..model.reports import Report
 from ..state.access import Access
 from ..state.lookup import find_campaign
@@ -56,14 +58,21 @@ def stream_found(session: Session, text: str, campaign: str | None, after: str) 
             for _, ref in sorted(session.tables.problems.get_many(slugs[start : start + _READ_TOGETHER]).items())
             if campaign in (None, ref.value.campaign) and access.sees_problem(ref.value, listing=campaign is None)
         ]
-        for ref, statement in zip(refs, statements_of(session, [ref.value for ref in refs]), strict=True):
-            state = ref.value
-            texts: dict[SearchedField, str]
-            texts = {"statement": statement, "title": state.title, "summary": state.summary, "slug": ref.name}
-            for field, content in texts.items():
-                if excerpt := _excerpt(in_one_line(content), wanted):
-                    yield FoundProblem(*astuple(listed(ref, access.visibility_of(state))), field, *excerpt)  # type: ignore[call-arg]
-                    break
+        yield from found_among(session, access, refs, text)
+
+
+def found_among(session: Session, access: Access, refs: list[Ref[ProblemState]], text: str) -> Iterator[FoundProblem]:
+    """Those of these Problems that hold the text, in the same order. The caller must be allowed to see them all."""
+    wanted = folded(text)
+    for ref, statement in zip(refs, statements_of(session, [ref.value for ref in refs]), strict=True):
+        state = ref.value
+        texts: dict[SearchedField, str]
+        texts = {"statement": statement, "title": state.title, "summary": state.summary, "slug": ref.name}
+        for field, content in texts.items():
+            if found := _excerpt(in_one_line(content), wanted):
+                problem = asdict(listed(ref, access.visibility_of(state)))
+                yield FoundProblem(**problem, field=field, excerpt=found[0], mark=found[1])
+                break
 
 
 def _excerpt(line: str, wanted: str) -> tuple[str, tuple[int, int]] | None:

@@ -49,30 +49,29 @@ def _slugs_holding(text: bytes, wanted: bytes) -> Iterator[str]:
 class _Pages:
     def __init__(self, session: Session) -> None:
         self._session, self._store = session, session.store
-        with self._store.reading():
-            self._id, self._last_version = self._store.id, self._store.last_version()
+        self._id = self._store.id
         # A store of one page is quick to read, and gets no cache.
-        cache = session.cache_folder if self._last_version > PAGE_ROWS else None
+        cache = session.cache_folder if self._store.last_version() > PAGE_ROWS else None
         self._folder = cache and cache / "search"
 
     def texts(self) -> Iterator[bytes]:
         after = 0
-        while after < self._last_version:
-            yield self._cached(after) or self._made(after)
+        # A page leaves out the versions that had been replaced when it was made, so the end is looked up afresh.
+        while after < (last := self._store.last_version()):
+            yield self._cached(after, last) or self._made(after)
             after += PAGE_ROWS
 
-    def _cached(self, after: int) -> bytes | None:
+    def _cached(self, after: int, last: int) -> bytes | None:
         with suppress(OSError):
             text = (self._folder / str(after)).read_bytes() if self._folder else b""
-            if text and text[:_CHECKSUM_BYTES] == self._checksum(after, memoryview(text)[_CHECKSUM_BYTES:]):
+            if text and text[:_CHECKSUM_BYTES] == self._checksum(after, last, memoryview(text)[_CHECKSUM_BYTES:]):
                 return text
         return None
 
     def _made(self, after: int) -> bytes:
         problems, current = self._session.tables.problems, {}
         with self._store.reading():
-            # A Problem that has been written since this search began is to be found on a later page.
-            self._last_version, operation = self._store.last_version(), self._store.operations.last_id()
+            last, operation = self._store.last_version(), self._store.operations.last_id()
             page = next(self._store.version_pages(after))
         for number, each in enumerate(page, after + 1):
             if each.version != number or not each.is_sound:
@@ -85,7 +84,7 @@ class _Pages:
             for (slug, state), statement in zip(current.items(), statements, strict=True)
         )
         body = operation.to_bytes(_HEAD_BYTES - _CHECKSUM_BYTES) + b"".join(lines)
-        text = self._checksum(after, memoryview(body)) + body
+        text = self._checksum(after, last, memoryview(body)) + body
         if self._folder:
             # A store that cannot be written to is still searched.
             with suppress(OSError):
@@ -94,9 +93,9 @@ class _Pages:
                     file.write(text)
         return text
 
-    def _checksum(self, after: int, body: memoryview) -> bytes:
+    def _checksum(self, after: int, last: int, body: memoryview) -> bytes:
         """It covers the versions that the page spans and the operation that it names, as well as its bytes."""
         number, operations = int.from_bytes(body[: _HEAD_BYTES - _CHECKSUM_BYTES]), self._store.operations
         operation = operations.get(number) if 1 <= number <= operations.last_id() else None
-        span = after, min(after + PAGE_ROWS, self._last_version)
+        span = after, min(after + PAGE_ROWS, last)
         return blake3(msgspec.json.encode([_LAYOUT, self._id, span, operation])).update(body).digest()

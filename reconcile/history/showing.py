@@ -69,6 +69,7 @@ class ShowReport(Report):
     problem: ShownProblem
     revision: ProblemRevision
     created_by: str
+    proposed_by: str | None
     fingerprint: str
     statement_hash: str
     sealed_keys: list[str]
@@ -106,6 +107,7 @@ def show(session: Session, name: str, at: Moment | None = None) -> ShowReport:
         problem=problem,
         revision=problem_revision(session, replace(state, revision=revision)),
         created_by=revision.created_by,
+        proposed_by=revision.proposed_by,
         fingerprint=revision.fingerprint,
         statement_hash=decode_task(revision.task).statement,
         sealed_keys=list(revision.sealed_keys),
