@@ -1,4 +1,4 @@
-"""Fill a contest. `solve.py submit URL TOKEN COUNT` times each answer over MCP; `solve.py fill STORE COUNT` only records."""
+"""Fill a contest: `submit URL TOKEN COUNT` times each answer over MCP, and `fill STORE COUNT` only records."""
 
 import http.client
 import json

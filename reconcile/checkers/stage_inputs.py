@@ -31,6 +31,10 @@ class StageInputs(Struct):
     sealed_files: set[str]
 
     @property
+    def runs_authors_code(self) -> bool:
+        return not all(each.is_builtin for each in self.checkers.values())
+
+    @property
     def first_protected(self) -> int:
         return first_protected(self.contract.stages, self.sealed_slots)
 

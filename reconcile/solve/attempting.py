@@ -7,13 +7,13 @@ from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ..model.findings import quoted
 from ..model.solving_records import Attempt
-from ..state.lookup import find_problem, find_revision
+from ..state.lookup import find_revision
 from ..state.quotas import add_charge
 from ..state.session import Session
 from .admission import quota_of
 from .handout import handout_in, mechanism_files, reference_resources
 from .reports import AttemptReport
-from .revisions import PinnedRevision
+from .revisions import PinnedRevision, find_latest
 from .storing import RECORD_BYTES, new_id
 
 
@@ -45,7 +45,7 @@ def start_attempt(session: Session, slug: str, folder: Path | None) -> AttemptRe
 
 def revision_to_answer(session: Session, slug: str, attempt_id: str | None) -> PinnedRevision:
     """The revision that one of the caller's Attempts pins or, with none, that a new Attempt would."""
-    ref = find_problem(session, slug).ref
+    ref = find_latest(session, slug)
     if attempt_id is not None:
         attempt = session.tables.attempts.value(attempt_id) if attempt_id.isascii() else None
         if attempt is None or (attempt.user, attempt.slug) != (session.user, slug):

@@ -43,10 +43,6 @@ def continued(stages: Sequence[Stage], found: Sequence[StageRecord], earlier: Se
     return JudgingRun(found, found[-1].result if found else "unchecked")
 
 
-def runs_authors_code(inputs: StageInputs) -> bool:
-    return not all(each.is_builtin for each in inputs.checkers.values())
-
-
 class Judge(AbstractContextManager["Judge"]):
     """The checkers of one revision, with the sandboxes that they need."""
 

@@ -17,7 +17,7 @@ from ..model.clock import format_time
 from ..model.solving_records import JudgingRun, Lease, SubmissionRecord
 from ..state.access import Access
 from ..state.session import Session
-from .judging import Judge, runs_authors_code
+from .judging import Judge
 from .reports import JudgedReport
 from .revisions import PinnedRevision, Revisions
 from .storing import Change, load, save
@@ -40,7 +40,7 @@ def lease_for(session: Session, inputs: StageInputs, answers: int = 1) -> Lease:
 
 def judges_at_once(session: Session, inputs: StageInputs) -> bool:
     """A server answers a call without running an author's code. That is left to its runner."""
-    return not (session.is_served and runs_authors_code(inputs))
+    return not (session.is_served and inputs.runs_authors_code)
 
 
 def first_lease(session: Session, inputs: StageInputs | None) -> Lease:
@@ -104,7 +104,7 @@ def judge_queued(session: Session, slug: str | None = None, *, authors_code: boo
 def _take_turn(session: Session, revision: PinnedRevision, names: list[str], authors_code: bool) -> list[str] | None:
     """The ids that were judged, or None if this revision's checkers may not run."""
     inputs = from_store(session, revision.ref)
-    if runs_authors_code(inputs) and not authors_code:
+    if inputs.runs_authors_code and not authors_code:
         return None
     with Judge(session, inputs) as judge:
         if judge.obstacle():

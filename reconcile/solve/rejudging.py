@@ -9,12 +9,11 @@ from ...cas.refs import Ref
 from ..checkers.stage_inputs import StageInputs, from_store
 from ..model.rejudging import ChangedResult, RecordHolder, RejudgeEffect, Verdict
 from ..model.solving_records import JudgingRun, Lease, Outcome, SubmissionRecord
-from ..state.lookup import find_problem
 from ..state.session import Session
 from .judging import Judge, continued
 from .queue import judge_queued, judges_at_once
 from .reports import RejudgeReport
-from .revisions import PinnedRevision, Revisions, require_manager
+from .revisions import PinnedRevision, Revisions, find_latest, require_manager
 from .standings import Standings, entries_among, minimizes
 from .storing import Change, load, outcome_of, outcomes_of, save
 
@@ -77,7 +76,7 @@ class Rejudging:
 
 def rejudge(session: Session, slug: str, dry_run: bool) -> RejudgeReport:
     revisions = Revisions(session)
-    require_manager(revisions.pinned(find_problem(session, slug).ref), "judge its answers again")
+    require_manager(revisions.pinned(find_latest(session, slug)), "judge its answers again")
     just_judged = set() if dry_run else set(judge_queued(session, slug, authors_code=not session.is_served))
     rejudging, queued = Rejudging(session, revisions, slug), dict[str, tuple[SubmissionRecord, SubmissionRecord]]()
     for revision, recorded in rejudging.by_revision.items():

@@ -4,8 +4,9 @@ from functools import cached_property
 
 import msgspec
 
-from ...cas.errors import TfpCasError, damaged
+from ...cas.errors import TfpCasError, damaged, usage_error
 from ...cas.refs import Ref
+from ..model.findings import quoted
 from ..model.records import ProblemState
 from ..model.solving_records import SubmissionRecord
 from ..model.task import Task, decode_task
@@ -13,6 +14,7 @@ from ..package.contract_document import ContractFile, Stage
 from ..state.access import revisions_of
 from ..state.caller import Caller
 from ..state.entries import EntryRules
+from ..state.lookup import find_problem
 from ..state.session import Session
 
 
@@ -99,6 +101,13 @@ class Revisions:
 
     def of(self, submission: SubmissionRecord) -> PinnedRevision:
         return self.all_of(submission.slug)[submission.revision_number]
+
+
+def find_latest(session: Session, slug: str) -> Ref[ProblemState]:
+    """For a command that takes a whole Problem. `ls` prints SLUG@N, so that is a likely slip."""
+    if "@" in slug:
+        raise usage_error(f"{quoted(slug)} names a revision, and this takes a Problem. Leave out the @ and the number.")
+    return find_problem(session, slug).ref
 
 
 def require_manager(revision: PinnedRevision, deed: str) -> None:

@@ -12,11 +12,10 @@ from ..model.findings import quoted, suggestion
 from ..model.solving_records import Lease, SubmissionRecord
 from ..package.media_types import media_type_of
 from ..state.access import Access
-from ..state.lookup import find_problem
 from ..state.seals import under_seal
 from ..state.session import Session
 from .reports import Status, Submission, SubmissionReport, SubmissionsReport, SubmissionStage, SubmittedArtifact
-from .revisions import PinnedRevision, Revisions
+from .revisions import PinnedRevision, Revisions, find_latest
 from .storing import load, newest_outcomes
 
 _SHOWN_TOGETHER = 200
@@ -40,7 +39,7 @@ def list_submissions(
 ) -> SubmissionsReport:
     if limit is not None and limit < 1:
         raise usage_error("The limit must be at least 1.")
-    find_problem(session, slug)
+    find_latest(session, slug)
     revisions = Revisions(session)
     start = find_submission(session, revisions, after).value if after else None
     if start and start.slug != slug:

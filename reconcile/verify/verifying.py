@@ -67,8 +67,10 @@ class _Target(Struct):
 def verify(
     session: Session, source: Source, artifacts: Artifacts, summary: str | None, slug: str | None, include_sealed: bool
 ) -> VerifyReport:
-    # A folder wins over a published Problem of the same name.
-    if isinstance(source, str) and _SLUG_AND_REVISION.fullmatch(source) and not os.path.exists(source):
+    # A folder wins over a published Problem of the same name, but a server's callers never name its folders.
+    if isinstance(source, str) and (
+        session.is_served or (_SLUG_AND_REVISION.fullmatch(source) and not os.path.exists(source))
+    ):
         target = _published(session, source, slug)
     elif session.has_store:
         target = _in_package(session, source, slug)
@@ -78,6 +80,9 @@ def verify(
     if include_sealed and not target.may_use_sealed:
         message = f"Only the owner of {target.slug}, or an administrator, may use --include-sealed."
         raise TfpCasError("forbidden", message)
+    if session.is_served and target.inputs.runs_authors_code:
+        cure = "Submit the answer, or verify it against a clone or the package."
+        raise TfpCasError("forbidden", f"A server runs an author's checker only on recorded answers. {cure}")
     contract = target.inputs.contract
     stages = [StageResult(each.key, each.kind) for each in contract.stages]
     report = VerifyReport(target.slug, target.revision_number, stages=stages)

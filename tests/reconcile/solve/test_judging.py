@@ -4,6 +4,7 @@ import pytest
 
 from support.checking import scripted
 from support.contests import CUTOFF, FINAL_ONLY, RELEASE, START, answer, by_person, places, publish, quiz, race
+from support.packages import write
 from support.raw_store import real_clock_moved
 from support.running import refused, run
 from tfp_cas.reconcile import Registry
@@ -141,3 +142,22 @@ def test_a_reviewer_reads_a_private_entry_and_decides_it_on_the_command_line(reg
         "read (review by rae): verified"
         in run("review", name, "--result", "verified", "--reason", "Fine.", "--as", "rae").out
     )
+
+
+def test_a_servers_caller_cannot_start_an_authors_code(registry, store, tmp_path):
+    registry.draft(race())
+    with Registry(store, token_abilities=["author"]) as caller:
+        caller.submit("race", answer(1))
+        with refused("forbidden"):
+            caller.verify("race", {"document": write(tmp_path, {"a.json": "1"}) / "a.json"})
+        with refused("not_found"):
+            caller.verify(str(write(tmp_path / "quiz", quiz())), {})
+
+
+def test_a_yanked_checker_judges_nothing(registry):
+    [checker] = registry.draft(quiz()).verifier_implementation_ids
+    registry.yank(checker, "It is wrong.")
+    sent = registry.submit("quiz", answer(1))
+    assert (sent.submission.status, "yanked" in sent.waiting) == ("queued", True)
+    registry.yank(checker, undo=True)
+    assert (registry.rejudge("quiz").from_queue, places(registry.leaderboard("quiz"))) == (1, [(1, "local", None)])
