@@ -71,6 +71,8 @@ def on_the_command_line(folder, capsys):
         ):
             run(user, *command, *json_option, now=now)
     run("ada", "leaderboard", "quiz", "--csv")
+    for operation in json.loads(run("ada", "log", "--json"))["operations"]:
+        run("ada", "log", "--operation", operation["id"], "--json")
     return seen, first
 
 
