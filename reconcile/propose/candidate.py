@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 
 from msgspec import Struct
 
@@ -16,6 +17,8 @@ from ..package.reader import Reader
 from ..package.root import problem_folders
 from ..state.session import Session
 from .files import every_file
+
+_BEGINNINGS = frozenset(("problem.json", "statement.md"))
 
 
 class Candidate(Struct):
@@ -37,13 +40,18 @@ def read_candidate(session: Session, source: Source | FileTree, select: Sequence
     results = compile_problems(package.tree, package.root, problem_folders(Reader(package.tree), package.root))
     results = [each for each in results if each.slug or each.errors]
     if select is not None:
-        # If no slug matches, the Problem that was meant is one whose slug cannot be read.
-        named = [each for each in results if any(fnmatchcase(each.slug or "", glob) for glob in select)]
-        results = named or [each for each in results if not each.slug]
-    if not results:
+        named = [each for each in results if _matches(each.slug or "", select)]
+        # A Problem whose slug cannot be read goes by its folder's name.
+        results = named or [each for each in results if _matches(PurePosixPath(each.folder).name, select)]
+    # A folder that was named by mistake must not be copied into the store.
+    if not results or _BEGINNINGS.isdisjoint(package.tree.list(results[0].folder)):
         raise refusal(prepared.errors)
     _require_one(len(results))
     return Candidate(package, results[0].slug, prepared.errors, every_file(package.tree, results[0].folder))
+
+
+def _matches(name: str, globs: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, glob) for glob in globs)
 
 
 def _require_one(problems: int) -> None:

@@ -22,6 +22,7 @@ from .target import is_stale
 _WHY_NOT_PENDING: dict[ProposalStatus, str] = {
     "incomplete": "Finish its files, and propose them again.",
     "prepared": "It is already its proposer's private work.",
+    "accepted": "Its revision is published for good. To change the Problem again, make a new proposal.",
     "superseded": "Its proposer has made a newer one, which `tfp-cas proposals` lists.",
 }
 

@@ -87,4 +87,22 @@ def migration(folder):
     return Scenario(["draft", write(folder / "package", problem("later"))])
 
 
-SCENARIOS = [first_draft, draft, apply, ingest, gc, fork, migration]
+def _listed(folder):
+    """A store with a listed Campaign, and a contributor's edit to one of its Problems."""
+    with _published(folder, first_edition()) as registry:
+        registry.visibility("maths", "listed", campaign=True)
+    edited = problem("edited", "A new statement.\n", {"reference/source.txt": large("source")})
+    return write(folder / "package", campaign(edited, files=reviewed()))
+
+
+def propose(folder):
+    return Scenario(["propose", _listed(folder), "--as", "bo"])
+
+
+def accept(folder):
+    package = _listed(folder)
+    with Registry(folder / "store", user="bo") as contributor:
+        return Scenario(["accept", contributor.propose(package).proposal.id])
+
+
+SCENARIOS = [first_draft, draft, apply, ingest, gc, fork, migration, propose, accept]

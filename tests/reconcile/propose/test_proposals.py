@@ -134,6 +134,11 @@ def test_a_proposal_with_errors_is_kept_and_can_be_finished(ada, bo, user, tmp_p
     assert statuses(ada) == {name: "pending"}
 
 
+def test_a_folder_that_holds_no_problem_is_not_kept(bo):
+    assert refusal(bo.propose, {"diary.txt": "Private."}).code == "invalid_package"
+    assert bo.proposals().proposals == []
+
+
 def test_ideas_without_a_slug_do_not_overwrite_each_other(bo):
     names = [bo.propose({"statement.md": text}).proposal.id for text in ("One.", "Two.", "One.")]
     assert names[0] == names[2] != names[1]
