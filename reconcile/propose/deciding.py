@@ -1,5 +1,7 @@
 """Accept, decline or withdraw a proposal, and show what accepting it would change."""
 
+from msgspec.structs import replace
+
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
 from ..decide.diff_id import require_plan
@@ -44,9 +46,12 @@ def diff_proposal(session: Session, proposal_id: str, view: View) -> DiffReport:
         package = without_campaign(session, prepared.package)
         explained = ExplainedComparison(acting, Prepared(package, prepared.conformance), view, own_checker(package))
         report = explained.report()
+    report.shards = None
     if report.reconciliation and not (decides and report.ok):
         seen = for_proposer(explained.comparison.reconciliation)
-        report.reconciliation.warnings, report.diff_id = seen.warnings, None
+        # A filter may have hidden the Problem's entry.
+        report.reconciliation = seen if report.reconciliation.problems else replace(seen, problems=[])
+        report.diff_id = None
         if error := refusal_of(seen):
             report = DiffReport(report.errors, report.notes, report.plan_hash, reconciliation=seen)
             report.fail(error)

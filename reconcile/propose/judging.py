@@ -46,7 +46,9 @@ def for_proposer(reconciliation: Reconciliation) -> Reconciliation:
         return _only(entry.slug, Decision("conflict", reason, cure, code="checker_shared"))
     changes = [] if reconciliation.conflicts else reconciliation.checker_changes
     warnings = [each for each in reconciliation.warnings if each.of == entry.slug]
-    return replace(reconciliation, warnings=warnings, checker_changes=changes)
+    # The standing that it was judged with is the owner's, and not the proposer's.
+    problems = [replace(entry, rests_on=None)]
+    return replace(reconciliation, problems=problems, warnings=warnings, checker_changes=changes)
 
 
 def refusal_of(reconciliation: Reconciliation) -> TfpCasError | None:

@@ -18,7 +18,8 @@ from ..model.task import decode_task
 from ..package.file_tree import FileTree, Source, refusal
 from ..publish.publication import publish
 from ..publish.saved_files import load_record, save_record, saved_tree
-from ..publish.uploads import find_upload
+from ..publish.upload_records import find_upload
+from ..solve.storing import RECORD_BYTES
 from ..state.quotas import add_charge, require_room
 from ..state.session import Session
 from .candidate import Candidate, read_candidate
@@ -88,7 +89,7 @@ def _record(session: Session, operation: Operation, candidate: Candidate, prepar
             proposal.status = "pending" if target.is_shared else "prepared"
         if proposal.status == "pending":
             proposal.owner, proposal.campaign, proposal.base = target.owner, campaign_named(package), target.digest
-    size = size_of(candidate.files)
+    size = RECORD_BYTES + size_of(candidate.files)
     if comparison and proposal.status == "prepared":
         proposal.revision_number = publish(comparison, operation).problems[0].revision_number
     else:

@@ -1,5 +1,7 @@
+import msgspec
 import pytest
 
+from support.machine import REPOSITORY
 from support.packages import campaign, problem, reviewed
 from support.proposals import refusal, scripted
 
@@ -46,6 +48,20 @@ def test_a_yanked_checker_can_be_replaced_and_not_put_back(ada):
     assert ada.draft(problem(files=scripted())).counts["noop"] == 1
     assert ada.draft(problem(files=scripted("print('fixed')\n"))).checker_changes
     assert codes(ada.diff(problem(files=scripted()))) == ["yanked"]
+
+
+def test_a_yanked_checker_judges_nothing_until_that_is_undone(registry):
+    package = REPOSITORY / "examples/json-extraction"
+    answer = {"document": package / "fixtures/no_total.json"}
+    [name] = registry.draft(package).verifier_implementation_ids
+    assert registry.verify(package, answer).result == "refuted"
+    registry.yank(name, "Too strict.")
+    for judged in (package, "extract-invoice-2041"):
+        report = registry.verify(judged, answer)
+        assert report.result == "error"
+        assert b"was yanked" in msgspec.json.encode(report)
+    registry.yank(name, undo=True)
+    assert registry.verify(package, answer).result == "refuted"
 
 
 def test_only_the_publisher_or_an_administrator_yanks(ada, user):

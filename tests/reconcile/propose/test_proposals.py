@@ -36,8 +36,7 @@ def test_accepting_keeps_the_owner_and_listing_and_credits_the_proposer(ada, bo,
     assert (accepted.status, accepted.decided_by, accepted.revision_number) == ("accepted", decider, 2)
     shown = bo.show("sum")
     assert (shown.problem.owner, shown.problem.visibility) == ("ada", "listed")
-    revision = bo.session.tables.problems.value("sum").revision
-    assert (revision.created_by, revision.proposed_by) == (decider, "bo")
+    assert (shown.created_by, shown.proposed_by) == (decider, "bo")
     assert deciding.accept(name).proposal == accepted
     assert ada.diff(BETTER).reconciliation.counts["noop"] == 1
 
@@ -45,7 +44,8 @@ def test_accepting_keeps_the_owner_and_listing_and_credits_the_proposer(ada, bo,
 def test_only_an_administrator_or_the_trusted_owner_decides(ada, bo, user, registry):
     name = bo.propose(BETTER).proposal.id
     assert refusal(bo.accept, name).code == refusal(bo.decline, name, "No.").code == "forbidden"
-    assert bo.diff_proposal(name).diff_id is None
+    seen = bo.diff_proposal(name)
+    assert (seen.diff_id, seen.reconciliation.problems[0].rests_on) == (None, None)
     stranger = user("cy", "author", "trusted")
     registry.revoke("ada", "trusted")
     for each in (stranger, ada):
@@ -207,7 +207,7 @@ def test_a_custom_image_needs_the_proposers_own_ability(ada, bo, registry):
 
 
 def test_proposals_count_against_the_quota_until_they_are_closed(ada, bo, registry):
-    registry.set_quota("bo", 3000)
+    registry.set_quota("bo", 4500)
     name = bo.propose(problem(statement="Long. " * 300)).proposal.id
     assert refusal(bo.propose, problem("mine", "Longer. " * 250)).code == "quota_exceeded"
     ada.decline(name, "Too long.")
