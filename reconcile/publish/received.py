@@ -1,8 +1,14 @@
 """A ZIP that a server has received. It is unpacked on arrival, so that a file sent many times is stored once."""
 
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from ...cas.backend import Opener
 from ...cas.blob import Blob, blob_of
 from ...cas.errors import TfpCasError
 from ...cas.trees import tree_of
+from ..model.records import Upload
 from ..package.archive import check_archive_size, unpack
 from ..package.file_tree import FILE, FOLDER, FileTree
 from ..state.quotas import require_room
@@ -19,22 +25,42 @@ def reserve_upload(session: Session, size_bytes: int) -> str:
 
 def receive_archive(session: Session, upload_id: str, archive: bytes) -> None:
     """Record a ZIP as an upload. Receiving it again changes nothing."""
-    saved, zipped = new_upload(session), blob_of(archive)
-    saved.archive_hash = zipped.address
-    tree, files = _unpacked(archive)
-    if tree:
-        blobs = [*files.values(), tree_of(files)]
-        saved.tree = blobs[-1].address
-    else:
-        # Validation will say what is wrong with it.
-        blobs, saved.archive = [zipped], zipped.address
+    saved = new_upload(session)
+    blobs, opener = _contents(saved, archive)
     with session.transaction("upload") as operation:
         if session.tables.uploads.get(upload_id) is None:
             charge_upload(session, operation, upload_id, blobs)
             with counting_added_bytes(session, saved):
-                session.store.objects.put(blobs, tree.open if tree else None)
+                session.store.objects.put(blobs, opener)
             operation.details["upload_id"] = upload_id
             session.tables.uploads.set(operation, upload_id, None, saved)
+
+
+def unpack_kept_archives(session: Session) -> None:
+    """For gc: replace the ZIPs that earlier releases kept with their files, which the store mostly has already."""
+    uploads, objects = session.tables.uploads, session.store.objects
+    for ref in [each for each in uploads.scan() if each.value.archive and each.value.status in ("validated", "applied")]:
+        # A damaged ZIP or a full disk must not stop gc from freeing what it can.
+        with suppress(TfpCasError):
+            saved = replace(ref.value)
+            blobs, opener = _contents(saved, objects.read(saved.archive or ""))
+            if saved.tree:
+                with session.transaction("gc") as operation:
+                    objects.put(blobs, opener)
+                    uploads.set(operation, ref.name, ref, saved)
+
+
+def _contents(upload: Upload, archive: bytes) -> tuple[list[Blob], Opener | None]:
+    """The objects to store for a ZIP, and how to read them. `upload` is made to name them."""
+    zipped, (tree, files) = blob_of(archive), _unpacked(archive)
+    upload.archive_hash = zipped.address
+    if tree is None:
+        # Validation will say what is wrong with it.
+        upload.archive = zipped.address
+        return [zipped], None
+    listing = tree_of(files)
+    upload.archive, upload.tree = None, listing.address
+    return [*files.values(), listing], tree.open
 
 
 def _unpacked(archive: bytes) -> tuple[FileTree | None, dict[str, Blob]]:

@@ -1,0 +1,31 @@
+"""Count a publication against its publisher's quota."""
+
+from ...cas.operations import Operation
+from ..decide.comparison import Comparison
+from ..model.task import decode_task
+from ..state.quotas import add_charge
+from .mechanisms import size_of
+
+# Remembering every smaller file, to count it only once, would take memory for each Problem.
+_SHARED_MIN_BYTES = 16 << 10
+
+
+def charge_publication(comparison: Comparison, operation: Operation) -> None:
+    """A file counts when a Problem gains it. Whether anyone else has stored it is not for the publisher to learn."""
+    if comparison.caller.is_operator:
+        return
+    total, counted = sum(map(size_of, comparison.new_mechanisms)), set[str]()
+    for step in comparison.steps:
+        if step.decision.action == "noop":
+            continue
+        problem, current, had = step.problem, step.current, set[str]()
+        if current:
+            task = decode_task(current.value.revision.task)
+            had = {task.statement, *(each.content_hash for each in task.bindings if each.url is None)}
+        total += len(problem.task) + len(problem.title) + len(problem.summary)
+        for blob in (problem.statement, *problem.references, *problem.sealed.values()):
+            if blob.address not in had and blob.address not in counted:
+                total += blob.size
+                if blob.size >= _SHARED_MIN_BYTES:
+                    counted.add(blob.address)
+    add_charge(comparison.session, operation, "published", total)
