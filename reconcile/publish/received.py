@@ -39,7 +39,9 @@ def receive_archive(session: Session, upload_id: str, archive: bytes) -> None:
 def unpack_kept_archives(session: Session) -> None:
     """For gc: replace the ZIPs that earlier releases kept with their files, which the store mostly has already."""
     uploads, objects = session.tables.uploads, session.store.objects
-    for ref in [each for each in uploads.scan() if each.value.archive and each.value.status in ("validated", "applied")]:
+    for ref in [
+        each for each in uploads.scan() if each.value.archive and each.value.status in ("validated", "applied")
+    ]:
         # A damaged ZIP or a full disk must not stop gc from freeing what it can.
         with suppress(TfpCasError):
             saved = replace(ref.value)

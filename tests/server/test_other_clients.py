@@ -9,16 +9,20 @@ from pathlib import Path
 import anyio
 import pytest
 
+from support.contests import publish
 from support.machine import REPOSITORY, program
 from support.packages import campaign, problem, write
 from support.running import TFP_CAS
 from support.serving import numbered, zip_of
+from support.signing_in import consent_to
+from tfp_cas.reconcile import Registry
 
 SDK = "@modelcontextprotocol/sdk@1.32.3"
 
 
 @pytest.fixture(scope="module")
-def drive(tmp_path_factory):
+def node_command(tmp_path_factory):
+    """Gives the command that runs one of this folder's scripts beside the SDK."""
     folder, node = tmp_path_factory.mktemp("npm"), program("node", "nodejs")
     options = [
         "--prefix",
@@ -33,12 +37,25 @@ def drive(tmp_path_factory):
     if re.search("ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH", installed.stderr):
         pytest.skip("npm cannot reach its registry")
     assert installed.returncode == 0, installed.stderr
-    script = shutil.copy(Path(__file__).with_name("sdk_client.mjs"), folder)
+    return lambda name, *arguments: [node, shutil.copy(Path(__file__).with_name(name), folder), *arguments]
 
-    def run_client(*arguments):
-        done = subprocess.run([node, script, *arguments], capture_output=True, text=True, timeout=300)
+
+@pytest.fixture
+def node_script(node_command):
+    """Runs such a script, and gives the document that it prints."""
+
+    def run_script(name, *arguments):
+        done = subprocess.run(node_command(name, *arguments), capture_output=True, text=True, timeout=300)
         assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
-        seen = json.loads(done.stdout)
+        return json.loads(done.stdout)
+
+    return run_script
+
+
+@pytest.fixture
+def drive(node_script):
+    def run_client(*arguments):
+        seen = node_script("sdk_client.mjs", *arguments)
         assert seen["get_problem"]["problem"]["visibility"] == "unlisted"
         assert seen["archive_problem"]["status"] == seen["archive_campaign"]["status"] == "archived"
         assert seen["get_history"]["operations"][0]["command"] == "archive"
@@ -66,6 +83,25 @@ def test_the_typescript_sdk_over_stdio(drive, tmp_path, store):
     assert (len(seen["draft_package"]["problems"]), seen["draft_package"]["problems_total"]) == (2, 3)
     assert seen["lint_package"]["plan_hash"] == seen["draft_package"]["plan_hash"]
     assert seen["draft_package"]["counts"]["create"] == seen["publish_authoring_upload"]["counts"]["noop"] == 3
+
+
+def test_the_typescript_sdk_solves_the_sat_example(node_script, server):
+    with Registry(server.store) as registry:
+        slug = publish(registry, REPOSITORY / "examples" / "sat").problems[0].slug
+    seen = node_script("sdk_solver.mjs", server.url, server.client("solver").token, slug)
+    submission = seen["submission"]
+    assert (submission["result"], submission["problem_revision_id"]) == ("verified", seen["revision"]["id"])
+    assert [(each["rank"], each["user"]) for each in seen["entries"]] == [(1, "solver")]
+
+
+def test_the_typescript_sdk_signs_in_from_the_url_alone(node_command, server, ada):
+    command = node_command("sdk_oauth.mjs", server.url)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as client:
+        consent = consent_to(server, client.stdout.readline().strip(), "ada")
+        before, after = json.loads(client.communicate(consent.approve(), timeout=60)[0]).values()
+    assert consent.client_name == "TypeScript SDK"
+    assert (before["user"], before["scope"], after["abilities"]) == ("ada", "read contribute author", ["author"])
+    assert after["refresh_token"] != before["refresh_token"]
 
 
 def test_the_python_sdk_with_the_newest_protocol(ada):

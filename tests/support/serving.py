@@ -9,6 +9,7 @@ import zipfile
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from urllib.parse import urlsplit
 
 from support.packages import address, campaign, problem
@@ -82,12 +83,17 @@ class Client:
 @dataclass
 class Server:
     process: subprocess.Popen
-    store: Path
+    store: Path | str
     url: str
+    log: Path
 
     @property
     def port(self):
         return urlsplit(self.url).port
+
+    @property
+    def base(self):
+        return self.url.removesuffix("/mcp")
 
     def client(self, name, *abilities):
         with Registry.open(self.store) as registry:
@@ -97,13 +103,13 @@ class Server:
 
 
 @contextmanager
-def serving(store, *options, port=0, program=TFP_CAS):
+def serving(store, *options, port=0, program=TFP_CAS, env=None):
     """Checks at the end that the server stopped cleanly, and logged no traceback."""
     command = [*program, "serve", "--json", "--store", store, "--port", port, *options]
-    with (store.parent / f"{store.name}.log").open("w+") as log:
-        with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=log) as process:
+    with NamedTemporaryFile("a+") as log:
+        with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=log, env=env) as process:
             try:
-                yield Server(process, store, json.loads(process.stdout.readline())["url"])
+                yield Server(process, store, json.loads(process.stdout.readline())["url"], Path(log.name))
             finally:
                 was_running = process.poll() is None
                 process.terminate()

@@ -1,0 +1,72 @@
+"""Stand in for the person who opens an invitation and answers an OAuth request, and for a plain OAuth client."""
+
+import base64
+import hashlib
+import json
+import ssl
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import httpx2
+
+from tfp_cas.reconcile import Registry
+from tfp_cas.server.oauth.consent import Consent
+from tfp_cas.server.served_store import ServedStore
+from tfp_cas.server.site import Site
+
+REDIRECT_URI = "http://127.0.0.1:9/callback"
+VERIFIER = "v" * 43
+
+
+def http(method, url, **options):
+    with httpx2.Client(trust_env=False, verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)) as client:
+        return client.request(method, url, **options)
+
+
+def query_of(url):
+    return dict(parse_qsl(urlsplit(url).query))
+
+
+def consent_to(server, authorization_url, user):
+    """What the consent page would hold for `user`, in a browser that has followed this URL."""
+    while "/consent?" not in authorization_url:
+        authorization_url = http("GET", authorization_url).headers["location"]
+    with Registry(server.store) as registry:
+        secret = registry.redeem_invitation(query_of(registry.invite(user).url)["code"]).secret
+        site = Site("127.0.0.1", None, None, registry.register_server(server.base))
+        return Consent(ServedStore(registry), site, query_of(authorization_url)["request"], secret)
+
+
+class OAuthClient:
+    def __init__(self, server, **metadata):
+        self.server = server
+        metadata = {"redirect_uris": [REDIRECT_URI], "token_endpoint_auth_method": "none"} | metadata
+        self.registered = http("POST", f"{server.base}/register", content=json.dumps(metadata)).json()
+
+    def authorization_url(self, **changes):
+        challenge = base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest()).decode().rstrip("=")
+        query = {
+            "response_type": "code",
+            "client_id": self.registered["client_id"],
+            "redirect_uri": REDIRECT_URI,
+            "code_challenge": challenge,
+            "code_challenge_method": "S256",
+            "state": "a b&c",
+            "resource": self.server.url,
+        } | changes
+        return f"{self.server.base}/authorize?{urlencode({key: each for key, each in query.items() if each})}"
+
+    def code(self, user, **changes):
+        return query_of(consent_to(self.server, self.authorization_url(**changes), user).approve())["code"]
+
+    def post(self, path, **form):
+        return http("POST", self.server.base + path, data={"client_id": self.registered["client_id"]} | form)
+
+    def exchange(self, code, **changes):
+        form = {"code": code, "code_verifier": VERIFIER, "redirect_uri": REDIRECT_URI} | changes
+        return self.post("/token", grant_type="authorization_code", **form).json()
+
+    def refresh(self, tokens, **changes):
+        return self.post("/token", grant_type="refresh_token", refresh_token=tokens["refresh_token"], **changes).json()
+
+    def tokens(self, user, **changes):
+        return self.exchange(self.code(user, **changes))
