@@ -17,13 +17,21 @@ if TYPE_CHECKING:
 
 class UploadMethods(RegistryBase):
     def upload(
-        self, files: Source, *, select: Sequence[str] | None = None, replace_checker: bool = False
+        self,
+        files: Source,
+        *,
+        select: Sequence[str] | None = None,
+        replace_checker: bool = False,
+        lazy_plan: bool = False,
     ) -> ValidationReport:
-        """Validate a package and save a copy, to apply later. Errors and conflicts are reported, not raised."""
+        """Validate a package and save a copy, to apply later. Errors and conflicts are reported, not raised.
+
+        `lazy_plan` is as in `lint`.
+        """
         from ..decide.preparation import PlanOptions
         from ..publish.uploads import upload
 
-        return self._run(upload, files, PlanOptions(select, replace_checker))
+        return self._run(upload, files, PlanOptions(select, replace_checker), lazy_plan)
 
     def validate(
         self,
@@ -33,11 +41,12 @@ class UploadMethods(RegistryBase):
         with_plan: bool = True,
         kept: KeptPackages | None = None,
         terms: ShardTerms | None = None,
+        lazy_plan: bool = False,
     ) -> ValidationReport:
         """Reconcile a saved upload again, with the store as it is now. `kept` saves `apply` from compiling it again."""
         from ..publish.uploads import validate
 
-        return self._run(validate, upload_id, with_plan, kept, replace_checker, terms)
+        return self._run(validate, upload_id, with_plan, kept, replace_checker, terms, lazy_plan)
 
     def uploads(self) -> UploadsReport:
         """List saved uploads, newest first."""

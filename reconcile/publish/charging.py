@@ -5,9 +5,7 @@ from ..decide.comparison import Comparison
 from ..model.task import decode_task
 from ..state.quotas import add_charge
 from .mechanisms import size_of
-
-# Remembering every smaller file, to count it only once, would take memory for each Problem.
-_SHARED_MIN_BYTES = 16 << 10
+from .upload_records import counted_bytes
 
 
 def charge_publication(comparison: Comparison, operation: Operation) -> None:
@@ -23,9 +21,6 @@ def charge_publication(comparison: Comparison, operation: Operation) -> None:
             task = decode_task(current.value.revision.task)
             had = {task.statement, *(each.content_hash for each in task.bindings if each.url is None)}
         total += len(problem.task) + len(problem.title) + len(problem.summary)
-        for blob in (problem.statement, *problem.references, *problem.sealed.values()):
-            if blob.address not in had and blob.address not in counted:
-                total += blob.size
-                if blob.size >= _SHARED_MIN_BYTES:
-                    counted.add(blob.address)
+        files = (problem.statement, *problem.references, *problem.sealed.values())
+        total += counted_bytes((each for each in files if each.address not in had), counted)
     add_charge(comparison.session, operation, "published", total)

@@ -20,6 +20,8 @@ from ..state.session import Session
 
 # About what an upload's records take beside its files, so that even empty ones add up.
 _RECORD_BYTES = 2000
+# Remembering every smaller file, to count it only once, would take memory for each Problem.
+_COUNTED_ONCE_MIN_BYTES = 16 << 10
 
 
 class ListedUpload(Struct):
@@ -83,7 +85,18 @@ def remove_uploads(session: Session, upload_ids: Sequence[str]) -> UploadsReport
 
 def charge_upload(session: Session, operation: Operation, upload_id: str, blobs: Iterable[Blob]) -> None:
     """Each file counts even if the store has it, or a user could tell from their quota what others have stored."""
-    add_charge(session, operation, upload_id, _RECORD_BYTES + sum({each.address: each.size for each in blobs}.values()))
+    add_charge(session, operation, upload_id, _RECORD_BYTES + counted_bytes(blobs, set()))
+
+
+def counted_bytes(blobs: Iterable[Blob], counted: set[str]) -> int:
+    """The size of these files. A large one counts only if it is not yet in `counted`, to which it is added."""
+    total = 0
+    for blob in blobs:
+        if blob.address not in counted:
+            total += blob.size
+            if blob.size >= _COUNTED_ONCE_MIN_BYTES:
+                counted.add(blob.address)
+    return total
 
 
 @contextmanager

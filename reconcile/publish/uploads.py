@@ -62,7 +62,7 @@ def upload(
             saved, report.upload_id = new_upload(session), new_upload_id()
             saved.replace_checker = options.replace_checker
             saved.archive_hash = None if archive is None else address_of(archive)
-            charge_upload(session, operation, report.upload_id, prepared.package.files.values())
+            charge_upload(session, operation, report.upload_id, prepared.package.files_in_order())
             with counting_added_bytes(session, saved):
                 save_files(session.store.objects, saved, prepared.package)
             _record(session, operation, report, None, saved, comparison)

@@ -28,7 +28,10 @@ def last_operation(server):
 def test_a_refusal_leads_to_both_kinds_of_metadata(server):
     challenge = http("POST", server.url).headers["www-authenticate"]
     assert "error=" not in challenge
-    assert 'error="invalid_token"' in http("POST", server.url, headers={"Authorization": "Bearer x"}).headers["www-authenticate"]
+    assert (
+        'error="invalid_token"'
+        in http("POST", server.url, headers={"Authorization": "Bearer x"}).headers["www-authenticate"]
+    )
     resource = http("GET", challenge.split('resource_metadata="')[1].split('"')[0]).json()
     assert (resource["resource"], resource["authorization_servers"]) == (server.url, [server.base])
     metadata = http("GET", f"{server.base}/.well-known/oauth-authorization-server").json()

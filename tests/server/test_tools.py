@@ -113,7 +113,7 @@ def test_the_toolkit_is_the_named_wheel_or_a_way_to_install(ada, tmp_path):
         assert (offer["version"], offer["content_hash"]) == ("1.2.3", address(b"a wheel"))
         assert request("GET", offer["download_url"]) == (200, b"a wheel")
         assert request("GET", offer["download_url"].partition("?")[0])[0] == 403
-    run("serve", "--toolkit", tmp_path / "store.log", code=2)
+    run("serve", "--toolkit", wheel.rename("other.whl"), code=2)
 
 
 def test_an_authors_checker_runs_only_with_run_checkers(server, ada, monkeypatch, tmp_path):
