@@ -3,23 +3,33 @@
 tests/cas/test_backends.py holds the contract that each implementation must keep.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import IO, Any, Protocol
 
+from msgspec import Struct
+
 from .blob import Blob
+from .location import Location
 
 Opener = Callable[[Blob], IO[bytes]]
 
 
 class Index(Protocol):
-    """The SQL database that holds the refs, the log and the small objects. Its failures are raised as TfpCasError."""
+    """The SQL database that holds the refs, the log and the small objects. Its failures are raised as TfpCasError.
+
+    A statement is written as SQLite spells it, and must be one that postgres/dialect.py can give to PostgreSQL.
+    """
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         """Run one statement to its end."""
 
     def value(self, sql: str, *parameters: object) -> Any:
         """The first column of a statement's first row, or None if it has no rows."""
+
+    def pages(self, sql: str, *parameters: object, size: int) -> Iterator[list[Any]]:
+        """A long result, `size` rows at a time. Read it to its end before asking for another."""
 
     def change(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
         """Run a statement once for each row of parameters, and count the rows that it changed."""
@@ -42,6 +52,9 @@ class Index(Protocol):
     def generation(self) -> object:
         """A value that changes whenever another connection has committed."""
 
+    def columns(self) -> dict[str, list[str]]:
+        """The names of each table's columns."""
+
     def structural_faults(self) -> list[str]:
         """What the database's own check finds wrong with it."""
 
@@ -61,6 +74,9 @@ class LargeObjects(Protocol):
     def write(self, blobs: Sequence[Blob], opener: Opener) -> None:
         """Make each blob durable, replacing a damaged copy. Bytes that do not match their address are refused."""
 
+    def write_ahead(self, blobs: Sequence[Blob], opener: Opener) -> None:
+        """Before a writer's turn, do the slow part of a `write` that it will make during that turn."""
+
     def open(self, address: str) -> IO[bytes]:
         """An object, checked to its end before any of it is handed over."""
 
@@ -76,9 +92,27 @@ class LargeObjects(Protocol):
     def remove(self, addresses: Iterable[str]) -> None:
         """Those that are gone already are passed over."""
 
+    def claim(self) -> None:
+        """Record that these objects are this index's, and not those of a copy of it."""
+
+    def close(self) -> None: ...
+
 
 class WriterLock(Protocol):
     """Makes a store's writers take turns. One that dies loses its turn."""
 
     def turn(self) -> AbstractContextManager[None]:
         """Wait for the writers ahead, or fail with `store_busy`."""
+
+    def confirm_turn(self) -> None:
+        """Fail if this writer has lost its turn, as it can when the lock is on another machine."""
+
+
+class Parts(Struct):
+    """`folder` is where this machine keeps the store's caches. For a store in a folder, it is `location`."""
+
+    location: Location
+    folder: Path
+    index: Index
+    large: LargeObjects
+    lock: WriterLock

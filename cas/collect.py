@@ -57,7 +57,10 @@ class Garbage:
     def remove_files(self) -> None:
         """Call this once `remove_rows` is committed, and before the writers' lock is given up."""
         large = (each.address for each in self._rows.values() if each.size > PACKED_MAX_BYTES)
-        self._store.objects.large.remove(self._without_rows([*self._unlisted_files, *large]))
+        for address in self._without_rows([*self._unlisted_files, *large]):
+            # Without its turn, gc could take an object that another writer has just found in place.
+            self._store.confirm_turn()
+            self._store.objects.large.remove([address])
 
     def _without_rows(self, addresses: Iterable[str]) -> set[str]:
         # By the table itself: a damaged index must not cost a file.

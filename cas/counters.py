@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping
 
+import msgspec
+
 from .backend import Index
 
 
@@ -18,10 +20,12 @@ class Counters:
         self.add_each({name: amount})
 
     def add_each(self, amounts: Mapping[str, int]) -> None:
-        self._index.change(
-            f"INSERT INTO {self._table} VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET total = total + ?2",
-            [(name, amount) for name, amount in amounts.items() if amount],
-        )
+        if changed := {name: amount for name, amount in amounts.items() if amount}:
+            self._index.rows(
+                f"INSERT INTO {self._table} SELECT key, CAST(value AS INTEGER) FROM json_each(?) pairs WHERE true "
+                f"ON CONFLICT (name) DO UPDATE SET total = {self._table}.total + excluded.total",
+                msgspec.json.encode(changed).decode(),
+            )
 
     def total(self, name: str) -> int:
         return self._index.value(f"SELECT total FROM {self._table} WHERE name = ?", name) or 0

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from .backend import Index, KeyTaken
+from .backend import KeyTaken
 from .errors import TfpCasError, damaged_database
 from .lock import patience
 
@@ -59,6 +59,11 @@ class Database:
         rows = self.rows(sql, *parameters)
         return rows[0][0] if rows else None
 
+    def pages(self, sql: str, *parameters: object, size: int) -> Iterator[list[Any]]:
+        with self.clear_errors(), closing(self.connection.execute(sql, parameters)) as cursor:
+            while page := cursor.fetchmany(size):
+                yield page
+
     def change(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
         """Run a statement once for each row, and count the rows it changed."""
         self._require_unbroken()
@@ -87,6 +92,11 @@ class Database:
 
     def generation(self) -> object:
         return self.value("PRAGMA data_version")
+
+    def columns(self) -> dict[str, list[str]]:
+        select = "SELECT name FROM pragma_table_info(?, 'main')"
+        tables = self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")
+        return {table: [name for (name,) in self.rows(select, table)] for (table,) in tables}
 
     def structural_faults(self) -> list[str]:
         lines = (" ".join(line.split()) for (line,) in self.rows("PRAGMA main.integrity_check(10)"))
@@ -159,12 +169,6 @@ class Database:
             cure = "Copy the whole folder to where it can be written, and open it there."
             return TfpCasError("io_error", f"{self.file} is read-only, and has an unfinished write to undo. {cure}")
         return TfpCasError("io_error", f"{self.file}: {error}. Check the disk's free space and permissions.")
-
-
-def on_sqlite(index: Index) -> Database:
-    """For the jobs that each kind of index must do in its own way: migrating, checking the schema, and forking."""
-    assert isinstance(index, Database)
-    return index
 
 
 def file_uri(file: PurePath) -> str:

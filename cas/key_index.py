@@ -20,6 +20,7 @@ _SLICE_WIDTH = 16**KEY_DIGITS // _SLICES
 _IDS_PER_SLICE = 1024
 # A slice's checksum is the sum of `(key + id * _FACTOR) % _PRIME + 1` over its entries. Any flipped bit changes it.
 _FACTOR, _PRIME = 40503, 2**31 - 1
+_KEY = "CAST(j.value AS INTEGER)"
 
 
 def key_of(hex_digits: str, start: int = 0) -> int:
@@ -43,13 +44,13 @@ class KeyIndex:
 
     def find(self, keys: Iterable[int]) -> list[int]:
         """The ids under all of these keys."""
-        hits = (f"SELECT t.id FROM json_each(?1) j CROSS JOIN {table} t ON t.key = j.value" for table in self._tables)
+        hits = (f"SELECT t.id FROM json_each(?1) j CROSS JOIN {table} t WHERE t.key = {_KEY}" for table in self._tables)
         return [row[0] for row in self._index.rows(" UNION ALL ".join(hits), json_array(sorted(keys)))]
 
     def present(self, keys: Iterable[int]) -> set[int]:
         """The keys that have an id, however many that may be."""
-        found = " OR ".join(f"EXISTS (SELECT 1 FROM {table} WHERE key = j.value)" for table in self._tables)
-        rows = self._index.rows(f"SELECT j.value FROM json_each(?) j WHERE {found}", json_array(sorted(keys)))
+        found = " OR ".join(f"EXISTS (SELECT 1 FROM {table} WHERE key = {_KEY})" for table in self._tables)
+        rows = self._index.rows(f"SELECT {_KEY} FROM json_each(?) j WHERE {found}", json_array(sorted(keys)))
         return {row[0] for row in rows}
 
     def ids_under(self, key: int) -> Iterator[int]:

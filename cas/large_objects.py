@@ -75,6 +75,15 @@ class LargeFiles:
             with suppress(OSError):
                 path.parent.rmdir()
 
+    def claim(self) -> None:
+        """A copy of the folder has its own copy of them."""
+
+    def close(self) -> None:
+        """No file is kept open."""
+
+    def write_ahead(self, blobs: Sequence[Blob], opener: Opener) -> None:
+        """Nothing: only during its turn are a writer's unfinished files safe from gc."""
+
     def write(self, blobs: Sequence[Blob], opener: Opener) -> None:
         """Make each blob durable under its name, replacing a damaged copy."""
         from concurrent.futures import ThreadPoolExecutor

@@ -63,6 +63,9 @@ class FolderLock:
             durable.sync_folder(self._queue.parent)
             yield
 
+    def confirm_turn(self) -> None:
+        """A process keeps its lock on a file for as long as it lives."""
+
 
 @contextmanager
 def writer_lock(queue: Path) -> Iterator[None]:

@@ -95,7 +95,7 @@ class Objects:
         self.keys.restore([(key_of(address, _DIGITS), _LOST) for address in addresses])
 
     def scan(self) -> Iterator[StoredObject]:
-        return self._scan("1")
+        return self._scan("true")
 
     def without_data(self) -> Iterator[StoredObject]:
         """The rows of the large objects."""
@@ -103,7 +103,7 @@ class Objects:
 
     def removable(self) -> Iterator[StoredObject]:
         """Public objects are the history of public hashes, and stay. A damaged row may hold no true hash at all."""
-        return self._scan("public = 0 OR 'sha256:' || lower(hex(sha256)) IN damaged_objects")
+        return self._scan("public = 0 OR 'sha256:' || lower(hex(sha256)) IN (SELECT address FROM damaged_objects)")
 
     def still_has(self, stored: StoredObject) -> bool:
         return self._select("id = ?", stored.id) == [stored]
@@ -146,10 +146,7 @@ class Objects:
 
     def put(self, blobs: Iterable[Blob], opener: Opener | None = None, *, public: bool = False) -> None:
         """Store each blob once, inside a transaction. A copy already there is checked, and replaced if damaged."""
-
-        def open_blob(blob: Blob) -> IO[bytes]:
-            return opener(blob) if opener and blob.data is None else BytesIO(blob.data or b"")
-
+        open_blob = _from_memory_or(opener)
         unique = {blob.address: blob for blob in blobs}
         if large := [blob for blob in unique.values() if blob.size > PACKED_MAX_BYTES]:
             self.large.write(large, open_blob)
@@ -170,6 +167,12 @@ class Objects:
         self._insert([blob for blob in unique.values() if blob.address not in known], open_blob, public)
         if healed := self.known_damaged() & unique.keys():
             self._index.change("DELETE FROM damaged_objects WHERE address = ?", [(each,) for each in healed])
+
+    def write_ahead(self, blobs: Iterable[Blob], opener: Opener) -> None:
+        """Upload the large ones before taking a turn, so that other writers need not wait while `put` does it."""
+        if large := {blob.address: blob for blob in blobs if blob.size > PACKED_MAX_BYTES}:
+            with self._index.clear_errors():
+                self.large.write_ahead(list(large.values()), _from_memory_or(opener))
 
     def known_damaged(self) -> set[str]:
         """What the last fsck found, so that even a publication of noops can heal it."""
@@ -254,6 +257,10 @@ class Objects:
                 raise damaged(f"Object {stored.address}")
             contents[stored.address] = data
         return contents
+
+
+def _from_memory_or(opener: Opener | None) -> Opener:
+    return lambda blob: opener(blob) if opener and blob.data is None else BytesIO(blob.data or b"")
 
 
 def _key(stored: StoredObject) -> int:

@@ -41,8 +41,9 @@ class Operations:
             raise damaged(f"Operation {number}")
         return found[0]
 
-    def newest_first(self) -> Iterator[Operation]:
-        before = self.last_id() + 1
+    def newest_first(self, before: int | None = None) -> Iterator[Operation]:
+        end = self.last_id() + 1
+        before = end if before is None else min(before, end)
         while before > 1:
             page = self._select("id < ? ORDER BY id DESC LIMIT ?", before, PAGE_ROWS)
             # The numbers have no gaps, so a short page or a jump means that an operation is lost.

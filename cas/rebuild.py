@@ -15,6 +15,8 @@ from .ref_versions import DELETED, Version, last_operation, last_version
 from .store import Store
 
 _EVERY_VERSION = 2**63 - 1
+# A condition on a row of `objects`, for use during a replay.
+IS_PUBLISHED = "EXISTS (SELECT 1 FROM published WHERE published.id = objects.id)"
 _WORK_TABLES = {
     "newest": "(kind TEXT, name TEXT, version INTEGER, scope TEXT, is_live INTEGER, PRIMARY KEY (kind, name))",
     "published": "(id INTEGER PRIMARY KEY)",
@@ -69,8 +71,12 @@ class Replay:
                 public.update(derived.public)
             elif is_live:
                 self._read_every_value = False
-            rows.append((each.kind, each.name, each.version, scope, is_live))
-        self._index.change("INSERT OR REPLACE INTO newest VALUES (?, ?, ?, ?, ?)", rows)
+            rows.append((each.kind, each.name, each.version, scope, int(is_live)))
+        self._index.change(
+            "INSERT INTO newest VALUES (?, ?, ?, ?, ?) ON CONFLICT (kind, name) DO UPDATE "
+            "SET version = excluded.version, scope = excluded.scope, is_live = excluded.is_live",
+            rows,
+        )
         self._index.insert("true_tags", tags)
         found = self._store.objects.locate(public)
         self._index.insert("published", [(each.id,) for each in found.values()], if_new=True)
@@ -86,7 +92,7 @@ def replayed(store: Store) -> Iterator[Replay]:
     yield replay
     # After a failure they go with the transaction.
     for table in _WORK_TABLES:
-        store.index.rows(f"DROP TABLE temp.{table}")
+        store.index.rows(f"DROP TABLE {table}")
 
 
 def add_cross_checks(store: Store) -> None:
@@ -97,17 +103,18 @@ def add_cross_checks(store: Store) -> None:
         if index.rows("SELECT 1 FROM refs WHERE version = ?", last_version(index) + 1):
             replay.last_doubtful = _EVERY_VERSION
         index.rows("DELETE FROM ref_copies")
-        index.rows("INSERT INTO ref_copies SELECT kind, name, version FROM newest WHERE is_live")
+        index.rows("INSERT INTO ref_copies SELECT kind, name, version FROM newest WHERE is_live = 1")
         # Where a ref's own version is the damaged one, the copy must not offer a repair the one before it.
         index.rows(
-            "INSERT OR REPLACE INTO ref_copies SELECT r.kind, r.name, r.version FROM refs r "
-            "LEFT JOIN newest n USING (kind, name) WHERE r.version > coalesce(n.version, 0) AND r.version <= ?",
+            "INSERT INTO ref_copies SELECT r.kind, r.name, r.version FROM refs r "
+            "LEFT JOIN newest n USING (kind, name) WHERE r.version > coalesce(n.version, 0) AND r.version <= ? "
+            "ON CONFLICT (kind, name) DO UPDATE SET version = excluded.version",
             replay.last_doubtful,
         )
         index.rows("DELETE FROM private_objects")
-        index.rows("INSERT INTO private_objects SELECT id FROM objects WHERE id NOT IN published")
+        index.rows(f"INSERT INTO private_objects SELECT id FROM objects WHERE NOT {IS_PUBLISHED}")
         replay.restore_tags()
-        store.tallies.replace(count_tallies(store, "(SELECT * FROM newest WHERE is_live)"))
+        store.tallies.replace(count_tallies(store, "(SELECT * FROM newest WHERE is_live = 1) live"))
 
 
 def count_tallies(store: Store, refs: str = "refs") -> Counter[str]:

@@ -36,8 +36,8 @@ def current_page(index: Index, kind: str, scope: str | None, after: str) -> list
         rows = index.rows(
             f"SELECT r.name, {COLUMNS} FROM refs r {'INDEXED BY refs_by_scope' if by_scope else ''} "
             f"LEFT JOIN {copies} c ON c.kind = r.kind AND c.name = r.name {_AGREED} WHERE r.kind = ?1 AND "
-            f"r.name > ?2 AND {'?3 IS NULL' if scope is None else 'r.scope = ?3'} ORDER BY r.name LIMIT ?4",
-            *(kind, after, scope, PAGE_ROWS),
+            f"r.name > ?2 {'' if scope is None else 'AND r.scope = ?3'} ORDER BY r.name LIMIT {PAGE_ROWS}",
+            *((kind, after) if scope is None else (kind, after, scope)),
         )
         if not by_scope:
             # A row that is lost shows as one more in the copy, over the names that this page covers.

@@ -72,7 +72,7 @@ def version_pages(index: Index, after: int = 0, size: int = PAGE_ROWS) -> Iterat
     while True:
         rows = index.rows(
             "SELECT v.version, v.operation, v.previous, coalesce(CAST(v.kind AS TEXT), ''), "
-            "coalesce(CAST(v.name AS TEXT), ''), coalesce(CAST(v.value AS BLOB), x''), v.sha256, "
+            "coalesce(CAST(v.name AS TEXT), ''), coalesce(CAST(v.value AS BLOB), CAST('' AS BLOB)), v.sha256, "
             "CAST(r.version AS INTEGER), r.scope FROM ref_versions v LEFT JOIN refs r USING (kind, name) "
             "WHERE v.version > ? ORDER BY v.version LIMIT ?",
             *(after, size),

@@ -86,6 +86,10 @@ class Refs(Generic[T]):
                 self._index.rows(f"SELECT 1 FROM {each} WHERE kind = ? LIMIT 1", self.kind) for each in tables
             )
 
+    def count(self, scope: str) -> int | None:
+        """How many refs a scope has, or None in a store of format 1, which does not keep count."""
+        return self._tallies.total(scope_tally(self.kind, scope)) if self._index.format() > 1 else None
+
     def scan(self, *, scope: str | None = None, after: str = "") -> Iterator[Ref[T]]:
         """Refs in name order, as they stood when the scan began. Writers can commit between its pages."""
         horizon = last_version(self._index)

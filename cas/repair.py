@@ -2,7 +2,7 @@
 
 from .blob import PACKED_MAX_BYTES, PREFIX, address_of
 from .errors import damaged_database
-from .rebuild import Replay, count_tallies, count_totals, is_counted_here, replayed
+from .rebuild import IS_PUBLISHED, Replay, count_tallies, count_totals, is_counted_here, replayed
 from .store import Store
 
 _SET_ADDRESS = "UPDATE objects SET sha256 = ?, size = ? WHERE id = ?"
@@ -23,7 +23,7 @@ def repair(store: Store) -> None:
     others = {name: total for name, total in store.counters.totals().items() if not is_counted_here(name)}
     store.counters.replace(others | count_totals(store))
     if faults := store.index.structural_faults():
-        raise damaged_database(store.folder, faults[0])
+        raise damaged_database(store.location, faults[0])
 
 
 def _repair_small_objects(store: Store) -> None:
@@ -76,23 +76,26 @@ def _repair_refs(store: Store, replay: Replay) -> None:
     for table, columns in (("refs", "kind, name, version, scope"), ("ref_copies", "kind, name, version")):
         # The table is written afresh, since a damaged key cannot be searched for.
         index.rows(
-            f"CREATE TEMP TABLE repaired AS SELECT {columns} FROM newest WHERE is_live AND version > ?1 UNION ALL "
+            f"CREATE TEMP TABLE repaired AS SELECT {columns} FROM newest WHERE is_live = 1 AND version > ?1 UNION ALL "
             f"SELECT {columns} FROM {table} t WHERE ?1 > 0 AND NOT EXISTS (SELECT 1 FROM newest n WHERE "
             "n.kind = t.kind AND n.name = t.name AND n.version > ?1)",
             doubtful,
         )
         index.rows(f"DELETE FROM {table}")
-        index.rows(f"INSERT OR REPLACE INTO {table} SELECT * FROM repaired")
-        index.rows("DROP TABLE temp.repaired")
+        index.rows(f"INSERT OR IGNORE INTO {table} SELECT * FROM repaired")
+        index.rows("DROP TABLE repaired")
 
 
 def _repair_public(store: Store, replay: Replay) -> None:
     index = store.index
-    index.rows("UPDATE objects SET public = 1 WHERE public IS NOT 1 AND id IN published")
-    index.rows("DELETE FROM private_objects WHERE id IN published OR id NOT IN (SELECT id FROM objects)")
+    index.rows(f"UPDATE objects SET public = 1 WHERE public IS NOT 1 AND {IS_PUBLISHED}")
+    index.rows(
+        "DELETE FROM private_objects WHERE NOT EXISTS "
+        f"(SELECT 1 FROM objects WHERE objects.id = private_objects.id AND NOT {IS_PUBLISHED})"
+    )
     # Otherwise a version that cannot be read may be what published the rest.
     if replay.is_complete:
-        index.rows("UPDATE objects SET public = 0 WHERE public IS NOT 0 AND id NOT IN published")
+        index.rows(f"UPDATE objects SET public = 0 WHERE public IS NOT 0 AND NOT {IS_PUBLISHED}")
         index.rows("INSERT OR IGNORE INTO private_objects SELECT id FROM objects WHERE public = 0")
 
 

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Callable
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from . import counters, key_index, objects, operations, ref_copies, ref_versions, refs
-from .database import Database, on_sqlite
+from .backend import Index
+from .database import Database
+from .errors import TfpCasError, damaged_database
 
 if TYPE_CHECKING:
     import sqlite_utils
@@ -42,6 +45,12 @@ class Step(Struct, frozen=True):
     statements: tuple[str, ...] = ()
     fill: Callable[["Store"], None] | None = None
 
+    def take(self, index: Index, store: "Store | None") -> None:
+        for statement in self.statements:
+            index.rows(statement)
+        if store and self.fill:
+            self.fill(store)
+
 
 def _fill_cross_checks(store: "Store") -> None:
     from .rebuild import add_cross_checks
@@ -58,10 +67,36 @@ STEPS = [
 ]
 
 
+def statements_of(version: int) -> str:
+    """The SQL that makes a format's empty tables."""
+    steps = STEPS if version > 1 else []
+    return _FORMAT_1 + "".join(f"{each};" for step in steps for each in step.statements)
+
+
+def new_store_id() -> str:
+    return os.urandom(16).hex()
+
+
+def require_known_format(version: int, place: object) -> None:
+    if version < 1:
+        raise damaged_database(place, "it names no format")
+    if version > FORMAT_VERSION:
+        raise TfpCasError(
+            "newer_format",
+            f"{place} has format {version}, and this tfp-cas reads up to {FORMAT_VERSION}. Upgrade tfp-cas.",
+        )
+
+
+def content_tables(version: int) -> dict[str, list[str]]:
+    """The columns of each table that holds a store's contents, in any kind of database."""
+    with closing(Database(None)) as expected:
+        expected.connection.executescript(statements_of(version))
+        return {table: columns for table, columns in expected.columns().items() if table != "store"}
+
+
 def lay_out(database: Database, version: int) -> None:
     """Give a database that nobody can see yet the empty tables of a format."""
     steps = STEPS if version > 1 else []
-    statements = "".join(f"{each};" for step in steps for each in step.statements)
     applied = "".join(
         f"INSERT INTO _sqlite_migrations VALUES (NULL, '{_MIGRATION_SET}', '{step.name}', '');" for step in steps
     )
@@ -75,15 +110,17 @@ def lay_out(database: Database, version: int) -> None:
             BEGIN;
             PRAGMA application_id = {APPLICATION_ID};
             PRAGMA user_version = {version};
-            {_FORMAT_1} {statements} {_APPLIED_STEPS if steps else ""} {applied}
-            INSERT INTO store VALUES ('{os.urandom(16).hex()}');
+            {statements_of(version)} {_APPLIED_STEPS if steps else ""} {applied}
+            INSERT INTO store VALUES ('{new_store_id()}');
             COMMIT;
         """)
 
 
 def migrate(store: "Store") -> None:
     """Take the steps that the store lacks. Call this inside a write transaction, with which they stand or fall."""
-    database = on_sqlite(store.index)
+    if not isinstance(database := store.index, Database):
+        _migrate_in_postgres(store)
+        return
     if database.format() == FORMAT_VERSION:
         applied = database.rows("SELECT name FROM _sqlite_migrations WHERE migration_set = ?", _MIGRATION_SET)
         if {(step.name,) for step in STEPS} <= set(applied):
@@ -93,7 +130,10 @@ def migrate(store: "Store") -> None:
 
 def has_its_schema(store: "Store") -> bool:
     """Whether every table and index is as the migration would leave it."""
-    database, expected = on_sqlite(store.index), Database(None)
+    if not isinstance(database := store.index, Database):
+        found = database.columns()
+        return all(found.get(table) == columns for table, columns in content_tables(database.format()).items())
+    expected = Database(None)
     try:
         lay_out(expected, 1)
         if database.format() > 1:
@@ -104,17 +144,22 @@ def has_its_schema(store: "Store") -> bool:
         expected.close()
 
 
+def _migrate_in_postgres(store: "Store") -> None:
+    """sqlite-utils, which keeps this account for SQLite, knows no other database."""
+    index = store.index
+    require_known_format(index.format(), store.location)
+    taken = {name for (name,) in index.rows("SELECT name FROM migrations")}
+    for step in STEPS:
+        if step.name not in taken:
+            step.take(store.index, store)
+            index.insert("migrations", [(step.name,)])
+
+
 def _take_steps(database: Database, store: "Store | None") -> None:
     from sqlite_utils import Migrations
 
     def action(step: Step) -> Callable[["sqlite_utils.Database"], None]:
-        def take(tables: "sqlite_utils.Database") -> None:
-            for statement in step.statements:
-                tables.execute(statement)
-            if store and step.fill:
-                step.fill(store)
-
-        return take
+        return lambda _: step.take(database, store)
 
     migrations = Migrations(_MIGRATION_SET)
     for step in STEPS:

@@ -1,99 +1,97 @@
-"""A store: a folder with one SQLite database and the large objects' files."""
+"""A store: objects, refs and transactions, in a folder or in a PostgreSQL database."""
 
-import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
-from . import durable, objects, ref_versions, refs, schema
-from .backend import Index, LargeObjects, WriterLock
+from . import folder, objects, ref_versions, refs, schema
+from .backend import Parts
 from .counters import Counters
-from .database import Database, io_error
-from .errors import TfpCasError, damaged_database
+from .errors import TfpCasError
+from .folder import DATABASE_NAME as DATABASE_NAME
+from .folder import is_store as is_store
 from .key_index import KeyIndex
-from .large_objects import LargeFiles
-from .lock import FolderLock, writer_lock
+from .location import Location
 from .operations import Operation, Operations
 from .records import Records
 from .ref_versions import last_version
 from .schema import FORMAT_VERSION as FORMAT_VERSION
 
-DATABASE_NAME = "tfp-cas.db"
-_LOCKS, _SCRATCH, _LARGE, _CACHE = "locks", "tmp", "objects", "cache"
-
 T = TypeVar("T")
 
 
-def is_store(folder: Path) -> bool:
-    return os.path.isfile(folder / DATABASE_NAME)
-
-
 class Store:
-    """Objects, refs and transactions on an index, a place for large objects and a writers' lock.
+    """`folder` is for files that can be made again: the store's own folder, or one in the user's cache folder.
 
     Only this package uses `index`, `tallies` and `tags`.
     """
 
-    def __init__(self, folder: Path, index: Index, large: LargeObjects, lock: WriterLock, records: Records) -> None:
-        self.folder = folder
-        self.scratch = folder / _SCRATCH
-        self.cache = folder / _CACHE
-        self.index = index
-        self.records = records
+    def __init__(self, parts: Parts, records: Records | None = None) -> None:
+        self.location, self.folder = parts.location, parts.folder
+        self.scratch = self.folder / folder.SCRATCH
+        self.cache = self.folder / "cache"
+        self.index = index = parts.index
+        self.records = records or Records()
         self.counters, self.tallies = Counters(index, "counters"), Counters(index, "tallies")
         self.tags = KeyIndex(index, self.tallies, refs.TAG_INDEX)
         keys = KeyIndex(index, self.tallies, objects.KEY_INDEX)
-        self.objects = objects.Objects(index, large, self.counters, keys, self._never_published)
+        self.objects = objects.Objects(index, parts.large, self.counters, keys, self._never_published)
         self.operations = Operations(index)
-        self._lock = lock
+        self._lock = parts.lock
         self._is_locked = False
 
     @classmethod
-    def open(cls, folder: Path, records: Records | None = None) -> Self:
-        if not is_store(folder):
-            raise TfpCasError(
-                "not_found", f"There is no store at {folder}. A writing command, such as draft, makes one."
-            )
-        database = Database(folder.absolute() / DATABASE_NAME)
-        try:
-            _check_format(database)
-        except BaseException:
-            database.close()
-            raise
-        return cls._in_folder(folder.absolute(), database, records)
+    def find(cls, location: Location, records: Records | None = None) -> Self | None:
+        """Open the store that is there, if there is one."""
+        if isinstance(location, Path):
+            parts = folder.open_parts(location)
+        else:
+            from .postgres import opening
+
+            parts = opening.open_parts(location)
+        return cls(parts, records) if parts else None
+
+    @classmethod
+    def open(cls, location: Location, records: Records | None = None) -> Self:
+        if store := cls.find(location, records):
+            return store
+        raise TfpCasError("not_found", f"There is no store at {location}. A writing command, such as draft, makes one.")
 
     @classmethod
     def empty(cls) -> Self:
         """A store with nothing in it and nothing on disk, to compare with."""
-        database = Database(None)
-        schema.lay_out(database, FORMAT_VERSION)
-        return cls._in_folder(Path(os.devnull), database)
+        return cls(folder.empty_parts())
 
     @classmethod
-    def create(cls, folder: Path, fill: Callable[[Self], None] | None = None, version: int = FORMAT_VERSION) -> bool:
+    def create(
+        cls, location: Location, fill: Callable[[Self], None] | None = None, version: int = FORMAT_VERSION
+    ) -> bool:
         """Make a store unless there is one, and say whether this call made it. Safe beside others doing the same.
 
-        `fill` gives the store its contents before anyone else can see it.
+        `fill` gives the store its contents before anyone else can see it. Only a folder can have an older `version`.
         """
-        if is_store(folder):
-            return False
-        folder = folder.absolute()
-        try:
-            _prepare_folder(folder)
-            with writer_lock(folder / _LOCKS):
-                if is_store(folder):
-                    return False
-                cls._create_database(folder, fill, version)
-        except OSError as error:
-            raise io_error(error, folder) from error
-        return True
+
+        def fill_parts(parts: Parts) -> None:
+            if fill:
+                fill(cls(parts))
+
+        if isinstance(location, Path):
+            return folder.create(location, fill_parts, version)
+        from .postgres import opening
+
+        return opening.create(location, fill_parts)
+
+    @property
+    def format_version(self) -> int:
+        return self.index.format()
 
     @property
     def id(self) -> str:
         return str(self.index.value("SELECT id FROM store"))
 
     def close(self) -> None:
+        self.objects.large.close()
         self.index.close()
 
     def refs(self, kind: str, value_type: type[T]) -> refs.Refs[T]:
@@ -123,12 +121,16 @@ class Store:
             return
         with self.index.clear_errors(), self._lock.turn():
             # A copy made by a tool that drops empty folders is still a whole store.
-            self.scratch.mkdir(exist_ok=True)
+            with suppress(OSError):
+                self.scratch.mkdir(exist_ok=True)
             try:
                 self._is_locked = True
                 yield
             finally:
                 self._is_locked = False
+
+    def confirm_turn(self) -> None:
+        self._lock.confirm_turn()
 
     @contextmanager
     def transaction(self, command: str, user: str, at: str) -> Iterator[Operation]:
@@ -156,51 +158,3 @@ class Store:
                 ):
                     left.difference_update(found.public)
         return left
-
-    @classmethod
-    def _in_folder(cls, folder: Path, database: Database, records: Records | None = None) -> Self:
-        large = LargeFiles(folder / _LARGE, folder / _SCRATCH)
-        return cls(folder, database, large, FolderLock(folder / _LOCKS), records or Records())
-
-    @classmethod
-    def _create_database(cls, folder: Path, fill: Callable[[Self], None] | None, version: int) -> None:
-        # Built aside and renamed, so that a folder with a database is always a whole store.
-        for name in (_SCRATCH, _LARGE):
-            (folder / name).mkdir(exist_ok=True)
-        (folder / ".gitignore").write_text("*\n")
-        # Before the rename: once there is a database, no later writer would think to do this.
-        durable.sync_path(folder)
-        with (
-            durable.replacing(folder / DATABASE_NAME, folder / _SCRATCH) as fresh,
-            closing(Database(Path(fresh.name))) as database,
-        ):
-            schema.lay_out(database, version)
-            if fill:
-                fill(cls._in_folder(folder, database))
-        durable.sync_folder(folder)
-
-
-def _prepare_folder(folder: Path) -> None:
-    if folder.exists():
-        names = set(os.listdir(folder)) if folder.is_dir() else {folder.name}
-        # The lock queue is the first thing that a store gets, so it marks one that is being made.
-        begun = _LOCKS in names and names <= {_LOCKS, _SCRATCH, _LARGE, ".gitignore"}
-        if names and not begun and not is_store(folder):
-            raise TfpCasError(
-                "io_error", f"{folder} is not a store, and holds other files. Name a new or empty folder."
-            )
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.chmod(0o700)
-
-
-def _check_format(database: Database) -> None:
-    if database.value("PRAGMA application_id") != schema.APPLICATION_ID:
-        raise damaged_database(database.file, "it is empty, or another program's")
-    version = database.format()
-    if version < 1:
-        raise damaged_database(database.file, "it names no format")
-    if version > FORMAT_VERSION:
-        raise TfpCasError(
-            "newer_format",
-            f"{database.file} has format {version}, and this tfp-cas reads up to {FORMAT_VERSION}. Upgrade tfp-cas.",
-        )

@@ -32,7 +32,11 @@ def _shared_options(
     json: Annotated[bool, typer.Option("--json", help="Write one JSON document.")] = False,
     store: Annotated[
         str | None,
-        typer.Option(metavar="DIR", envvar="TFP_CAS_STORE", help="The store. By default, the nearest .tfp-cas/."),
+        typer.Option(
+            metavar="STORE",
+            envvar="TFP_CAS_STORE",
+            help="A folder or a postgresql:// address. By default, the nearest .tfp-cas/.",
+        ),
     ] = None,
     as_user: Annotated[
         str, typer.Option("--as", metavar="USER", envvar="TFP_CAS_USER", help="Act as this user.")

@@ -36,6 +36,10 @@ def _render(report: FsckReport) -> None:
 def fsck(
     cli: Invocation,
     repair: Annotated[bool, typer.Option("--repair", help="Mend whatever the store itself can give back.")] = False,
+    claim_objects: Annotated[
+        bool,
+        typer.Option("--claim-objects", help="After restoring a PostgreSQL dump, take over the original's S3 objects."),
+    ] = False,
 ) -> FsckReport:
     """Names each damaged object and the Problems that need it. Drafting the right bytes again then heals it."""
-    return cli.registry().fsck(repair=repair)
+    return cli.registry().fsck(repair=repair, claim_objects=claim_objects)

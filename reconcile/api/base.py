@@ -3,13 +3,12 @@
 import os
 from collections.abc import Callable, Collection
 from datetime import datetime
-from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from ...cas.database import io_error
 from ...cas.errors import TfpCasError
+from ...cas.location import DatabaseAddress, location_of
 from ..model.clock import parse_time
-from ..model.paths import typed_path
 from ..model.progress import Progress
 from ..model.records import Ability
 from ..model.reports import Report
@@ -23,7 +22,7 @@ Result = TypeVar("Result")
 class RegistryBase:
     def __init__(
         self,
-        store: str | os.PathLike[str] | None,
+        store: str | os.PathLike[str] | DatabaseAddress | None,
         *,
         user: str = LOCAL_USER,
         now: datetime | str | None = None,
@@ -31,7 +30,9 @@ class RegistryBase:
         token_abilities: Collection[Ability] | None = None,
     ) -> None:
         """Touches nothing yet: a missing store is made by the first publication. None stands for an empty store."""
-        self.session = Session(_folder(store), user, _moment(now), token_abilities, progress)
+        self.session = Session(
+            None if store is None else location_of(store), user, _moment(now), token_abilities, progress
+        )
 
     @classmethod
     def open(
@@ -42,7 +43,7 @@ class RegistryBase:
         now: datetime | str | None = None,
         progress: Progress | None = None,
     ) -> Self:
-        """Open the store in this folder, making it if it is missing. Use one Registry in each thread."""
+        """Open the store in a folder or at a `postgresql://` address, making it if need be. Use one in each thread."""
         registry = cls(store, user=user, now=now, progress=progress)
         registry.session.create_store()
         _ = registry.session.store
@@ -50,7 +51,7 @@ class RegistryBase:
 
     def as_user(self, user: str, token_abilities: Collection[Ability] | None = None) -> Self:
         """Make another Registry on the same store and date, with its own connection, that acts as `user`."""
-        other = type(self)(self.session.folder, user=user, now=self.now, token_abilities=token_abilities)
+        other = type(self)(self.session.location, user=user, now=self.now, token_abilities=token_abilities)
         other.session.is_served |= self.session.is_served
         return other
 
@@ -94,19 +95,10 @@ class RegistryBase:
         try:
             result = action(self.session, *arguments, **options)
         except OSError as error:
-            raise io_error(error, self.session.folder) from error
+            raise io_error(error, self.session.location) from error
         if isinstance(result, Report):
             result.store = self.session.store_name
         return result
-
-
-def _folder(store: str | os.PathLike[str] | None) -> Path | None:
-    if store is None:
-        return None
-    # An empty name is usually an unset shell variable. As a Path it would mean the current folder.
-    if not os.fspath(store).strip():
-        raise TfpCasError("usage", "The store's name is empty. Name a folder, such as .tfp-cas.")
-    return typed_path(store)
 
 
 def _moment(now: datetime | str | None) -> datetime | None:

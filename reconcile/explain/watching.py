@@ -11,6 +11,7 @@ from watchfiles._rust_notify import WatchfilesRustInternalError
 
 from ...cas.database import io_error
 from ...cas.errors import TfpCasError
+from ...cas.location import Location
 from ...cas.store import DATABASE_NAME, is_store
 from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions
 from ..package.file_tree import normal_name
@@ -34,10 +35,10 @@ def watch(
     """Without a store, `session` compares with an empty one until there is one at `awaited_store`."""
     if not folder.is_dir():
         raise TfpCasError("not_found", f"There is no folder {folder} to watch. Name a package's folder.")
-    if session.folder:
+    if session.location:
         _ = session.store
     last = None
-    with closing(_Watch(session, folder.absolute(), view, session.folder or awaited_store, options)) as watching:
+    with closing(_Watch(session, folder.absolute(), view, session.location or awaited_store, options)) as watching:
         for report in watching.reports():
             if report != last:
                 yield (last := report)
@@ -46,9 +47,10 @@ def watch(
 class _Watch:
     """Follows the paths that were given, whichever folder and store they lead to. Its sessions copy `like`'s user."""
 
-    def __init__(self, like: Session, path: Path, view: View, store: Path | None, options: PlanOptions) -> None:
+    def __init__(self, like: Session, path: Path, view: View, store: Location | None, options: PlanOptions) -> None:
         self._options = options
-        self._like, self._path, self._view, self._store = like, path, view, store and store.absolute()
+        self._like, self._path, self._view = like, path, view
+        self._store = store.absolute() if isinstance(store, Path) else store
         # Where `path` leads at present.
         self._folder = path
         self._session = self._new_session()
@@ -121,7 +123,7 @@ class _Watch:
 
     def _touched(self, paths: Iterable[str]) -> set[str]:
         """The Problem folders that these paths are in, and "" for any other part of the package."""
-        touched, store = set(), self._store and Path(os.path.realpath(self._store))
+        touched, store = set(), Path(os.path.realpath(self._store)) if isinstance(self._store, Path) else None
         store = store if store and self._folder in store.parents else None
         for path in map(Path, paths):
             names = path.relative_to(self._folder).parts
@@ -133,11 +135,11 @@ class _Watch:
     def _follow_store(self) -> bool:
         """Whether it has changed. It is opened anew for each look, since it may have been made or replaced."""
         with closing(self._new_session()) as look:
-            state = None
+            state: object = look.location and (look.store.id, look.store.operations.last_id())
             if look.folder:
                 # A copy has the same id, and may have as many operations, so the database file counts too.
                 file = os.stat(look.folder / DATABASE_NAME)
-                state = look.folder, file.st_ino, file.st_ctime_ns, look.store.id, look.store.operations.last_id()
+                state = look.folder, file.st_ino, file.st_ctime_ns, state
         if state == self._store_state:
             return False
         self._session.close()
@@ -145,7 +147,9 @@ class _Watch:
         return True
 
     def _new_session(self) -> Session:
-        store = self._store.resolve() if self._store and is_store(self._store) else None
+        store = self._store
+        if isinstance(store, Path):
+            store = store.resolve() if is_store(store) else None
         return Session(store, self._like.user, self._like.now, self._like.token_abilities)
 
 

@@ -12,6 +12,7 @@ from ..package.compile import Package
 from ..package.file_tree import FileTree, Source
 from ..state.cursors import CursorMove, move_cursor, require_cursor
 from ..state.session import Session
+from .ahead import upload_ahead
 from .publication import publish
 from .receipt import DraftReport, Receipt, draft_report, receipt_of
 from .terms import ShardTerms, follow_terms
@@ -28,6 +29,7 @@ def draft(
         return draft_report(_move_cursor_only(session, cursor))
     prepared = checked(session, source, expect, options)
     session.caller().require_author()
+    upload_ahead(session, prepared.package)
     with session.transaction("draft", creating=True) as operation:
         follow_cursor(session, operation, cursor)
         comparison = Comparison(session, prepared.package, options.replace_checker)
@@ -37,6 +39,7 @@ def draft(
 
 
 def publish_shard(session: Session, package: Package, cursor: CursorMove | None, terms: ShardTerms | None) -> Receipt:
+    upload_ahead(session, package)
     with session.transaction("draft") as operation:
         follow_cursor(session, operation, cursor)
         comparison = Comparison(session, package, terms.replace_checker if terms else False)

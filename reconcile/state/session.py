@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from ...cas.errors import TfpCasError
+from ...cas.location import Location
 from ...cas.operations import Operation
 from ...cas.store import Store, is_store
 from ..model.clock import Clock
 from ..model.progress import Progress
 from ..model.records import Ability
-from .caller import CHECKED_LIVE, LOCAL_ABILITIES, LOCAL_USER, Caller, checked_user_name
+from .caller import CHECKED_LIVE, GUEST, LOCAL_ABILITIES, LOCAL_USER, Caller, checked_user_name
 from .kinds import KnownRecords
 from .tables import Tables
 
@@ -22,15 +23,15 @@ class Session:
 
     def __init__(
         self,
-        folder: Path | None,
+        location: Location | None,
         user: str,
         now: datetime | None = None,
         token_abilities: Collection[Ability] | None = None,
         progress: Progress | None = None,
     ) -> None:
-        """With no `folder`, the store is an empty one in memory. A user with `token_abilities` has signed in."""
-        self.folder = folder and folder.absolute()
-        self.user = checked_user_name(user)
+        """With no `location`, the store is an empty one in memory. A user with `token_abilities` has signed in."""
+        self.location = location.absolute() if isinstance(location, Path) else location
+        self.user = user if user == GUEST else checked_user_name(user)
         self.now = now
         self.token_abilities = token_abilities
         self.progress = progress
@@ -42,20 +43,37 @@ class Session:
 
     @cached_property
     def store(self) -> Store:
-        return Store.open(self.folder, KnownRecords()) if self.folder else Store.empty()
+        return Store.open(self.location, KnownRecords()) if self.location else Store.empty()
 
     @cached_property
     def tables(self) -> Tables:
         return Tables(self.store)
 
     @property
+    def folder(self) -> Path | None:
+        """The store's folder, if that is where it is kept. To open the same store again, use `location`."""
+        return self.location if isinstance(self.location, Path) else None
+
+    @property
     def has_store(self) -> bool:
-        return self.folder is not None and is_store(self.folder)
+        if self.location is None or isinstance(self.location, Path):
+            return self.location is not None and is_store(self.location)
+        # Looking takes a connection, which is then kept.
+        if not self._is_open and (store := Store.find(self.location, KnownRecords())):
+            self.store = store
+        return self._is_open
 
     @property
     def store_name(self) -> str | None:
-        """As reports give it. A folder's name need not be UTF-8, but JSON must."""
-        return str(self.folder).encode(errors="backslashreplace").decode() if self.has_store else None
+        """As reports give it, with no password. A database is named only once it has been reached."""
+        if self.location is None or not (self.has_store if self.folder else self._is_open):
+            return None
+        # A folder's name need not be UTF-8, but JSON must.
+        return str(self.location).encode(errors="backslashreplace").decode()
+
+    @property
+    def _is_open(self) -> bool:
+        return "store" in self.__dict__
 
     @property
     def cache_folder(self) -> Path | None:
@@ -77,10 +95,13 @@ class Session:
         return Caller(self.user, abilities & CHECKED_LIVE.union(self.token_abilities), has_token=True)
 
     def create_store(self) -> None:
-        if self.folder and Store.create(self.folder):
+        if self.location and not self.has_store and Store.create(self.location):
+            _ = self.store
             self.created_store = True
 
     def require_writable(self) -> None:
+        if self.user == GUEST:
+            raise TfpCasError("forbidden", "Sign in to do that.")
         if self.read_only:
             raise TfpCasError("forbidden", "This token may only read. Use one whose scope includes `contribute`.")
 
@@ -93,5 +114,5 @@ class Session:
             yield operation
 
     def close(self) -> None:
-        if "store" in self.__dict__:
+        if self._is_open:
             self.store.close()

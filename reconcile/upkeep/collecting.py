@@ -28,7 +28,10 @@ class Removed(Struct):
 
 
 class GcReport(Report):
-    """In a dry run `removed` is what would go. `freed_bytes` is what the disk got back, in whole pages and files."""
+    """In a dry run `removed` is what would go. `freed_bytes` is what the disk got back, in whole pages and files.
+
+    For a store in PostgreSQL it is the size of what was removed.
+    """
 
     dry_run: bool
     removed: list[Removed]
@@ -58,7 +61,10 @@ def gc(session: Session, *, dry_run: bool) -> GcReport:
             operation.details["expired_uploads"] = len(expired)
         garbage.remove_files()
         shrink(store)
-        report.freed_bytes = max(0, size_before - size_on_disk([store.folder]))
+        if store.location == store.folder:
+            report.freed_bytes = max(0, size_before - size_on_disk([store.folder]))
+        else:
+            report.freed_bytes = sum(each.size_bytes for each in report.removed)
     return report
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
 
 from ...cas import fork as copying
+from ...cas.location import Location
 from ...cas.store import Store
 from ..model.reports import Report
 from ..state.access import Access
@@ -22,7 +22,7 @@ class ForkReport(Report):
     object_bytes: int
 
 
-def fork_store(session: Session, destination: Path, restore_files: Callable[[Store], None]) -> ForkReport:
+def fork_store(session: Session, destination: Location, restore_files: Callable[[Store], None]) -> ForkReport:
     """`restore_files` writes the files that a store keeps as readable copies of its refs."""
     Access(session).require_whole_store("fork the store")
     fork(session, destination)
@@ -34,6 +34,6 @@ def fork_store(session: Session, destination: Path, restore_files: Callable[[Sto
         )
 
 
-def fork(session: Session, destination: Path) -> None:
+def fork(session: Session, destination: Location) -> None:
     """Only makes the copy. It checks no permission, so the caller must not hand the copy to a user."""
     copying.fork(session.store, destination, without_kinds=[name for name, kind in KINDS.items() if not kind.is_forked])

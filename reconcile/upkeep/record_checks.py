@@ -101,7 +101,9 @@ class RecordChecks:
 
     def _look_for_objects(self, addresses: Collection[str], *, public: bool) -> None:
         found = self._store.objects.locate(addresses)
-        for address in addresses:
+        # A clone lacks sealed bytes on purpose, and has a record of each that it lacks.
+        withheld = () if public else self._store.refs("withheld", bool).existing(set(addresses) - found.keys())
+        for address in set(addresses).difference(withheld):
             if (stored := found.get(address)) is None:
                 self._audit.add("missing_object", address, "It is needed, and the store cannot find it.")
             elif public and not stored.public:

@@ -51,8 +51,11 @@ class _Tally:
             self._progress(self._doing, self.done, max(self.done, self._total()))
 
 
-def fsck(session: Session, *, repair: bool = False) -> FsckReport:
+def fsck(session: Session, *, repair: bool = False, claim_objects: bool = False) -> FsckReport:
     _require_permission(session)
+    if claim_objects:
+        with session.store.locked():
+            session.store.objects.large.claim()
     report = _check(session)
     if repair and report.errors:
         from ...cas.repair import repair as repair_store

@@ -2,14 +2,16 @@ from contextlib import closing
 
 import pytest
 
+from tfp_cas.cas.location import location_of
 from tfp_cas.cas.store import Store
 
 
-@pytest.fixture(params=["folder"])
+@pytest.fixture(params=["folder", "database", "database_and_s3"])
 def connect(request, store):
     """Opens one store again and again. Each kind of backend is a parameter here, and so gets all of these tests."""
-    Store.create(store)
-    return lambda: Store.open(store)
+    location = store if request.param == "folder" else location_of(request.getfixturevalue(request.param))
+    Store.create(location)
+    return lambda: Store.open(location)
 
 
 @pytest.fixture

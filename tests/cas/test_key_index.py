@@ -10,7 +10,8 @@ LARGEST_KEY = 16**KEY_DIGITS - 1
 @pytest.mark.parametrize("batch", [997, 140_000])
 def test_each_id_is_found_once_wherever_merges_have_put_it(cas, writing, batch):
     index, generator = KeyIndex(cas.index, cas.tallies, "trial"), random.Random(batch)
-    cas.index.connection.executescript(schema("trial"))
+    for statement in schema("trial").split(";")[:-1]:
+        cas.index.rows(statement)
     entries = [(generator.randint(0, LARGEST_KEY), number) for number in range(1, 140_001)]
     # The ends of the key space, each shared by early and late ids.
     for number in range(1, len(entries), 3000):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from msgspec import to_builtins
 
 from support.packages import address
-from support.raw_store import damage, file_of, files_in, large, sql
+from support.raw_store import damage, files_in, large, large_addresses, sql
 from support.running import refused
 from tfp_cas.cas.blob import PACKED_MAX_BYTES, Blob, blob_of
 from tfp_cas.cas.trees import read_tree, tree_of
@@ -29,7 +29,7 @@ def test_bytes_come_back_and_are_stored_once(cas, writing, size):
     assert cas.objects.read(address(data)) == data
     assert [(each.address, each.size) for each in cas.objects.scan()] == [(address(data), size)]
     assert (cas.counters.totals()["objects"], cas.counters.totals()["object_bytes"]) == (1, size)
-    assert file_of(cas.folder, address(data)).exists() == (size > PACKED_MAX_BYTES)
+    assert (address(data) in large_addresses(cas.location)) == (size > PACKED_MAX_BYTES)
 
 
 def test_an_address_that_shares_a_prefix_is_another_address(cas, writing):
@@ -43,7 +43,7 @@ def test_an_address_that_shares_a_prefix_is_another_address(cas, writing):
 def test_damaged_bytes_are_refused_until_they_are_put_again(cas, writing, data):
     with writing():
         cas.objects.put([blob_of(data)])
-    damage(cas.folder, address(data))
+    damage(cas.location, address(data))
     with refused("corrupt_object") as caught:
         cas.objects.open(address(data))
     assert address(data) in caught.value.message
@@ -57,7 +57,7 @@ def test_reading_many_checks_each(cas, writing):
         cas.objects.put(map(blob_of, [b"one", b"two", large("three")]))
     wanted = [address(each) for each in (b"one", b"two", large("three"), b"absent")]
     assert cas.objects.read_small(wanted) == {wanted[0]: b"one", wanted[1]: b"two"}
-    damage(cas.folder, wanted[1])
+    damage(cas.location, wanted[1])
     with refused("corrupt_object"):
         cas.objects.read_small(wanted)
 
@@ -68,7 +68,7 @@ def test_once_public_always_public(cas, writing, data):
         with writing():
             cas.objects.put([blob_of(data)], public=public)
         assert cas.objects.find([address(data)])[address(data)].public == expected
-    damage(cas.folder, address(data))
+    damage(cas.location, address(data))
     with writing():
         cas.objects.put([blob_of(data)])
     assert cas.objects.find([address(data)])[address(data)].public
@@ -81,8 +81,8 @@ def test_bytes_that_changed_since_they_were_hashed_are_not_stored(cas, writing, 
     with refused("io_error") as caught, writing():
         cas.objects.put([Blob(address(data), len(data), "data.bin")], lambda _: BytesIO(edit(data)))
     assert "data.bin changed" in caught.value.message
-    assert sql(cas.folder, "SELECT * FROM objects") == []
-    assert files_in(cas.folder / "objects") == files_in(cas.scratch) == {}
+    assert sql(cas.location, "SELECT * FROM objects") == []
+    assert (large_addresses(cas.location), files_in(cas.scratch)) == (set(), {})
 
 
 def test_an_id_that_is_used_again_finds_only_its_new_object(cas, writing):

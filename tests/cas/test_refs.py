@@ -71,7 +71,7 @@ def test_a_scan_sees_one_moment_and_blocks_no_writer(cas, numbers, writing, monk
     scan = numbers.scan()
     first = next(scan)
     monkeypatch.setenv("TFP_CAS_LOCK_TIMEOUT", "0")
-    with closing(Store.open(cas.folder)) as other, other.transaction("test", "local", "") as operation:
+    with closing(Store.open(cas.location)) as other, other.transaction("test", "local", "") as operation:
         theirs = other.refs("number", int)
         theirs.swap(operation, [Swap(names[-1], theirs.get(names[-1]), 1), Swap("later", None, 1)])
     assert [(each.name, each.value) for each in (first, *scan)] == [(name, 0) for name in names]
@@ -100,11 +100,12 @@ def test_versions_are_found_by_their_tags(numbers, writing):
 def test_a_damaged_ref_is_never_served(cas, numbers, put, change):
     for name, value in [("a", 1), ("b", 2), ("a", 3)]:
         put(name, value)
-    sql(cas.folder, change)
+    sql(cas.location, change)
     with refused("corrupt_object"):
         list(numbers.history(numbers.get("a")))
 
 
+@pytest.mark.parametrize("connect", ["folder"], indirect=True)
 def test_a_transaction_that_sqlite_undid_cannot_go_on(cas, numbers, writing):
     cas.index.rows("PRAGMA max_page_count = 30")
     with refused("io_error"), writing() as operation:

@@ -11,6 +11,13 @@ from tfp_cas.cas.blob import blob_of
 from tfp_cas.cas.store import FORMAT_VERSION, Store
 
 
+@pytest.fixture
+def connect(store):
+    """These tests are of a store in a folder. test_postgres.py has the other kind's."""
+    Store.create(store)
+    return lambda: Store.open(store)
+
+
 def test_a_new_store_is_private_ignored_by_git_and_made_once(tmp_path):
     folder = tmp_path / "a b" / "100% #1?"
     assert (Store.create(folder), Store.create(folder)) == (True, False)

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections import Counter
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, settings
@@ -12,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from support.model import LABELS, Draft, Model, Package, Refused, Upload
 from support.packages import address
-from support.raw_store import addresses, damage, files_in, real_clock_moved
+from support.raw_store import addresses, damage, large_addresses, real_clock_moved, sql
 from support.run_length import IS_LONG, report
 from tfp_cas.reconcile import CursorMove, Registry, TfpCasError
 
@@ -43,16 +44,19 @@ def outcome(action):
 
 
 class StoreAndModel(RuleBasedStateMachine):
-    steps = Counter()
-
-    def __init__(self):
+    def __init__(self, steps, new_stores):
+        """Each of `new_stores` gives an empty place for a store, or None for a folder. Forks take them in turn."""
         super().__init__()
+        self.steps, self._new_stores = steps, cycle(new_stores)
         self.folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
-        self.store, self.model, self.plan_hashes = self.folder / "store", Model(), {}
+        self.store, self.model, self.plan_hashes = self.new_store(), Model(), {}
         with Registry.open(self.store) as registry:
             for name in USERS:
                 registry.grant(name, "author")
                 self.model.abilities[name] = {"author"}
+
+    def new_store(self):
+        return next(self._new_stores)() or Path(tempfile.mkdtemp(dir=self.folder))
 
     def teardown(self):
         shutil.rmtree(self.folder)
@@ -170,13 +174,16 @@ class StoreAndModel(RuleBasedStateMachine):
             freed = set().union(*(self.model.uploads.pop(name).package.addresses() for name in expired))
             # Checker scripts are left to the invariant: whether one is needed depends on what was published.
             assert (freed - self.needed() - {address("print('checked')\n")}).isdisjoint(addresses(self.store))
-            assert {f"sha256:{each}" for each in files_in(self.store / "objects").values()} <= addresses(self.store)
+            assert large_addresses(self.store) <= addresses(self.store)
 
     @rule()
     def move_to_a_fork(self):
         with self.acting() as registry:
-            fork = Path(registry.fork(tempfile.mkdtemp(dir=self.folder)).fork)
-        shutil.rmtree(self.store)
+            registry.fork(fork := self.new_store())
+        if isinstance(self.store, Path):
+            shutil.rmtree(self.store)
+        else:
+            sql(self.store, "DROP SCHEMA tfp_cas CASCADE")
         self.store = fork
         self.steps["fork"] += 1
 
@@ -236,14 +243,17 @@ class StoreAndModel(RuleBasedStateMachine):
                         assert found in ("not_found", LABELS[name])
 
 
-def test_a_store_agrees_with_its_model(capsys):
+def test_a_store_agrees_with_its_model(either_store, request, capsys):
+    steps, new_stores = Counter(), [lambda: None]
+    if not isinstance(either_store, Path):
+        # One fork in three passes through a folder.
+        new_stores = [request.getfixturevalue("new_database")] * 2 + new_stores
     size = settings(
         max_examples=320 if IS_LONG else 14,
         stateful_step_count=50,
         phases=list(Phase) if IS_LONG else [Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(StoreAndModel, settings=size)
-    steps = StoreAndModel.steps
+    run_state_machine_as_test(lambda: StoreAndModel(steps, new_stores), settings=size)
     assert steps.total() >= (10_000 if IS_LONG else 300)
     report(capsys, f"model: {steps.total()} steps, {dict(sorted(steps.items()))}")

@@ -3,6 +3,9 @@
 import multiprocessing
 import random
 from collections import Counter
+from pathlib import Path
+
+import pytest
 
 from support.packages import campaign, problem, reviewed
 from support.raw_store import large, real_clock_moved
@@ -98,7 +101,10 @@ def at_once(start, function, *arguments):
     return function(*arguments)
 
 
-def test_no_update_is_lost_and_no_number_is_skipped(store, capsys):
+# Not S3, whose client cannot be used in a forked process. test_team_faults.py races gc and a writer there.
+@pytest.mark.parametrize("kind", ["store", "database"])
+def test_no_update_is_lost_and_no_number_is_skipped(kind, request, capsys):
+    store = request.getfixturevalue(kind)
     bystanders, context = [collect, read, check, fork], multiprocessing.get_context("fork")
     with context.Manager() as manager, context.Pool(WRITERS + len(bystanders)) as pool:
         start, finished = manager.Barrier(WRITERS + len(bystanders)), manager.Event()
@@ -117,5 +123,6 @@ def test_no_update_is_lost_and_no_number_is_skipped(store, capsys):
             assert registry.show(f"{slug}@{number}").revision.statement_md == text
         assert registry.cursor("count") == WRITERS * len(range(1, ROUNDS, 3))
         assert registry.fsck().errors == []
-    assert [path.name for path in (store / "locks").iterdir()] == ["gate"]
+    if isinstance(store, Path):
+        assert [path.name for path in (store / "locks").iterdir()] == ["gate"]
     report(capsys, f"race: {WRITERS} writers made {len(acknowledged)} revisions, beside {turns}")
