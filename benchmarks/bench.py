@@ -60,8 +60,9 @@ def memory(work: str, megabytes: float, target: float) -> Figure:
 
 
 class Bench:
-    def __init__(self, folder: Path, rounds: int) -> None:
-        self.folder, self.rounds = folder, rounds
+    def __init__(self, folder: Path, rounds: int, earlier: Path | None) -> None:
+        """`earlier` is the tfp-cas program of an earlier release."""
+        self.folder, self.rounds, self.earlier = folder, rounds, earlier
         self.python, self.tfp_cas = folder / "env/bin/python", folder / "env/bin/tfp-cas"
         hidden = ("TFP_CAS_", "PYTHON", "GIT_")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
@@ -83,11 +84,14 @@ class Bench:
         shutil.rmtree(self.folder / name, ignore_errors=True)
         return self.folder / name
 
-    def run(self, *command: object, cwd: Path | None = None) -> Timing:
+    def run(self, *command: object, cwd: Path | None = None, keep_output: bool = True) -> Timing:
+        """A child's peak memory counts this process's too, so a long output must not be kept."""
         started = time.perf_counter()
         with self.start(*command, cwd=cwd) as process:
             assert process.stdout
-            output = process.stdout.read()
+            output = b""
+            while chunk := process.stdout.read(1 << 20):
+                output = output + chunk if keep_output else chunk
             _, status, usage = os.wait4(process.pid, 0)
             seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
         if process.returncode:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from bench import REPOSITORY, Bench
@@ -153,6 +154,20 @@ def standard(bench: Bench, count: int = 10_000, blob_kib: int = 0) -> Path:
             _write(folder, plain(count, blob_kib << 10))
 
     return _once(bench.folder / f"standard-{count}-{blob_kib}", make)
+
+
+def root_skill(package: Path) -> Path:
+    return next(package.glob("skills/*/SKILL.md"))
+
+
+@contextmanager
+def edited(file: Path) -> Iterator[None]:
+    original = file.read_bytes()
+    file.write_bytes(original + b"More.\n")
+    try:
+        yield
+    finally:
+        file.write_bytes(original)
 
 
 def _once(folder: Path, make: Callable[[Path], None]) -> Path:

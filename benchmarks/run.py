@@ -9,13 +9,18 @@ import report
 from bench import Bench
 from rows import growth
 from rows.checking import fixtures
-from rows.comparing import unchanged
+from rows.comparing import against_earlier, unchanged
 from rows.ingesting import ingest
-from rows.million import million
+from rows.large_folders import folder_of_a_million, large_folder
+from rows.million import batches, million
 from rows.publishing import first_draft, large_blobs
-from rows.serving import remote
+from rows.searching import search
+from rows.serving import large_archives, remote
+from rows.solving import solving
 
-RACES = {race.__name__: race for race in (first_draft, unchanged, large_blobs, remote, fixtures, ingest, million)}
+_TARGETS = (first_draft, unchanged, against_earlier, large_blobs, remote, large_archives, fixtures)
+_TARGETS += (large_folder, batches, million, ingest, search, solving)
+RACES = {race.__name__: race for race in (*_TARGETS, folder_of_a_million)}
 TABLES = ("targets", "commands", "shapes")
 
 
@@ -27,12 +32,12 @@ def shown(rows: Iterable[list[str]]) -> list[list[str]]:
     return kept
 
 
-def run(bench: Bench, name: str) -> None:
+def run(bench: Bench, name: str, with_huge_folder: bool) -> None:
     if name in RACES:
         shown(map(report.row_of, RACES[name](bench)))
     elif name == "targets":
         figures, rows = [], []
-        for race in RACES.values():
+        for race in RACES.values() if with_huge_folder else _TARGETS:
             figures += race(bench)
             rows += shown(map(report.row_of, figures[len(rows) :]))
         report.record(name, ["work", "tfp-cas; the peer", "result", "target", "met"], rows)
@@ -48,12 +53,14 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", help=f"tables ({', '.join(TABLES)}), or races: {', '.join(RACES)}")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--scratch", type=Path, help="keep the inputs here, to use them again")
+    parser.add_argument("--earlier", type=Path, help="the tfp-cas program of the last release, to compare with")
+    parser.add_argument("--huge", action="store_true", help="add a folder of a million Problems: it needs 30 GB")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - {*RACES, *TABLES}:
         parser.error(f"no such part: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as temporary:
-        scratch = Bench((arguments.scratch or Path(temporary)).absolute(), arguments.rounds)
+        scratch = Bench((arguments.scratch or Path(temporary)).absolute(), arguments.rounds, arguments.earlier)
         scratch.folder.mkdir(exist_ok=True)
         scratch.install()
         for part in arguments.parts or TABLES:
-            run(scratch, part)
+            run(scratch, part, arguments.huge)

@@ -20,7 +20,7 @@ tools = Tools()
 @tools.add("reads", compiles=True)
 def lint_package(call: Call, path: PackagePath, include_plan: bool = False) -> Report:
     """Check a package's files, with no regard to the store. Gives every error with its file and its cure."""
-    report = call.registry.lint(path)
+    report = call.registry.lint(path, lazy_plan=not include_plan)
     report.plan = report.plan if include_plan else None
     return report
 

@@ -1,4 +1,4 @@
-"""A million Problems, and short commands on the store that they make."""
+"""Problems in batches, up to a million, and short commands on the store that they make."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -8,18 +8,29 @@ from bench import PROGRAMS, Bench, Figure, Timing, duration, faster, memory, wit
 _BATCHES = 1000
 
 
-def million(bench: Bench) -> Iterator[Figure]:
-    def batches(contender: str, store: str, how_many: int) -> Timing:
-        return bench.run(bench.python, PROGRAMS / "batches.py", contender, bench.settled(store), how_many)
+def _in_batches(bench: Bench, contender: str, store: str, how_many: int) -> Timing:
+    return bench.run(bench.python, PROGRAMS / "batches.py", contender, bench.settled(store), how_many)
 
+
+def batches(bench: Bench) -> Iterator[Figure]:
+    ours, packs = bench.in_turns(
+        lambda: _in_batches(bench, "tfp-cas", "store", 100),
+        lambda: _in_batches(bench, "disk-objectstore", "packs", 100),
+        rounds=min(bench.rounds, 3),
+    )
+    yield faster("100,000 Problems in batches of 1,000", ours.seconds, "disk-objectstore", packs.seconds, 2)
+
+
+def million(bench: Bench) -> Iterator[Figure]:
     work = "1,000,000 Problems in batches of 1,000"
-    packs, ours = batches("disk-objectstore", "packs", _BATCHES), batches("tfp-cas", "large", _BATCHES)
+    packs = _in_batches(bench, "disk-objectstore", "packs", _BATCHES)
+    ours = _in_batches(bench, "tfp-cas", "large", _BATCHES)
     seconds = list(map(float, ours.output.split()))
     first, last = sum(seconds[: _BATCHES // 10]), sum(seconds[-_BATCHES // 10 :])
-    yield faster(work, ours.seconds, "disk-objectstore", packs.seconds, 2)
+    yield faster(work, ours.seconds, "disk-objectstore", packs.seconds, 3)
     yield within("the last tenth of those", last, "the first tenth", first, 1.5)
     yield memory(work, ours.megabytes, 300)
-    batches("tfp-cas", "small", 1)
+    _in_batches(bench, "tfp-cas", "small", 1)
     yield from _short_commands(bench)
 
 

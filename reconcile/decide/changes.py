@@ -1,5 +1,6 @@
 """The fields in which two states of a Problem differ."""
 
+import sys
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -27,6 +28,7 @@ TASK_FIELDS: dict[Field, str] = {
     "reference_inputs": "bindings",
     "sealing": "sealing",
 }
+_INHERITED = ("skills", "verifier_contract")
 METADATA_FIELDS: tuple[Field, ...] = ("title", "summary", "priority_weight")
 
 
@@ -49,7 +51,16 @@ class Change(Struct, omit_defaults=True, gc=False):
 
 def task_changes(before: Task, after: Task) -> list[Change]:
     pairs = ((field, getattr(before, name), getattr(after, name)) for field, name in TASK_FIELDS.items())
-    return [Change(field, True, old, new) for field, old, new in pairs if old != new]
+    return [
+        Change(field, True, _shared(old), _shared(new)) if field in _INHERITED else Change(field, True, old, new)
+        for field, old, new in pairs
+        if old != new
+    ]
+
+
+def _shared(ids: list[str] | str | None) -> list[str] | str | None:
+    """An edit to a Campaign's root gives every Problem the same change, so they all use one copy of each id."""
+    return list(map(sys.intern, ids)) if isinstance(ids, list) else ids and sys.intern(ids)
 
 
 def metadata_changes(before: Metadata, after: Metadata) -> list[Change]:

@@ -64,7 +64,7 @@ class Task(Struct, gc=False):
     verifier_contract: str | None
 
 
-_encode = msgspec.json.Encoder().encode
+_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder(Task).decode
 
 
 def encode_task(task: Task) -> bytes:
@@ -74,7 +74,7 @@ def encode_task(task: Task) -> bytes:
 
 
 def decode_task(encoded: bytes | msgspec.Raw) -> Task:
-    return msgspec.json.decode(encoded, type=Task)
+    return _decode(encoded)
 
 
 def fingerprint_of(encoded_task: bytes) -> str:

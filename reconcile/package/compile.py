@@ -58,9 +58,12 @@ class Package:
         self._problem_notes: list[Finding] = []
         # Plain Problems that the selection leaves out have no bearing on the rest, so they are not here.
         self._unselected = new_spool()
-        self.problems = ProblemList(self._selected(results, Selection(select)))
+        self._hold(ProblemList(self._selected(results, Selection(select))))
+
+    def _hold(self, problems: ProblemList) -> None:
+        self.problems = problems
         self.mechanisms: dict[str, Mechanism] = {}
-        for mechanism in chain(root.mechanisms.own, _own_mechanisms(self.problems.special)):
+        for mechanism in chain(self.root.mechanisms.own, _own_mechanisms(problems.special)):
             self.mechanisms.setdefault(mechanism.id, mechanism)
 
     def _selected(self, results: Iterable[CompileResult], selection: Selection) -> Iterator[CompiledProblem]:
@@ -82,8 +85,8 @@ class Package:
 
     def part(self, problems: Iterable[CompiledProblem], tree: FileTree | None = None) -> "Package":
         """A package of this root and Problems that have already been checked. It reads and checks nothing again."""
-        results = (CompileResult(each.folder, each.slug, each, [], []) for each in problems)
-        part = Package(tree or self.tree, self.root, results)
+        part = Package(tree or self.tree, self.root, ())
+        part._hold(problems if isinstance(problems, ProblemList) else ProblemList(problems))
         part.errors, part.notes, part._unselected = [], [], self._unselected
         return part
 

@@ -1,6 +1,8 @@
 """A package's compiled Problems."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
+from copy import copy
 from itertools import islice
 from operator import gt
 
@@ -35,6 +37,14 @@ class ProblemList(Spool[CompiledProblem]):
     def special(self) -> Spool[CompiledProblem]:
         """Those that seal files, pin ids or have mechanisms of their own."""
         return self.pick(self.special_indexes)
+
+    def run(self, start: int, stop: int) -> "ProblemList":
+        """The Problems from one index up to another. It reads none of them."""
+        run, special = copy(self), self.special_indexes
+        run._entries, run.slugs = self._entries[start:stop], self.slugs[start:stop]
+        within = special[bisect_left(special, start) : bisect_left(special, stop)]
+        run.special_indexes = [index - start for index in within]
+        return run
 
 
 def new_spool() -> Spool[CompiledProblem]:

@@ -8,6 +8,7 @@ from ...cas.blob import Blob
 from ...cas.errors import TfpCasError
 from .compile import Package
 from .compiled import CompiledProblem
+from .problem_list import ProblemList
 
 # The server's limit, less room for a ZIP's own headers.
 _ZIPPED_MAX_BYTES = 60 << 20
@@ -29,16 +30,16 @@ def ceilings_of(problems: int | None, zipped_bytes: int | None) -> Ceilings:
     return Ceilings(problems or usual.problems, min(zipped_bytes or usual.zipped_bytes, _ZIPPED_MAX_BYTES))
 
 
-def cut(package: Package, ceilings: Ceilings, zipped_size: ZippedSize) -> Iterator[list[CompiledProblem]]:
+def cut(package: Package, ceilings: Ceilings, zipped_size: ZippedSize) -> Iterator[ProblemList]:
     """Each shard's Problems. `zipped_size` is asked only where the plain sizes pass the ceiling on zipped bytes."""
     problems, root, start = package.problems, package.root.files, 0
     if not problems:
-        yield []
+        yield problems
     while start < len(problems):
         # A Problem has two files at the least, which bounds the work when the ceiling on Problems is huge.
-        run = problems[start : start + min(ceilings.problems, ceilings.files // 2)]
+        run = problems.run(start, start + min(ceilings.problems, ceilings.files // 2))
         if not _plainly_fits(root, run, ceilings):
-            run = run[: _how_many_fit(root, run, ceilings, zipped_size)]
+            run = run.run(0, _how_many_fit(root, run, ceilings, zipped_size))
         yield run
         start += len(run)
 

@@ -8,12 +8,13 @@ from ..package.compile import Package
 
 def pins_of_later_shards(whole: Package, shard_slugs: Sequence[Sequence[str]], unstored: Set[str]) -> list[Finding]:
     """An error for each pin of a mechanism that the store lacks, and that only a later shard authors."""
-    problems = {problem.slug: problem for problem in whole.problems}
+    problems = {problem.slug: problem for problem in whole.problems.special}
     unsent, errors = set(unstored), []
     authored = whole.root.mechanisms.own
     for slugs in shard_slugs if unsent else ():
-        authored = authored + [each for slug in slugs for each in problems[slug].mechanisms]
-        pins = [pin for each in authored for pin in each.pins] + [pin for slug in slugs for pin in problems[slug].pins]
+        special = [problems[slug] for slug in slugs if slug in problems]
+        authored = authored + [each for problem in special for each in problem.mechanisms]
+        pins = [pin for each in authored for pin in each.pins] + [pin for each in special for pin in each.pins]
         unsent.difference_update(each.id for each in authored)
         for pin in pins:
             if pin.id in unsent:

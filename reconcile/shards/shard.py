@@ -15,8 +15,8 @@ from ..package.zipped_sizes import MeasuredSizes
 class Shard:
     def __init__(self, number: int, whole: Package, problems: Sequence[CompiledProblem]) -> None:
         self.number, self.id = number, f"shard-{number}"
-        self.slugs = [problem.slug for problem in problems]
         self.package = whole.part(problems)
+        self.slugs = self.package.problems.slugs
 
     @property
     def files(self) -> dict[str, Blob]:

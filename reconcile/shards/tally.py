@@ -1,5 +1,6 @@
 """Add the shards' results up to one report."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -94,17 +95,17 @@ class Tally:
     def _warnings_across_shards(self, of_shards: list[PlanWarning]) -> list[PlanWarning]:
         """For a server that saw one shard at a time, and so compared new tasks with some that later shards revised."""
         actions = {each.slug: each.action for each in self._problems}
-        problems = {problem.slug: problem for problem in self._package.problems}
+        problems = self._package.problems
         told = [each for each in of_shards if each.code == POSSIBLE_DUPLICATE]
         holders = {
-            problems[each.slug].fingerprint: each.of
+            problems[bisect_left(problems.slugs, each.slug)].fingerprint: each.of
             for each in reversed(told)
-            if actions.get(each.of) not in ("create", "revise")
+            if each.slug in actions and actions.get(each.of) not in ("create", "revise")
         }
-        for problem in reversed(self._package.problems):
+        for problem in reversed(problems):
             if actions[problem.slug] in ("revise", "update"):
                 holders[problem.fingerprint] = problem.slug
-        created = [problem for slug, problem in problems.items() if actions[slug] == "create"]
+        created = (problem for problem in problems if actions[problem.slug] == "create")
         return duplicate_warnings(created, holders) + [each for each in of_shards if each.code != POSSIBLE_DUPLICATE]
 
     def _add(self, result: ShardResult, published_at: str, outcome: Receipt | Confirmation) -> ShardResult:
