@@ -14,7 +14,8 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[1]
 PROGRAMS = REPOSITORY / "benchmarks" / "programs"
 _PEERS = ("disk-objectstore==1.5.0",)
-_SYSTEM_PEERS = ("git", "restic")
+# Each program, and its Debian package.
+_SYSTEM_PEERS = {"git": "git", "restic": "restic", "rg": "ripgrep"}
 
 
 @dataclass
@@ -70,7 +71,7 @@ class Bench:
 
     def install(self) -> None:
         """As users get it: from a wheel, with the locked libraries and cached bytecode."""
-        if missing := [name for name in _SYSTEM_PEERS if not shutil.which(name)]:
+        if missing := [package for program, package in _SYSTEM_PEERS.items() if not shutil.which(program)]:
             subprocess.run(["apt-get", "update", "-qq"], check=True)
             subprocess.run(["apt-get", "install", "-y", "-qq", *missing], check=True)
         source, uv = self.fresh("source"), [sys.executable, "-m", "uv", "--quiet"]

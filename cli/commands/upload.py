@@ -20,4 +20,4 @@ def upload(
     replace_checker: ReplaceChecker = False,
 ) -> ValidationReport:
     """The upload keeps its own copy of the files."""
-    return cli.registry(source).upload(source, select=select or None, replace_checker=replace_checker)
+    return cli.registry(source).upload(source, select=select or None, replace_checker=replace_checker, lazy_plan=True)

@@ -17,4 +17,4 @@ def validate(
     upload_id: Annotated[str, typer.Argument(metavar="UPLOAD_ID")],
     replace_checker: ReplaceChecker = False,
 ) -> ValidationReport:
-    return cli.registry().validate(upload_id, replace_checker=replace_checker)
+    return cli.registry().validate(upload_id, replace_checker=replace_checker, lazy_plan=True)

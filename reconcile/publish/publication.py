@@ -18,6 +18,7 @@ from ..package.spool import in_pages
 from ..state.standalone import standalone_tags
 from ..state.tags import link_tag, task_tag
 from .accounting import MechanismSizes, receipt_for
+from .charging import charge_publication
 from .mechanisms import register_mechanisms
 from .receipt import PublishedProblem, Receipt, published_problem
 
@@ -42,6 +43,7 @@ def publish(comparison: Comparison, operation: Operation, hosted: HostedIds | No
     comparison.caller.require_author()
     session, package = comparison.session, comparison.package
     require_none_failed(session, package.mechanisms.values())
+    charge_publication(comparison, operation)
     register_mechanisms(session, operation, comparison.new_mechanisms, package.tree.open)
     if comparison.checkers:
         session.tables.implementations.swap(operation, list(comparison.checkers.choices.values()))
