@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from msgspec import Raw
 from msgspec.structs import replace
@@ -53,15 +53,30 @@ def compare_revisions(session: Session, before: str, after: str, view: View) -> 
 def compare_packages(session: Session, before: Source, after: Source, view: View) -> DiffReport:
     """What publishing `after` would do to a store that held only `before`."""
     names = _name(before, "before"), _name(after, "after")
-    return compare_trees(session, open_tree(before), open_tree(after), names, view)
+    old, new = (compiled(session, open_tree(each)) for each in (before, after))
+    return compare_compiled(session, old, new, names, view)
 
 
-def compare_trees(
-    session: Session, before: FileTree | None, after: FileTree | None, names: tuple[str, str], view: View
+def compiled(session: Session, tree: FileTree | None) -> Package:
+    """With no tree, a package that has no Problems."""
+    if tree:
+        return compile_package(tree, progress=session.progress)
+    nothing = MappingTree({})
+    return Package(nothing, compile_root(nothing), [])
+
+
+def compare_compiled(
+    session: Session, old: Package, new: Package, names: tuple[str, str], view: View, same: Container[str] = ()
 ) -> DiffReport:
-    """A side that is None has no package, and so no Problems."""
-    old, new = (compile_package(each, progress=session.progress) if each else _no_package() for each in (before, after))
-    olds, news = ({each.slug: each for each in _resolved(session, package)} for package in (old, new))
+    """`same` has the Problem folders that `old` leaves out because they are just as in `new`."""
+    olds, news, noops = {each.slug: each for each in _resolved(session, old)}, {}, set()
+    for problem in (resolved := _resolved(session, new)):
+        if problem.folder not in same:
+            news[problem.slug] = problem
+        elif problem.slug == view.problem:
+            olds[problem.slug] = news[problem.slug] = problem
+        else:
+            noops.add(problem.slug)
     report = DiffReport([], new.notes, comparison=Comparison("folders", *names))
     for name, package in zip(names, (old, new), strict=True):
         report.errors += [replace(error, file=f"{name}/{error.file}") for error in package.errors]
@@ -69,7 +84,7 @@ def compare_trees(
         report.fail(refusal(report.errors))
         return report
 
-    report.absent = sorted(olds.keys() - news.keys())
+    report.absent = sorted(olds.keys() - news.keys() - noops)
     report.comparison = Comparison("folders", *names, report.absent)
     explainer = Explainer(
         Side(session, old, olds.values()),
@@ -80,7 +95,8 @@ def compare_trees(
     explainer.explain_many(
         [(each.slug, each.changes, olds[each.slug], news[each.slug]) for each in entries if each.changes]
     )
-    campaign, changes = _campaign_entry(old, new), _checker_changes(old, new, news.values())
+    entries = sorted([*entries, *(ProblemEntry(slug, "noop") for slug in noops)], key=lambda entry: entry.slug)
+    campaign, changes = _campaign_entry(old, new), _checker_changes(old, new, resolved)
     added = [each for name, each in new.mechanisms.items() if name not in old.mechanisms]
     report.plan_hash, report.reconciliation = new.plan_hash, reconciliation_of(campaign, entries, added, changes)
     before_stages, after_stages = (authored_stages(each.mechanisms.values()) for each in (old, new))
@@ -99,11 +115,6 @@ def compare_trees(
             view.problem, olds[view.problem], news[view.problem], report.reconciliation.new_mechanisms
         )
     return view.narrow(report)
-
-
-def _no_package() -> Package:
-    nothing = MappingTree({})
-    return Package(nothing, compile_root(nothing), [])
 
 
 def _name(source: Source, otherwise: str) -> str:
@@ -143,9 +154,10 @@ def _campaign_entry(old: Package, new: Package) -> CampaignEntry | None:
 
 def _checker_changes(old: Package, new: Package, problems: Iterable[CompiledProblem]) -> list[CheckerChange]:
     before, after = (authored_stages(each.mechanisms.values()) for each in (old, new))
-    judged = Counter(contract_of(problem.task) for problem in problems)
+    replaced = sorted(contract for contract in before.keys() & after.keys() if before[contract] != after[contract])
+    judged = Counter(contract_of(problem.task) for problem in (problems if replaced else ()))
     return [
         change
-        for contract in sorted(before.keys() & after.keys())
+        for contract in replaced
         for change in stage_changes(contract, _OWNER.name, before[contract], after[contract], judged[contract], new)
     ]

@@ -18,21 +18,12 @@ class Deferred(Struct, gc=False):
 
 
 class DeferredTree(MappingTree):
-    def __init__(
-        self, files: Mapping[str, bytes | Deferred], special: Iterable[str] = (), empty_folder: str | None = None
-    ) -> None:
-        """`special` has the paths of symlinks and the like, which a package may not read.
-
-        `empty_folder` is there even if no file is in it.
-        """
+    def __init__(self, files: Mapping[str, bytes | Deferred], special: Iterable[str] = ()) -> None:
+        """`special` has the paths of symlinks and the like, which a package may not read."""
         super().__init__({path: each if isinstance(each, bytes) else b"" for path, each in files.items()})
         self._deferred = {normal_name(path)[0]: each for path, each in files.items() if isinstance(each, Deferred)}
         for path in special:
-            if "/." not in f"/{path}":
-                self._enter(normal_name(path)[0], Kind.SPECIAL)
-        if empty_folder:
-            self._enter(empty_folder, Kind.FOLDER)
-            self._folders.setdefault(f"{empty_folder}/", {})
+            self._enter(normal_name(path)[0], Kind.SPECIAL)
 
     def read(self, path: str, limit: int | None, *, whole: bool) -> Blob:
         if (deferred := self._deferred.get(path)) is None:

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from ...cas.errors import TfpCasError, usage_error
 from ..model.findings import quoted
-from ..package.file_tree import FileTree
+from ..package.compile import Package
+from ..package.file_tree import FileTree, normal_name
 from ..package.root import CAMPAIGN_FILE
 from ..package.sources import open_tree
 from ..state.session import Session
-from .comparing import compare_trees
+from .comparing import compare_compiled, compiled
 from .git_repository import GitRepository
 from .narrowing import View
 from .report import DiffReport
@@ -32,14 +33,38 @@ def diff_git(session: Session, folder: Path, commits: str, view: View) -> DiffRe
     if inside and repository.has(end or start, inside[1] + CAMPAIGN_FILE):
         cure = "Name the Campaign's folder, two levels up, and add --problem SLUG to see only this Problem."
         raise usage_error(f"{folder} is part of a Campaign folder, whose Skills and Contract it would lose. {cure}")
-    after: FileTree | None = repository.tree(end) if end else open_tree(folder) if folder.is_dir() else None
-    before: FileTree | None = repository.tree(start, beside_checkout=end is None and after is not None)
     names = f"the merge base {start[:12]}" if dots == "..." else first, second if dots else "the working folder"
-    before, after = _package(before), _package(after)
+    if end:
+        after = _package(repository.tree(end)) if repository.has(end, repository.prefix) else None
+    else:
+        after = _package(open_tree(folder)) if folder.is_dir() else None
+    new, before, same = compiled(session, after), None, set[str]()
+    if repository.has(start, repository.prefix):
+        changed = repository.changed(start, end) if after else set()
+        same = _same_folders(new, changed)
+        checked_out = (lambda path: path not in changed) if after and not end else None
+        before = _package(repository.tree(start, lambda path: _folder_of(path) not in same, checked_out))
     if before is None and after is None:
         cure = "Name the folder that holds problem.json or campaign.json."
         raise TfpCasError("not_found", f"Neither {names[0]} nor {names[1]} has a package in {folder}. {cure}")
-    return compare_trees(session, before, after, names, view)
+    return compare_compiled(session, compiled(session, before), new, names, view, same)
+
+
+def _same_folders(new: Package, changed: set[str]) -> set[str]:
+    """The Problem folders that must compile to the same on both sides, so that the earlier side can leave them out.
+
+    One that seals, pins or has mechanisms stays, since it bears on the other Problems of its side.
+    """
+    touched = set(map(_folder_of, changed))
+    if "" in touched or not new.root.is_campaign:
+        return set()
+    return {each.folder for each in new.problems if each.is_plain and each.folder not in touched}
+
+
+def _folder_of(path: str) -> str:
+    """The Problem folder that a Campaign's file is in, as a package spells it. It is empty for a file of the root."""
+    parts = path.split("/", 2)
+    return normal_name(f"problems/{parts[1]}/")[0] if len(parts) == 3 and parts[0] == "problems" else ""
 
 
 def _package(tree: FileTree | None) -> FileTree | None:

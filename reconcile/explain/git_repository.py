@@ -3,9 +3,9 @@
 import os
 import re
 import subprocess
-from contextlib import suppress
+from collections.abc import Callable
 from functools import partial
-from io import BytesIO
+from io import FileIO
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -25,8 +25,6 @@ class GitRepository:
     def __init__(self, folder: Path) -> None:
         self._folder = Path(os.path.realpath(folder))
         self._start = next(each for each in (self._folder, *self._folder.parents) if each.is_dir())
-        # The bytes of small blobs, which two commits mostly share.
-        self._blobs: dict[bytes, bytes] = {}
         try:
             above = os.fsdecode(self._git("rev-parse", "--show-prefix").removesuffix(b"\n"))
         except _GitFailed as error:
@@ -55,54 +53,46 @@ class GitRepository:
         """`path` starts at the top of the repository."""
         return not path or bool(self._git("ls-tree", "--full-tree", commit, "--", path.removesuffix("/")))
 
-    def tree(self, commit: str, *, beside_checkout: bool = False) -> DeferredTree | None:
-        """The folder at that commit, or None if it was not there.
+    def changed(self, start: str, end: str | None) -> set[str]:
+        """The folder's paths that differ between two commits or, with no `end`, between one and the checkout."""
+        if end:
+            trees = (f"{commit}:{self.prefix}" for commit in (start, end))
+            listed = self._git("diff", "--name-only", "--no-renames", "--no-relative", "-z", *trees, "--")
+        else:
+            listed = self._git("diff", "--name-only", "--no-renames", "--relative", "-z", start, "--", ".")
+            listed += self._git("ls-files", "--others", "-z")
+        return {os.fsdecode(name) for name in listed.split(b"\0") if name and b"/." not in b"/" + name}
 
-        A checkout can differ from its blobs, in line ends or through a filter. So `beside_checkout` takes from the
-        checkout each file that git calls unchanged.
+    def tree(
+        self, commit: str, wanted: Callable[[str], bool] = bool, checked_out: Callable[[str], bool] | None = None
+    ) -> DeferredTree:
+        """The folder's `wanted` paths at that commit. Those that are `checked_out` are read from the checkout.
+
+        That is for the files that git calls unchanged, whose blobs may still differ in line ends or through a filter.
         """
-        if not self.has(commit, self.prefix):
-            return None
-        entries, special = {}, []
+        files: dict[str, bytes | Deferred] = {}
+        small, special = {}, []
         for line in self._git("ls-tree", "--full-tree", "-rlz", f"{commit}:{self.prefix}").split(b"\0")[:-1]:
             facts, _, name = line.partition(b"\t")
-            mode, _, blob, digits = facts.split()
+            if b"/." in b"/" + name or not wanted(path := os.fsdecode(name)):
+                continue
+            mode, _, blob, size = facts.split()
             if mode not in _FILE_MODES:
-                special.append(os.fsdecode(name))
-            elif not digits.isdigit():
-                raise TfpCasError("io_error", f"git has no content for {quoted(os.fsdecode(name))}. Run `git fsck`.")
-            elif b"/." not in b"/" + name:
-                entries[os.fsdecode(name)] = blob, int(digits)
-        files: dict[str, bytes | Deferred] = {}
-        if beside_checkout:
-            files.update(self._checked_out(entries.keys() - self._changed_since(commit)))
-        entries = {path: each for path, each in entries.items() if path not in files}
-        self._fetch({blob for blob, size in entries.values() if size <= PACKED_MAX_BYTES} - self._blobs.keys())
-        for path, (blob, size) in entries.items():
-            if size > PACKED_MAX_BYTES:
-                files[path] = Deferred(size, partial(self._spooled, "cat-file", "blob", blob.decode()))
-            elif self._blobs[blob].startswith(_LFS_POINTER):
-                files[path] = self._filtered(commit, path, self._blobs[blob])
-            else:
-                files[path] = self._blobs[blob]
-        return DeferredTree(files, special)
-
-    def _changed_since(self, commit: str) -> set[str]:
-        listed = self._git("diff", "--name-only", "--no-renames", "--relative", "-z", commit, "--", ".")
-        return set(map(os.fsdecode, listed.split(b"\0")))
-
-    def _checked_out(self, paths: set[str]) -> dict[str, Deferred]:
-        found, root = {}, os.path.join(self._folder, "")
-        for path in paths:
+                special.append(path)
             # A sparse checkout lacks files that git calls unchanged.
-            with suppress(OSError):
-                found[path] = Deferred(os.stat(root + path).st_size, partial(_open_file, root + path))
-        return found
-
-    def _fetch(self, blobs: set[bytes]) -> None:
-        output = BytesIO(self._git("cat-file", "--batch", "--buffer", given=b"".join(each + b"\n" for each in blobs)))
-        while header := output.readline().split():
-            self._blobs[header[0]] = output.read(int(header[2]) + 1)[:-1]
+            elif checked_out and checked_out(path) and (file := self._folder / path).is_file():
+                files[path] = Deferred(file.stat().st_size, partial(FileIO, file))
+            elif not size.isdigit():
+                raise TfpCasError("io_error", f"git has no content for {quoted(path)}. Run `git fsck`.")
+            elif int(size) > PACKED_MAX_BYTES:
+                files[path] = Deferred(int(size), partial(self._spooled, "cat-file", "blob", blob.decode()))
+            else:
+                small[path] = blob + b"\n"
+        with self._spooled("cat-file", "--batch", "--buffer", given=b"".join(small.values())) as output:
+            for path in small:
+                data = output.read(int(output.readline().split()[2]) + 1)[:-1]
+                files[path] = self._filtered(commit, path, data) if data.startswith(_LFS_POINTER) else data
+        return DeferredTree(files, special)
 
     def _filtered(self, commit: str, path: str, pointer: bytes) -> Deferred:
         """The file that a Git LFS pointer stands for. Without LFS it is the pointer, which a package may not hold."""
@@ -110,10 +100,10 @@ class GitRepository:
         fetch = partial(self._spooled, "cat-file", "--filters", f"{commit}:{self.prefix}{path}")
         return Deferred(int(size[1]) if size else len(pointer), fetch)
 
-    def _spooled(self, *arguments: str) -> IO[bytes]:
+    def _spooled(self, *arguments: str, given: bytes = b"") -> IO[bytes]:
         file = TemporaryFile()  # noqa: SIM115
         try:
-            self._git(*arguments, into=file)
+            self._git(*arguments, given=given, into=file)
         except BaseException:
             file.close()
             raise
@@ -145,7 +135,3 @@ class _GitFailed(TfpCasError):
     def __init__(self, command: str, cause: str) -> None:
         super().__init__("io_error", f"`git {command}` failed: {cause}")
         self.cause = cause
-
-
-def _open_file(path: str) -> IO[bytes]:
-    return open(path, "rb")

@@ -50,7 +50,7 @@ def earlier_package(session: Session, target: Target, note: str) -> tuple[Deferr
         own["problem.json"] = problem_json(replace(each.current, value=state), task, pins)
         folder = f"problems/{slug}/" if target.campaign else ""
         files.update((folder + path, content) for path, content in own.items())
-    return DeferredTree(_contents(session, files), empty_folder="problems" if target.campaign else None), notes
+    return DeferredTree(_contents(session, files)), notes
 
 
 def _contents(session: Session, files: Files) -> dict[str, bytes | Deferred]:

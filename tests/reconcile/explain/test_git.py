@@ -1,8 +1,11 @@
+import shutil
+
 import pytest
+from msgspec.structs import replace
 
 from support.git import commit, git
 from support.history import changed_lines, maths
-from support.packages import campaign, problem, sealed_problem, write
+from support.packages import campaign, files_of, problem, sealed_problem, skill, write
 from support.running import refused, run
 
 
@@ -119,3 +122,33 @@ def test_absent_lists_the_open_problems_that_a_package_leaves_out(registry, user
     assert registry.diff(maths(slugs="a"), absent=True, only=["revise"]).absent == ["b", "c"]
     assert registry.diff(maths(slugs="ab"), absent=True, select=["[ac]"]).absent == ["c"]
     assert user("bo", "author").diff(maths(slugs="a"), absent=True).absent == []
+
+
+@pytest.mark.parametrize("commits", ["HEAD", "HEAD~..HEAD"])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {},
+        {"problems/a/reference/source.txt": "New, and not yet known to git."},
+        {"skills/careful/notes.md": "New at the root."},
+        {"problems/b/problem.json": {"slug": "renamed", "title": "B", "summary": "B."}},
+        {"problems/c/problem.json": None, "problems/c/statement.md": None},
+        {f"problems/new/{path}": data for path, data in problem("new").items()},
+    ],
+)
+def test_skipping_unchanged_folders_changes_no_report(storeless, repository, folder, edit, commits):
+    before = maths(slugs="abcd", fields={"d": {"files": skill("own")}})
+    after = files_of(before | edit)
+    commit(repository, before)
+    git(repository, "config", "diff.relative", "true")
+    if commits == "HEAD":
+        shutil.rmtree(folder)
+        write(folder, after)
+    else:
+        commit(repository, after)
+    found, expected = (
+        storeless.diff_git(folder, commits),
+        storeless.diff_packages(before, after),
+    )
+    assert replace(found, comparison=None) == replace(expected, comparison=None)
+    assert storeless.diff_git(folder, commits, problem="a").problem.slug == "a"
