@@ -13,6 +13,7 @@ from ..explain.checker_pairs import causes_of_pairs, implementation_pairs
 from ..explain.sides import Side
 from ..explain.single import changes_between
 from ..model.records import CampaignState
+from ..package.contract import CONTRACT_FILE
 from ..state.access import Access
 from ..state.implementations import ImplementationLookup, Stages, contract_of
 from ..state.session import Session
@@ -81,7 +82,7 @@ def _checker_changes(session: Session, writes: OperationWrites) -> list[CheckerC
     then = Snapshot(session, writes.operation.id).scan(session.tables.problems) if replaced else ()
     judged = Counter((contract_of(ref.value.revision.task), ref.value.owner) for ref in then)
     return [
-        CheckerChange(contract, stage, owner, before[stage], name, judged[contract, owner], None)
+        CheckerChange(contract, stage, owner, before[stage], name, judged[contract, owner], CONTRACT_FILE)
         for before, after in replaced
         for contract, _, owner in [after.name.partition("/")]
         for stage, name in after.value.items()

@@ -45,7 +45,7 @@ class OperationWrites(Struct):
 
 
 def find_operation(session: Session, number: int) -> OperationWrites:
-    """Callers see their own operations, and also those that changed only their own work, as an administrator's may."""
+    """One that changed work is seen by whoever may see that work when it is private, whoever ran the operation."""
     access, tables = Access(session), session.tables
     if not 1 <= number <= session.store.operations.last_id():
         raise no_such_operation(number)
@@ -58,7 +58,8 @@ def find_operation(session: Session, number: int) -> OperationWrites:
             found.campaigns.append(_write(tables.campaigns, version))
         elif version.kind == tables.implementations.kind:
             found.checkers.append(_write(tables.implementations, version))
-    if not access.sees_operation(operation) and found.owners != {session.user}:
+    owners = found.owners
+    if not (all(map(access.caller.sees, owners)) if owners else access.sees_operation(operation)):
         raise no_such_operation(number)
     return found
 

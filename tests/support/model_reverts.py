@@ -62,7 +62,7 @@ class RevertRules:
 
         def modelled():
             if not self.model.manages(user, self.model.problems[min(written)].owner):
-                raise Refused("conflict")
+                raise Refused("not_found")
             if any(self.states[slug][-1][:2] != after[:2] for slug, (_, after) in changed.items()):
                 raise Refused("conflict")
             earlier = {slug: before for slug, (before, _) in changed.items()}

@@ -160,3 +160,14 @@ def test_ls_filters_and_slugs(registry, user):
         slugs(status="closed")
     assert (registry.slugs("a"), user("bo").slugs()) == (["a", "ab"], ["a", "b"])
     assert registry.slugs("m", campaign=True) == ["maths"]
+
+
+def test_a_former_administrator_no_longer_sees_what_they_changed(registry, user):
+    user("ada", "author").draft(maths())
+    root = user("root", "admin")
+    root.draft(maths("Check once.\n"))
+    number = last_operation(root)
+    assert root.log(operation=number).causes
+    registry.revoke("root", "admin")
+    with refused("not_found"):
+        root.log(operation=number)

@@ -1,7 +1,7 @@
 import pytest
 
 from support.history import changed_lines, checked, last_operation, maths
-from support.packages import SECRET, address, campaign, link, problem, reviewed, salted, sealed_problem
+from support.packages import SECRET, address, campaign, link, problem, reviewed, salted, sealed_problem, write
 from support.running import refused
 from tfp_cas.reconcile.state.implementations import implementations_of
 
@@ -216,3 +216,19 @@ def test_taking_a_lenders_new_checker_can_be_reverted(user):
     assert checker_of(bo, "x") != before
     bo.revert(operation=last_operation(bo))
     assert checker_of(bo, "x") == before
+
+
+def test_an_applied_upload_and_an_ingested_batch_are_publications(registry, tmp_path):
+    registry.draft(maths())
+    saved = registry.upload(maths("Check once.\n"))
+    registry.apply(saved.upload_id, saved.plan_hash)
+    assert registry.revert(operation=last_operation(registry)).counts["revise"] == 3
+    template = {"problem.json": {"slug": "q-{{ id }}", "title": "Q", "summary": "Q."}, "statement.md": "{{ text }}"}
+    folder = write(tmp_path / "quiz", campaign(slug="quiz", files={f"template/{k}": v for k, v in template.items()}))
+    for text in ("Right.", "Wrong."):
+        (corpus := tmp_path / "corpus.jsonl").write_text(f'{{"id": 1, "text": "{text}"}}\n')
+        assert registry.ingest(corpus, folder, restart=True).ok
+    number = registry.log("q-1").events[0].operation
+    assert changed_lines(registry.log(operation=number).causes) == [("-", "Right."), ("+", "Wrong.")]
+    registry.revert(operation=number)
+    assert registry.show("q-1").revision.statement_md == "Right."
