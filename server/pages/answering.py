@@ -1,0 +1,103 @@
+"""Turn a page, a redirect or a failure into an HTTP response."""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from ...cas.errors import TfpCasError
+from ...reconcile.model.reports import failure_document
+from .cookies import Cookies
+from .cross_site import form_token, protective_headers
+from .entrance import Entrance
+from .templating import render
+from .visit import Page, Redirect, Visit
+
+_STATUSES = {
+    "usage": 400,
+    "forbidden": 403,
+    "not_found": 404,
+    "invalid_package": 422,
+    "check_failed": 422,
+    "quota_exceeded": 429,
+    "corrupt_object": 500,
+    "newer_format": 500,
+    "io_error": 500,
+    "store_busy": 503,
+}
+# Every other refusal is about the state that the store is in.
+_CONFLICT = 409
+
+
+class SignInNeeded(TfpCasError):
+    def __init__(self) -> None:
+        super().__init__("forbidden", "Sign in first.")
+
+
+def answer(visit: Visit, outcome: Page | Redirect | Response, *, as_json: bool) -> Response:
+    if isinstance(outcome, Response):
+        return outcome
+    cookies = Cookies(visit.request, visit.entrance.public_url)
+    if isinstance(outcome, Redirect):
+        response: Response = RedirectResponse(outcome.location, 303, protective_headers())
+        if outcome.session is not None:
+            cookies.set_session(response, outcome.session)
+        if outcome.notice:
+            cookies.set_notice(response, outcome.notice)
+        return response
+    if as_json:
+        return _json(_twin(visit, outcome), 200)
+    refusal = visit.refusal and visit.entrance.for_visitors(visit.refusal)
+    has_twin = outcome.reports and visit.request.method != "POST"
+    values = _frame(visit.entrance, visit) | {"notice": cookies.notice(), "refusal": refusal, "has_twin": has_twin}
+    html = render(outcome.template, values | {**outcome.reports, **outcome.values})
+    response = HTMLResponse(html, _status(visit.refusal), protective_headers(outcome.form_target))
+    cookies.clear_notice(response)
+    return response
+
+
+def failure(
+    entrance: Entrance, request: Request, visit: Visit | None, error: TfpCasError, *, as_json: bool
+) -> Response:
+    """In place of a page that cannot be shown. There is no Visit if the store could not say who is asking."""
+    shown, status = entrance.for_visitors(error), _status(error)
+    if as_json:
+        return _json(failure_document(shown, None), status)
+    values = _frame(entrance, visit) | {"error": shown, "status": status}
+    if isinstance(error, SignInNeeded):
+        return HTMLResponse(render("sign_in", values | {"invited": None}), status, protective_headers())
+    return HTMLResponse(render("failure", values), status, protective_headers())
+
+
+def _frame(entrance: Entrance, visit: Visit | None) -> dict[str, Any]:
+    return {
+        "visit": visit,
+        "entrance": entrance,
+        "viewer": visit and visit.viewer,
+        "token": form_token(visit.session) if visit and visit.session else "",
+        "notice": None,
+        "refusal": None,
+        "has_twin": False,
+    }
+
+
+def _status(error: TfpCasError | None) -> int:
+    if error is None:
+        return 200
+    return 401 if isinstance(error, SignInNeeded) else _STATUSES.get(error.code, _CONFLICT)
+
+
+def _twin(visit: Visit, page: Page) -> dict[str, Any]:
+    # Where a server keeps its store is not a visitor's business.
+    reports = {
+        name: report if visit.entrance.is_local else replace(report, store=None)
+        for name, report in page.reports.items()
+    }
+    first = reports.pop(next(iter(reports)))
+    return {**msgspec.json.decode(msgspec.json.encode(first), type=dict[str, msgspec.Raw]), **reports}
+
+
+def _json(document: object, status: int) -> Response:
+    return Response(msgspec.json.encode(document), status, protective_headers(), media_type="application/json")

@@ -1,0 +1,101 @@
+"""How a browser gets in: by `browse`'s own link, or by an invitation to a server."""
+
+from __future__ import annotations
+
+import secrets
+from typing import TYPE_CHECKING, Protocol
+
+from ...cas.errors import TfpCasError
+from ...reconcile import Registry
+from ...reconcile.model.token_records import Grant
+from ...reconcile.state.caller import GUEST
+
+if TYPE_CHECKING:
+    from ..oauth.consent import Consent
+
+
+class Entrance(Protocol):
+    # Whether the pages run on the user's own machine, where the store's path is theirs to know.
+    is_local: bool
+    # Whether visitors who have not signed in may see listed work.
+    is_public: bool
+    # The address that browsers use, if it is not the one that the server listens on.
+    public_url: str | None
+
+    def invited_user(self, code: str) -> str:
+        """Whom a one-time link would sign in. Raises `forbidden` if nobody."""
+
+    def sign_in(self, code: str) -> str:
+        """Use up a one-time link, and give the secret for the session's cookie."""
+
+    def sign_out(self, session: str) -> None: ...
+
+    def open(self, session: str | None, grant: Grant | None) -> Registry | None:
+        """A Registry for one request, as the user of this session or of a bearer token's grant. None if neither."""
+
+    def open_as_guest(self) -> Registry: ...
+
+    def consent(self, packed: str, session: str) -> Consent:
+        """An OAuth client's request, for this session's user to decide."""
+
+    def for_visitors(self, error: TfpCasError) -> TfpCasError:
+        """The error as a visitor may read it."""
+
+
+class LocalEntrance:
+    """One user on their own machine. The link and the session live in memory, so looking writes nothing."""
+
+    is_local, is_public = True, False
+    public_url: str | None = None
+
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self.code = secrets.token_urlsafe(32)
+        self._unused = [self.code]
+        self._session: str | None = None
+
+    def invited_user(self, code: str) -> str:
+        if not any(_same(code, each) for each in self._unused):
+            raise _spent_link()
+        return self._registry.user
+
+    def sign_in(self, code: str) -> str:
+        self.invited_user(code)
+        try:
+            # Of two requests at once, only one gets it.
+            self._unused.pop()
+        except IndexError:
+            raise _spent_link() from None
+        self._session = secrets.token_urlsafe(32)
+        return self._session
+
+    def sign_out(self, session: str) -> None:
+        self._session = None
+
+    def open(self, session: str | None, grant: Grant | None) -> Registry | None:
+        if not (session and self._session and _same(session, self._session)):
+            return None
+        registry = self._registry.as_user(self._registry.user)
+        if registry.store_name:
+            return registry
+        # Until a first `draft` makes the store, the pages are those of an empty one.
+        registry.close()
+        return Registry(None, user=registry.user, now=registry.now)
+
+    def open_as_guest(self) -> Registry:
+        return Registry(None, user=GUEST)
+
+    def consent(self, packed: str, session: str) -> Consent:
+        raise TfpCasError("not_found", "Agents sign in to `tfp-cas serve`, and not to `tfp-cas browse`.")
+
+    def for_visitors(self, error: TfpCasError) -> TfpCasError:
+        return error
+
+
+def _same(given: str, known: str) -> bool:
+    return secrets.compare_digest(given.encode(), known.encode())
+
+
+def _spent_link() -> TfpCasError:
+    message = "This link has been used, or is not this run's. Stop `tfp-cas browse` and run it again for a new one."
+    return TfpCasError("forbidden", message)

@@ -1,0 +1,48 @@
+"""The pages of `serve`, where each user signs in with an invitation."""
+
+from starlette.types import ASGIApp
+
+from ...cas.errors import TfpCasError
+from ...reconcile import Registry
+from ...reconcile.model.token_records import Grant
+from ...reconcile.state.caller import GUEST
+from ..oauth.consent import Consent
+from ..served_store import ServedStore
+from ..site import Site
+from .app import pages_app
+
+
+def served_pages(served: ServedStore, site: Site, *, public: bool) -> ASGIApp:
+    """It goes behind the Guard, which checks each request's Host and reads its bearer token."""
+    return pages_app(_ServerEntrance(served, site, public))
+
+
+class _ServerEntrance:
+    is_local = False
+
+    def __init__(self, served: ServedStore, site: Site, is_public: bool) -> None:
+        self._served, self._site = served, site
+        self.is_public, self.public_url = is_public, site.public_url
+
+    def invited_user(self, code: str) -> str:
+        return self._served.ask(lambda registry: registry.invited_user(code))
+
+    def sign_in(self, code: str) -> str:
+        return self._served.ask(lambda registry: registry.redeem_invitation(code)).secret
+
+    def sign_out(self, session: str) -> None:
+        self._served.ask(lambda registry: registry.end_browser_session(session))
+
+    def open(self, session: str | None, grant: Grant | None) -> Registry | None:
+        if session:
+            grant = self._served.ask(lambda registry: registry.browser_session(session))
+        return self._served.open_as(grant) if grant else None
+
+    def open_as_guest(self) -> Registry:
+        return self._served.open_as(Grant(GUEST, [], "", read_only=True))
+
+    def consent(self, packed: str, session: str) -> Consent:
+        return Consent(self._served, self._site, packed, session)
+
+    def for_visitors(self, error: TfpCasError) -> TfpCasError:
+        return self._served.without_path(error)
