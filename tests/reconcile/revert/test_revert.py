@@ -224,7 +224,7 @@ def test_an_applied_upload_and_an_ingested_batch_are_publications(registry, tmp_
     registry.apply(saved.upload_id, saved.plan_hash)
     assert registry.revert(operation=last_operation(registry)).counts["revise"] == 3
     template = {"problem.json": {"slug": "q-{{ id }}", "title": "Q", "summary": "Q."}, "statement.md": "{{ text }}"}
-    folder = write(tmp_path / "quiz", campaign(slug="quiz", files={f"template/{k}": v for k, v in template.items()}))
+    folder = write(tmp_path / "quiz", campaign(slug="quiz", files={f"template/{k}.j2": v for k, v in template.items()}))
     for text in ("Right.", "Wrong."):
         (corpus := tmp_path / "corpus.jsonl").write_text(f'{{"id": 1, "text": "{text}"}}\n')
         assert registry.ingest(corpus, folder, restart=True).ok
