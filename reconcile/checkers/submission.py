@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from io import BytesIO
 from mimetypes import guess_extension
 from pathlib import Path
 
-from ...cas.blob import hash_stream
+from ...cas.blob import blob_of, hash_stream
 from ...cas.errors import TfpCasError
+from ..model.answers import ArtifactBytes, ArtifactId, ArtifactSource
 from ..model.findings import Finding, quoted, suggestion
 from ..package.contract_document import SubmissionRequirements
 from ..package.file_tree import normal_name
 from ..package.media_types import media_type_of
 from .inputs import Input
 
-Artifacts = Mapping[str, str | os.PathLike[str]]
+Artifacts = Mapping[str, ArtifactSource]
 
 
 def submission_faults(
@@ -46,7 +48,13 @@ def read_artifacts(artifacts: Artifacts) -> dict[str, Input]:
     return {role: read_artifact(role, file) for role, file in artifacts.items()}
 
 
-def read_artifact(role: str, file: str | os.PathLike[str]) -> Input:
+def read_artifact(role: str, file: ArtifactSource) -> Input:
+    if isinstance(file, ArtifactId):
+        raise TfpCasError(
+            "usage", f"An uploaded Artifact can only be submitted. Give the role {quoted(role)} its bytes."
+        )
+    if isinstance(file, ArtifactBytes):
+        return Input(file.filename, blob_of(file.data, file.filename), lambda _: BytesIO(file.data))
     path, name = Path(file), os.fspath(file)
     if not path.is_file():
         message = f"There is no file {normal_name(name)[0]}. Give the role {quoted(role)} a regular file."

@@ -1,17 +1,16 @@
 """The files of an answer: read from this machine, given as bytes, or sent to a server beforehand."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from io import BytesIO
 from typing import IO
 
-from ...cas.blob import Blob, blob_of
+from ...cas.blob import Blob
 from ...cas.errors import TfpCasError
 from ..checkers.inputs import Input
 from ..checkers.stages import Answer
 from ..checkers.submission import read_artifact, submission_faults
-from ..model.answers import ARTIFACT_MAX_BYTES, ArtifactBytes, ArtifactId, ArtifactSource
+from ..model.answers import ARTIFACT_MAX_BYTES, ArtifactId, ArtifactSource
 from ..model.clock import format_time
 from ..model.findings import Finding, quoted
 from ..model.solving_records import Artifact, UploadedArtifact
@@ -59,24 +58,31 @@ def receive_artifact(session: Session, artifact_id: str, filename: str, blob: Bl
     saved = UploadedArtifact(
         session.user, Artifact(filename, blob.address, blob.size), format_time(session.clock().real)
     )
+
+    def from_the_start(_: Blob) -> IO[bytes]:
+        # The store closes what it has read, and may read twice.
+        stream.seek(0)
+        return BytesIO(stream.read())
+
+    if session.tables.artifacts.get(artifact_id) is None:
+        require_room(session, RECORD_BYTES + blob.size)
+        session.store.objects.write_ahead([blob], from_the_start)
     with session.transaction("upload artifact") as operation:
         if session.tables.artifacts.get(artifact_id) is None:
             add_charge(session, operation, "artifacts", RECORD_BYTES + blob.size)
-            session.store.objects.put([blob], lambda _: stream)
+            session.store.objects.put([blob], from_the_start)
             session.tables.artifacts.set(operation, artifact_id, None, saved)
             operation.details.update(artifact_id=artifact_id)
 
 
 def _read(session: Session, role: str, source: ArtifactSource) -> Input:
-    if isinstance(source, ArtifactBytes):
-        return Input(source.filename, blob_of(source.data, source.filename), lambda _: BytesIO(source.data))
     if isinstance(source, ArtifactId):
         uploaded = session.tables.artifacts.value(source.id) if source.id.isascii() else None
         if uploaded is None or uploaded.owner != session.user:
             message = f"You have sent no Artifact {quoted(source.id)}. Request an upload, and PUT the file to its URL."
             raise TfpCasError("not_found", message)
         return stored_input(session, uploaded.artifact)
-    return read_artifact(role, os.fspath(source))
+    return read_artifact(role, source)
 
 
 def _faults(contract: ContractFile | None, answer: Answer) -> Iterator[Finding]:

@@ -10,9 +10,9 @@ from ..checkers.stage_inputs import from_store
 from ..checkers.stages import Answer
 from ..model.answers import ArtifactId, ArtifactSource
 from ..model.solving_records import Artifact, SubmissionRecord
-from ..state.quotas import add_charge
+from ..state.quotas import add_charge, require_room
 from ..state.session import Session
-from .admission import require_before_cutoff, take_quota
+from .admission import quota_of, require_before_cutoff, take_quota
 from .artifacts import read_answer, require_acceptable
 from .attempting import record_attempt, revision_to_answer
 from .judging import continued
@@ -29,18 +29,29 @@ def submit(
     answer = read_answer(session, artifacts, summary)
     # The answer is fixed once it is hashed. A wait for the writers' lock must not carry it past the cutoff.
     received, name = session.clock(), new_id("sub")
-    revision_to_answer(session, slug, attempt_id)
+    revision = revision_to_answer(session, slug, attempt_id)
+    require_before_cutoff(revision, received.now, "submit")
+    require_acceptable(revision.contract, answer)
+    # A file that was uploaded beforehand is in the store, and was charged then.
+    new = {
+        each.blob.address: each
+        for role, each in answer.artifacts.items()
+        if not isinstance(artifacts[role], ArtifactId)
+    }
+    size = RECORD_BYTES + sum(each.blob.size for each in new.values()) + len((summary or "").encode())
+    require_room(session, size)
+    if quota_of(session, revision, received.now).remaining != 0:
+        session.store.objects.write_ahead(
+            [each.blob for each in new.values()], lambda blob: new[blob.address].open(blob)
+        )
     with session.transaction("submit") as operation:
+        # The Problem may have been revised, archived or hidden meanwhile.
         revision = revision_to_answer(session, slug, attempt_id)
         require_before_cutoff(revision, received.now, "submit")
         require_acceptable(revision.contract, answer)
         inputs = from_store(session, revision.ref) if revision.contract else None
         quota = take_quota(session, operation, revision, received.now)
-        # A file that was uploaded beforehand was charged then.
-        sizes = (
-            each.blob.size for role, each in answer.artifacts.items() if not isinstance(artifacts[role], ArtifactId)
-        )
-        add_charge(session, operation, "artifacts", RECORD_BYTES + sum(sizes) + len((summary or "").encode()))
+        add_charge(session, operation, "artifacts", size)
         count = session.tables.submission_counts.get(slug)
         submission = SubmissionRecord(
             user=session.user,

@@ -1,5 +1,6 @@
 """What `attempt` hands over, and which answers `submit` takes."""
 
+import io
 import json
 import multiprocessing
 import os
@@ -10,6 +11,7 @@ from support.contests import CUTOFF, START, answer, publish, quiz, wanting
 from support.packages import address, as_bytes, campaign, link, problem, reviewed, sealed_problem, write
 from support.raw_store import large
 from support.running import refused, run
+from tfp_cas.cas.blob import Blob
 from tfp_cas.reconcile import Registry, TfpCasError
 from tfp_cas.reconcile.model.answers import ArtifactBytes, ArtifactId
 
@@ -179,3 +181,18 @@ def test_an_answer_that_equals_a_sealed_file_stays_sealed(registry, user):
     assert registry.draft(quiz(policy={}, statement="Mended.\n")).counts["revise"] == 1
     with refused("not_found"):
         bo.submit("sum", {"document": ArtifactId(address(sealed))})
+
+
+def test_large_answers_are_kept_in_either_kind_of_store(either_store):
+    sent, given = large("sent"), large("given")
+    with Registry.open(either_store) as registry:
+        registry.draft(problem())
+        name = registry.reserve_artifact("sent.txt", len(sent))
+        registry.receive_artifact(name, "sent.txt", Blob(address(sent), len(sent)), io.BytesIO(sent))
+        files = {"sent": ArtifactId(name), "given": ArtifactBytes("given.txt", given)}
+        submission = registry.submit("sum", files).submission
+        registry.gc()
+        for role, content in (("sent", sent), ("given", given)):
+            with registry.open_artifact(submission.id, role) as stream:
+                assert stream.read() == content
+        assert registry.fsck().errors == []
