@@ -1,5 +1,8 @@
 """What the servers of one store share, so that any of them can finish what another began."""
 
+import os
+
+from ...cas.errors import TfpCasError
 from ..model.token_records import ServerRecord
 from ..state.session import Session
 from .credentials import new_secret
@@ -13,11 +16,17 @@ def register_server(session: Session, url: str) -> bytes:
     require_operator(session)
     servers = session.tables.servers
     if (record := servers.value(_NAME)) is None or record.url != url:
-        with session.transaction("serve") as operation:
-            ref = servers.get(_NAME)
-            record = ServerRecord(ref.value.signing_key if ref else new_secret(), url)
-            operation.details["url"] = url
-            servers.set(operation, _NAME, ref, record)
+        try:
+            with session.transaction("serve") as operation:
+                ref = servers.get(_NAME)
+                record = ServerRecord(ref.value.signing_key if ref else new_secret(), url)
+                operation.details["url"] = url
+                servers.set(operation, _NAME, ref, record)
+        except TfpCasError as error:
+            # A clone, or a store in a read-only folder, can still be served for reading.
+            if error.code != "forbidden" and (session.folder is None or os.access(session.folder, os.W_OK)):
+                raise
+            record = record or ServerRecord(new_secret(), url)
     return bytes.fromhex(record.signing_key)
 
 

@@ -1,6 +1,7 @@
 """A ZIP that a server has received. It is unpacked on arrival, so that a file sent many times is stored once."""
 
 from contextlib import suppress
+from io import BytesIO
 
 from msgspec.structs import replace
 
@@ -11,9 +12,9 @@ from ...cas.trees import tree_of
 from ..model.records import Upload
 from ..package.archive import check_archive_size, unpack
 from ..package.file_tree import FILE, FOLDER, FileTree
-from ..state.quotas import require_room
+from ..state.quotas import add_charge, require_room
 from ..state.session import Session
-from .upload_records import charge_upload, counting_added_bytes, new_upload, new_upload_id
+from .upload_records import counting_added_bytes, new_upload, new_upload_id, upload_bytes
 
 
 def reserve_upload(session: Session, size_bytes: int) -> str:
@@ -27,9 +28,13 @@ def receive_archive(session: Session, upload_id: str, archive: bytes) -> None:
     """Record a ZIP as an upload. Receiving it again changes nothing."""
     saved = new_upload(session)
     blobs, opener = _contents(saved, archive)
+    if session.tables.uploads.get(upload_id):
+        return
+    require_room(session, upload_bytes(blobs))
+    session.store.objects.write_ahead(blobs, opener)
     with session.transaction("upload") as operation:
         if session.tables.uploads.get(upload_id) is None:
-            charge_upload(session, operation, upload_id, blobs)
+            add_charge(session, operation, upload_id, upload_bytes(blobs))
             with counting_added_bytes(session, saved):
                 session.store.objects.put(blobs, opener)
             operation.details["upload_id"] = upload_id
@@ -52,14 +57,14 @@ def unpack_kept_archives(session: Session) -> None:
                     uploads.set(operation, ref.name, ref, saved)
 
 
-def _contents(upload: Upload, archive: bytes) -> tuple[list[Blob], Opener | None]:
+def _contents(upload: Upload, archive: bytes) -> tuple[list[Blob], Opener]:
     """The objects to store for a ZIP, and how to read them. `upload` is made to name them."""
     zipped, (tree, files) = blob_of(archive), _unpacked(archive)
     upload.archive_hash = zipped.address
     if tree is None:
         # Validation will say what is wrong with it.
         upload.archive = zipped.address
-        return [zipped], None
+        return [zipped], lambda _: BytesIO(archive)
     listing = tree_of(files)
     upload.archive, upload.tree = None, listing.address
     return [*files.values(), listing], tree.open

@@ -8,18 +8,15 @@ from msgspec import Struct
 
 from ...cas.blob import Blob
 from ...cas.errors import TfpCasError
-from ...cas.operations import Operation
 from ...cas.refs import Ref
 from ..model.clock import format_time
 from ..model.findings import quoted
 from ..model.records import Upload, UploadStatus
 from ..model.reports import Report
 from ..state.access import Access
-from ..state.quotas import add_charge, drop_charge
+from ..state.quotas import RECORD_BYTES, drop_charge
 from ..state.session import Session
 
-# About what an upload's records take beside its files, so that even empty ones add up.
-_RECORD_BYTES = 2000
 # Remembering every smaller file, to count it only once, would take memory for each Problem.
 _COUNTED_ONCE_MIN_BYTES = 16 << 10
 
@@ -78,14 +75,14 @@ def remove_uploads(session: Session, upload_ids: Sequence[str]) -> UploadsReport
                 reason = "It stays, so that a client that repeats the call gets the same receipt."
                 raise TfpCasError("conflict", f"The upload {ref.name} has been published. {reason}")
             session.tables.uploads.delete(operation, ref)
-            drop_charge(session, operation, ref.value.owner, ref.name, ref.value.added_bytes + _RECORD_BYTES)
+            drop_charge(session, operation, ref.value.owner, ref.name, ref.value.added_bytes + RECORD_BYTES)
         operation.details["upload_ids"] = [ref.name for ref in refs]
     return UploadsReport([_listed(ref) for ref in refs], removed=True)
 
 
-def charge_upload(session: Session, operation: Operation, upload_id: str, blobs: Iterable[Blob]) -> None:
+def upload_bytes(blobs: Iterable[Blob]) -> int:
     """Each file counts even if the store has it, or a user could tell from their quota what others have stored."""
-    add_charge(session, operation, upload_id, _RECORD_BYTES + counted_bytes(blobs, set()))
+    return RECORD_BYTES + counted_bytes(blobs, set())
 
 
 def counted_bytes(blobs: Iterable[Blob], counted: set[str]) -> int:

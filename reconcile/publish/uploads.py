@@ -18,12 +18,14 @@ from ..package.compile import Package
 from ..package.file_tree import Source
 from ..package.plan import Plan
 from ..package.sources import read_archive
+from ..state.quotas import add_charge, require_room
 from ..state.session import Session
+from .ahead import upload_ahead
 from .kept_packages import KeptPackages, saved_package
 from .saved_files import save_files, save_record
 from .staleness import observe
 from .terms import ShardTerms
-from .upload_records import charge_upload, counting_added_bytes, find_upload, new_upload, new_upload_id
+from .upload_records import counting_added_bytes, find_upload, new_upload, new_upload_id, upload_bytes
 
 
 class ValidationReport(Report):
@@ -55,6 +57,8 @@ def upload(
         return _unreadable(error)
     if prepared.errors:
         return _report(prepared, None, lazy_plan)
+    require_room(session, size := upload_bytes(prepared.package.files_in_order()))
+    upload_ahead(session, prepared.package)
     with session.transaction("upload", creating=True) as operation:
         comparison = Comparison(session, prepared.package, options.replace_checker)
         report = _report(prepared, comparison, lazy_plan)
@@ -62,7 +66,7 @@ def upload(
             saved, report.upload_id = new_upload(session), new_upload_id()
             saved.replace_checker = options.replace_checker
             saved.archive_hash = None if archive is None else address_of(archive)
-            charge_upload(session, operation, report.upload_id, prepared.package.files_in_order())
+            add_charge(session, operation, report.upload_id, size)
             with counting_added_bytes(session, saved):
                 save_files(session.store.objects, saved, prepared.package)
             _record(session, operation, report, None, saved, comparison)

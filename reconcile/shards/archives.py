@@ -1,7 +1,6 @@
 """Compare and approve saved uploads, alone or as the shards of one package."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
 
 from ...cas.errors import usage_error
 from ..decide.diff_id import require_plan
@@ -10,12 +9,11 @@ from ..explain.diffing import DiffReport, ExplainedComparison, refused
 from ..explain.narrowing import View
 from ..package.compile import Package
 from ..publish.kept_packages import KeptPackages, saved_package
-from ..publish.saved_files import saved_tree
 from ..publish.upload_records import find_upload
 from ..publish.uploads import with_fixtures_checked
 from ..state.session import Session
 from .approval import Approval, approve
-from .joined_tree import JoinedTree
+from .joined_tree import joined_tree
 
 
 def diff_uploads(
@@ -71,5 +69,5 @@ def _whole_package(
 
     if len(uploads) == 1:
         return with_fixtures_checked(session, next(shards())), shard_slugs
-    tree = JoinedTree([partial(saved_tree, objects, each) for each in uploads.values()])
+    tree = joined_tree(objects, uploads)
     return with_fixtures_checked(session, Package.joined(shards(), tree)), shard_slugs

@@ -12,7 +12,9 @@ from ...cas.operations import Operation
 from ...cas.refs import Ref
 from .session import Session
 
-CONTRIBUTOR_QUOTA_BYTES = 100 * 10**6
+CONTRIBUTOR_QUOTA_BYTES = 100 << 20
+# About what a record takes in the store, so that even empty ones add up.
+RECORD_BYTES = 1000
 UNLIMITED = -1
 # What was removed but is on the disk until gc runs. It is no part of the quota, but may only be this many times it.
 _REMOVED, _REMOVED_QUOTAS = "removed", 4
@@ -43,7 +45,8 @@ def require_room(session: Session, size_bytes: int) -> None:
             "Remove uploads with `tfp-cas uploads rm ID`, "
             f"or ask an administrator to run `tfp-cas user quota {user} SIZE`.",
         )
-    if (removed := session.tables.charges.value(f"{user}/{_REMOVED}") or 0) > _REMOVED_QUOTAS * quota:
+    removed = session.tables.charges.value(f"{user}/{_REMOVED}") if session.has_store else None
+    if removed and removed > _REMOVED_QUOTAS * quota:
         cure = "Ask the store's operator to run `tfp-cas gc`."
         raise TfpCasError("quota_exceeded", f"{user} has removed {removed:,} bytes that are still on the disk. {cure}")
 

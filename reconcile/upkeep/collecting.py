@@ -12,8 +12,10 @@ from ...cas.refs import Ref
 from ..model.clock import parse_time
 from ..model.records import Upload
 from ..model.reports import Report
+from ..publish.received import unpack_kept_archives
 from ..state.access import Access
 from ..state.kinds import KINDS, UPLOAD, Needs, needs_nothing
+from ..state.quotas import drop_charge, forget_removed
 from ..state.session import Session
 
 _UNVALIDATED_LIFE = timedelta(days=7)
@@ -41,6 +43,8 @@ class GcReport(Report):
 def gc(session: Session, *, dry_run: bool) -> GcReport:
     Access(session).require_whole_store("collect garbage")
     store = session.store
+    if not dry_run:
+        unpack_kept_archives(session)
     garbage = Garbage(store)
     planned_to = _keep_history(session, garbage, after=0)
     if dry_run:
@@ -57,6 +61,8 @@ def gc(session: Session, *, dry_run: bool) -> GcReport:
         with session.transaction("gc") as operation:
             for ref in expired:
                 session.tables.uploads.delete(operation, ref)
+                drop_charge(session, operation, ref.value.owner, ref.name)
+            forget_removed(session, operation)
             garbage.remove_rows()
             operation.details["expired_uploads"] = len(expired)
         garbage.remove_files()

@@ -1,3 +1,5 @@
+import time
+
 from support.running import refused, run
 
 
@@ -26,3 +28,21 @@ def test_only_the_operator_or_an_administrator_manages_tokens(user):
     for deed in (lambda: ada.issue_token("root"), ada.tokens, lambda: ada.revoke_token(issued.id)):
         with refused("forbidden"):
             deed()
+
+
+def test_a_scope_is_cut_to_what_the_user_holds(registry):
+    registry.grant("ada", "author")
+    issued = run("user", "token", "ada", "--scope", "author,custom_verifier", "--scope", "read", "--json").json
+    assert issued["scope"] == ["read", "contribute", "author"]
+    assert registry.authenticate(registry.issue_token("ada", scope="read").token).read_only
+    for wrong in ("admin", "write", ""):
+        with refused("usage"):
+            registry.issue_token("ada", scope=wrong)
+
+
+def test_a_token_expires(registry):
+    brief, lasting = (registry.issue_token("ada", expires=each) for each in ("2s", "2999-01-01"))
+    assert registry.authenticate(brief.token) and lasting.expires_at == "2999-01-01T00:00:00Z"
+    time.sleep(2)
+    assert registry.authenticate(brief.token) is None
+    assert [each.id for each in registry.tokens().tokens] == [lasting.id]
