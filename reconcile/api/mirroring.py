@@ -1,5 +1,78 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager
+from typing import IO, TYPE_CHECKING, Any
+
+from ..model.paths import typed_path
 from .base import RegistryBase
+
+if TYPE_CHECKING:
+    from ..mirror.cloning import CloneReport
+    from ..mirror.messages import Changes
+    from ..model.clone_records import CloneState
 
 
 class MirrorMethods(RegistryBase):
-    pass
+    def clone(self, destination: str | os.PathLike[str], *, include_sealed: bool = False) -> CloneReport:
+        """Make a read-only copy of what you may list, with its history, in a new or empty folder.
+
+        With `include_sealed` it also gets the sealed files that you manage.
+        """
+        from ..mirror.cloning import clone
+
+        return clone(self, self.store_name or "", typed_path(destination), include_sealed, self.progress)
+
+    def pull(
+        self,
+        source: str | os.PathLike[str] | None = None,
+        *,
+        include_sealed: bool | None = None,
+        reset: bool = False,
+        token: str | None = None,
+    ) -> CloneReport:
+        """Bring a clone up to date. `source` is for one that has moved, and `token` is as in `connect`.
+
+        `reset` makes it match a source that has lost some of its history, or is another store.
+        """
+        from ..mirror.cloning import origin_of, pull
+        from ..remote.addresses import is_server_url
+
+        origin = self._run(origin_of)
+        place = origin.source if source is None else os.fspath(source)
+        opened: AbstractContextManager[Any]
+        if is_server_url(place):
+            opened = self.connect(place, token=token)  # type: ignore[attr-defined]
+        else:
+            opened = type(self)(place, user=origin.state.user)
+        with opened as registry:
+            return self._run(pull, registry, registry.store_name or place, include_sealed, reset)
+
+    def iter_changes(self, since: CloneState | None, *, include_sealed: bool = False) -> Iterator[Changes]:
+        """What `clone` and `pull` read from their source: all that a clone in the state `since` lacks."""
+        from ..mirror.sending import changes
+
+        return self._run(changes, since, include_sealed)
+
+    def open_needed(self, kind: str, name: str, address: str, *, include_sealed: bool = False) -> IO[bytes]:
+        """A large object for a clone, named with the Problem or the mechanism that needs it. Any thread may call this."""
+        from ..mirror.sending import open_needed
+
+        with self.as_user(self.user, self.session.token_abilities) as own:
+            return own._run(open_needed, kind, name, address, include_sealed)
+
+    def admit_remote_call(self, method: str) -> tuple[int, bool]:
+        """For a server: refuse a method that is not offered, or give the most bytes that its call may send.
+
+        The second value says whether it is slow work.
+        """
+        from ..remote.answering import admit
+
+        return self._run(admit, type(self), method)
+
+    def answer_remote_call(self, method: str, body: IO[bytes]) -> Generator[bytes]:
+        """For a server: run the method that a `Registry.connect` client has called, and give the answer in pieces."""
+        from ..remote.answering import answer
+
+        return answer(self, method, body)

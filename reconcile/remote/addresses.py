@@ -36,3 +36,8 @@ def mcp_url(url: str) -> str:
     """A server's URL as people type it, checked. With no path, it is the usual one."""
     parts = urlsplit(checked_url(url.strip()))
     return parts._replace(path=parts.path.rstrip("/") or "/mcp").geturl()
+
+
+def is_server_url(place: str) -> bool:
+    """Whether this names a server, and not a store's folder or database."""
+    return place.strip().lower().startswith(("http://", "https://"))

@@ -1,57 +1,109 @@
 """The Python API of a store that a server offers."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Callable, Collection, Sequence
-from contextlib import closing
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import cached_property, wraps
+from typing import IO, TYPE_CHECKING, Any, Self
+
+from msgspec.structs import replace
 
 from ...cas.database import io_error
-from ...cas.errors import TfpCasError
-from ..decide.preparation import PlanOptions
-from ..explain.narrowing import View
-from ..explain.report import DiffReport
+from ...cas.errors import TfpCasError, usage_error
 from ..model.progress import Progress
 from ..model.reports import Report
-from ..package.file_tree import Source
-from ..package.shard_cutting import ceilings_of
-from ..publish.receipt import DraftReport
-from ..shards.sending import OnShard, Sharding
 from ..state.caller import LOCAL_USER
-from ..state.cursors import CursorMove
 from ..state.session import Session
 from .addresses import mcp_url
-from .connection import Connection
-from .diffing import diff
-from .drafting import draft
+from .calling import call
+from .frames import Frame
+from .methods import CHANGING, OFFERED, STORELESS, Method
+from .posting import post
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result", bound=Report)
+if TYPE_CHECKING:
+    from ..explain.report import DiffReport
+    from ..history.where_used import UsingRevision, WhereUsedReport
+    from ..package.file_tree import Source
+    from ..publish.receipt import DraftReport
+    from ..shards.sending import OnShard
+    from ..state.cursors import CursorMove
+    from .connection import Connection
 
 
 class RemoteRegistry:
-    """What `Registry.connect` gives. Each method takes and returns what Registry's method of the same name does."""
+    """What `Registry.connect` gives. Each method takes and returns what Registry's method of the same name does.
+
+    Most are one call to the server, which `methods.py` lists. One that works only on a store itself refuses.
+    """
+
+    created_store = False
 
     def __init__(
         self,
+        local_type: type[Any],
         url: str,
         *,
         token: str | None = None,
         progress: Progress | None = None,
         on_retry: Callable[[str], None] | None = None,
+        on_change: Callable[[], None] | None = None,
     ) -> None:
-        self.store_name = mcp_url(url)
-        self._progress = progress
-        self._connection = Connection(self.store_name, _checked_token(token), on_retry or (lambda _: None))
+        """`local_type` is Registry, whose methods these follow."""
+        self.store_name, self.progress = mcp_url(url), progress
+        self._local_type, self._token = local_type, token
+        self._on_retry, self._on_change = on_retry or (lambda _: None), on_change or (lambda: None)
+        self._is_closed = False
 
     def close(self) -> None:
         """End the connection. A `with` block does this."""
-        self._connection.close()
+        self._is_closed = True
+        if "_connection" in vars(self):
+            self._connection.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not callable(function := getattr(self._local_type, name, None)):
+            raise AttributeError(f"A connection to a server has no attribute {name!r}.")
+
+        @wraps(function)
+        def method(*arguments: Any, **options: Any) -> Any:
+            if name in STORELESS:
+                with self._local_type(None, progress=self.progress) as storeless:
+                    return function(storeless, *arguments, **options)
+            if name not in OFFERED:
+                cure = "Run it where the store is, with --store, or on a clone."
+                raise usage_error(f"`{name}` does not work through a server, and {self.store_name} is one. {cure}")
+            return self._call(name, *arguments, **options)
+
+        return method
+
+    def cat(self, address: str, *, include_sealed: bool = False) -> bytes:
+        """An object's bytes, checked against their hash."""
+        with self.open_object(address, include_sealed=include_sealed) as stream:
+            return stream.read()
+
+    def open_object(self, address: str, *, include_sealed: bool = False) -> IO[bytes]:
+        """`cat` as a binary file, for a large object."""
+        from ...cas.blob import hash_stream
+
+        stream: IO[bytes] = self._call("open_object", address, include_sealed=include_sealed)
+        if not hash_stream(stream).address.endswith(address.strip().lower()):
+            stream.close()
+            raise TfpCasError("corrupt_object", f"The server's bytes for {address} do not match that hash.")
+        stream.seek(0)
+        return stream
+
+    def iter_where_used(self, name: str) -> tuple[WhereUsedReport, Iterator[UsingRevision]]:
+        """`where_used`, with its revisions apart."""
+        report = self._call("where_used", name)
+        return replace(report, revisions=[]), iter(report.revisions)
 
     def diff(
         self,
@@ -63,9 +115,21 @@ class RemoteRegistry:
         problem: str | None = None,
         only: Collection[str] = (),
         exclude: Collection[str] = (),
+        **more: Any,
     ) -> DiffReport:
-        """Upload a package for the server to say what `draft` would do, and why."""
-        return self._run(diff, files, View(problem, only, exclude), PlanOptions(select, replace_checker, fresh))
+        """Upload a package in shards, for the server to say what `draft` would do, and why."""
+        if any(more.values()):
+            view = {"problem": problem, "only": only, "exclude": exclude}
+            whole: DiffReport = self._call("diff", files, select=select, replace_checker=replace_checker, **view, **more)
+            return whole
+        from ..decide.preparation import PlanOptions
+        from ..explain.narrowing import View
+        from .diffing import diff
+
+        with self._compiling() as session:
+            options = PlanOptions(select, replace_checker, fresh)
+            report = diff(self._connection, session, files, View(problem, only, exclude), options)
+        return replace(report, store=self.store_name)
 
     def draft(
         self,
@@ -82,30 +146,58 @@ class RemoteRegistry:
         on_shard: OnShard | None = None,
     ) -> DraftReport:
         """Publish a package in shards, each of which is one transaction."""
+        if cursor and isinstance(files, Mapping) and not files:
+            moved: DraftReport = self._call("draft", files, cursor=cursor)
+            return moved
+        from ..decide.preparation import PlanOptions
+        from ..package.shard_cutting import ceilings_of
+        from ..shards.sending import Sharding
+        from .drafting import draft
+
+        self._on_change()
         sharding = Sharding(ceilings_of(shard_problems, shard_bytes), fresh, verify, on_shard)
-        return self._run(draft, files, expect, cursor, PlanOptions(select, replace_checker, fresh), sharding)
+        with self._compiling() as session:
+            options = PlanOptions(select, replace_checker, fresh)
+            report = draft(self._connection, session, files, expect, cursor, options, sharding)
+        return replace(report, store=self.store_name)
 
     publish = draft
 
-    def _run(
-        self,
-        action: Callable[Concatenate[Connection, Session, Arguments], Result],
-        /,
-        *arguments: Arguments.args,
-        **options: Arguments.kwargs,
-    ) -> Result:
-        """`action` also gets a Session with no store, in which to compile. Reports and failures name the server."""
+    def _call(self, name: str, /, *arguments: Any, **options: Any) -> Any:
+        method, changes = Method(getattr(self._local_type, name)), name in CHANGING and not options.get("dry_run")
+        given = dict(list(method.signature.bind(self, *arguments, **options).arguments.items())[1:])
+        if changes:
+            self._on_change()
+
+        def send(body: IO[bytes]) -> Iterator[Frame]:
+            return post(self.store_name, name, _checked_token(self._token), body, changes=changes)
+
+        with self._compiling() as session:
+            result = call(send, session, method, given)
+        if isinstance(result, Report):
+            result.store = self.store_name
+        return result
+
+    @cached_property
+    def _connection(self) -> Connection:
+        from .connection import Connection
+
+        return Connection(self.store_name, _checked_token(self._token), self._on_retry)
+
+    @contextmanager
+    def _compiling(self) -> Iterator[Session]:
+        """A Session with no store, in which to compile. Failures in the block name the server."""
         try:
-            with closing(Session(None, LOCAL_USER, progress=self._progress)) as session:
+            if self._is_closed:
+                raise usage_error(f"The connection to {self.store_name} is closed. Call Registry.connect again.")
+            with closing(Session(None, LOCAL_USER, progress=self.progress)) as session:
                 try:
-                    report = action(self._connection, session, *arguments, **options)
+                    yield session
                 except OSError as error:
                     raise io_error(error, "The package") from error
         except TfpCasError as error:
             error.details["store"] = self.store_name
             raise
-        report.store = self.store_name
-        return report
 
 
 def _checked_token(given: str | None) -> str:

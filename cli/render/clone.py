@@ -1,0 +1,25 @@
+"""What `clone` and `pull` did."""
+
+import shlex
+
+from ...reconcile.mirror.cloning import CloneReport
+from ...reconcile.model.findings import counted
+from ..terminal import Toned, say, say_store
+
+_SLUGS_SHOWN = 10
+
+
+def render_clone(report: CloneReport) -> None:
+    say(f"Cloned {counted(report.problems, 'Problem')} from {report.source}: what {report.user} may list.")
+    if report.withheld_files:
+        say(f"It has only the hash of {counted(report.withheld_files, 'sealed file')}.")
+    say(f"Use it with --store {shlex.quote(report.store or '')}, and update it with `tfp-cas pull`.")
+
+
+def render_pull(report: CloneReport) -> None:
+    counts = f"{report.added:,} added, {report.changed:,} changed, {len(report.removed):,} removed"
+    say(f"Pulled from {report.source}: {counts}. The clone has {counted(report.problems, 'Problem')}.")
+    if report.removed:
+        slugs = ", ".join(report.removed[:_SLUGS_SHOWN]) + (", ..." if report.removed[_SLUGS_SHOWN:] else "")
+        say(Toned(f"Removed, since the source no longer lists them for {report.user}: {slugs}", "changed"))
+    say_store(report.store)

@@ -1,0 +1,160 @@
+"""A client's side of a remote call: send a method's arguments, with the files that they name, and read its result."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from typing import IO, Any, get_args, get_origin
+
+import msgspec
+
+from ...cas.errors import TfpCasError, usage_error
+from ..model.answers import ArtifactBytes, ArtifactId
+from ..model.findings import quoted
+from ..model.paths import typed_path
+from ..state.session import Session
+from .frames import BYTES, END, FILE, VALUE, Frame, Garbled, frame
+from .methods import ARTIFACTS, FOLDER, LOCAL_ONLY, NOT_SENT, PACKAGE, PARTS, Method
+
+_IN_MEMORY_BYTES = 8 << 20
+
+Post = Callable[[IO[bytes]], Iterator[Frame]]
+
+
+def call(post: Post, session: Session, method: Method, arguments: dict[str, Any]) -> Any:
+    """`session` has no store, and is for compiling a package."""
+    defaults = {name: each.default for name, each in method.signature.parameters.items()}
+    sent = {name: value for name, value in arguments.items() if name not in NOT_SENT and value is not defaults[name]}
+    if local := LOCAL_ONLY.intersection(sent):
+        raise usage_error(f"A server does not take {min(local)}. Run {method.name} on the store itself.")
+    parts, folder = sent.pop(PARTS, None), sent.get(FOLDER)
+    if PACKAGE in sent:
+        sent[PACKAGE] = _package_files(session, sent[PACKAGE], None if sent.get("absent") else sent.get("select"))
+    if ARTIFACTS in sent:
+        sent[ARTIFACTS] = {role: _artifact(role, each) for role, each in sent[ARTIFACTS].items()}
+    if folder is None:
+        return _result(_answer(post, sent, parts), method.result_type)
+    with _staging(typed_path(folder)) as staging:
+        report = _result(_save_files(_answer(post, sent | {FOLDER: True}, parts), staging), method.result_type)
+    name = os.fspath(folder).encode(errors="backslashreplace").decode()
+    return msgspec.structs.replace(report, **{each: name for each in ("dir", FOLDER) if hasattr(report, each)})
+
+
+def _answer(post: Post, arguments: dict[str, Any], parts: IO[bytes] | None) -> Iterator[Frame]:
+    try:
+        # msgspec would write a NaN as null.
+        text = json.dumps(msgspec.to_builtins(arguments, enc_hook=list), allow_nan=False, ensure_ascii=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise usage_error(f"A server takes only arguments that JSON can hold: {error}.") from None
+    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as body:
+        body.write(frame(VALUE, text.encode()))
+        if parts:
+            shutil.copyfileobj(parts, body)
+        body.write(frame(END))
+        yield from post(body)
+
+
+def _package_files(session: Session, source: Any, select: Any) -> dict[str, bytes]:
+    """Only the files that would be published leave this machine."""
+    if isinstance(source, Mapping) and not source:
+        return {}
+    from ..decide.preparation import PlanOptions
+    from ..package.limits import ARCHIVE_MAX_BYTES, mebibytes
+    from ..publish.drafting import checked_package
+    from ..shards.zipping import bytes_of
+
+    package = checked_package(session, source, None, PlanOptions(select))
+    if sum(blob.size for blob in package.files.values()) > ARCHIVE_MAX_BYTES:
+        cure = "Use `draft --remote`, which sends shards, or take a part with --select."
+        raise usage_error(f"This command sends at most {mebibytes(ARCHIVE_MAX_BYTES)} of files to a server. {cure}")
+    return {path: bytes_of(package.tree, blob) for path, blob in package.files.items()}
+
+
+def _artifact(role: str, source: Any) -> tuple[ArtifactBytes | None, ArtifactId | None]:
+    if isinstance(source, ArtifactId):
+        return None, source
+    if isinstance(source, ArtifactBytes):
+        return source, None
+    from ..checkers.submission import read_artifact
+    from ..package.limits import ARCHIVE_MAX_BYTES, mebibytes
+
+    file = read_artifact(role, source)
+    if file.blob.size > ARCHIVE_MAX_BYTES:
+        raise usage_error(f"{quoted(file.filename)} is past the {mebibytes(ARCHIVE_MAX_BYTES)} that a server takes.")
+    return ArtifactBytes(file.filename, Path(source).read_bytes()), None
+
+
+def _result(frames: Iterator[Frame], result_type: Any) -> Any:
+    origin = get_origin(result_type)
+    if origin is Iterator:
+        # A refusal is raised by the call, as it is on a store, and not by the first item.
+        first = list(islice(frames, 1))
+        return _items(chain(first, frames), msgspec.json.Decoder(*get_args(result_type)))
+    if origin is IO:
+        with ExitStack() as on_failure:
+            stream = on_failure.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES))
+            stream.writelines(payload for _, payload in frames)
+            stream.seek(0)
+            on_failure.pop_all()
+        return stream
+    with _readable():
+        return msgspec.json.decode(b"".join(payload for _, payload in frames), type=result_type)
+
+
+def _items(frames: Iterator[Frame], decoder: msgspec.json.Decoder[Any]) -> Iterator[Any]:
+    for _, payload in frames:
+        with _readable():
+            items = decoder.decode_lines(payload)
+        yield from items
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except (msgspec.DecodeError, RecursionError) as error:
+        cure = "Install the version of tfp-cas that it runs."
+        raise TfpCasError("io_error", f"The server's answer cannot be read ({str(error)[:200]}). {cure}") from None
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """Files gather in a dot-folder, and appear together."""
+    if os.path.lexists(folder) and not (folder.is_dir() and all(name[0] == "." for name in os.listdir(folder))):
+        raise usage_error(f"{folder} is not an empty folder, and nothing is overwritten. Name a new or empty one.")
+    with ExitStack() as on_failure:
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
+        with TemporaryDirectory(prefix=".tfp-cas-", dir=folder) as staging:
+            yield Path(staging)
+            for name in sorted(os.listdir(staging), key=lambda name: name.endswith(".json")):
+                Path(staging, name).rename(folder / name)
+        on_failure.pop_all()
+
+
+def _save_files(frames: Iterator[Frame], folder: Path) -> Iterator[Frame]:
+    """Write the files among the frames, and pass on the rest."""
+    from ..package.file_tree import is_relative_path
+
+    with ExitStack() as opened, closing(frames):  # type: ignore[type-var]
+        file: IO[bytes] | None = None
+        for kind, payload in frames:
+            if kind == FILE:
+                opened.close()
+                with _readable():
+                    path, mode = msgspec.json.decode(payload, type=tuple[str, int])
+                if not is_relative_path(path) or path.startswith("."):
+                    raise Garbled("names a file outside its folder")
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                # Only two things carry over: that a file is a script, and that it is sealed.
+                mode = (0o777 if mode & 0o100 else 0o666) & (0o777 if mode & 0o044 else 0o700)
+                file = opened.enter_context(open(os.open(folder / path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb"))
+            elif kind == BYTES and file:
+                file.write(payload)
+            else:
+                yield kind, payload

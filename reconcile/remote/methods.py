@@ -1,0 +1,111 @@
+"""Which of Registry's methods a server offers. Their arguments and results are read from their annotations."""
+
+import ast
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
+from functools import cache
+from importlib import import_module
+from typing import Annotated, Any, Union, get_args, get_origin
+
+import msgspec
+
+from ..model.answers import ArtifactBytes, ArtifactId
+
+# A server answers no method but these. One that is given a path must have it under a name in `_SENT_AS`.
+READING = frozenset(
+    (
+        *("show", "ls", "iter_problems", "slugs", "search", "log", "blame", "iter_operations", "status"),
+        *("open_object", "where_used", "export", "diff", "diff_revisions", "uploads", "users", "identity"),
+        *("cursor", "get_cursor", "cursors", "verifier_status", "iter_changes", "open_needed"),
+        *("submission", "submissions", "awaiting_review", "leaderboard", "open_artifact"),
+        *("proposals", "diff_proposal"),
+    )
+)
+CHANGING = frozenset(
+    (
+        *("draft", "upload", "validate", "apply", "remove_upload", "revert", "ingest_rendered"),
+        *("archive", "restore", "visibility", "unseal", "set_cursor", "remove_cursor"),
+        *("attempt", "submit", "withdraw", "nominate", "review", "rejudge"),
+        *("propose", "accept", "decline", "yank"),
+    )
+)
+OFFERED = READING | CHANGING
+# These need no store, so a client runs them by itself.
+STORELESS = frozenset(("init", "lint", "test", "diff_packages", "diff_git", "verifier_build"))
+
+PACKAGE, ARTIFACTS, FOLDER = "files", "artifacts", "folder"
+# The argument that takes the frames that follow a call's arguments.
+PARTS = "parts"
+# A client reads the files that these name and sends their bytes. For a folder to write, it says that it wants one.
+_SENT_AS: dict[str, Any] = {
+    PACKAGE: dict[str, bytes],
+    ARTIFACTS: dict[str, tuple[ArtifactBytes | None, ArtifactId | None]],
+    FOLDER: bool,
+}
+# A client's `draft` goes in shards. Only a page with no file, which moves a cursor, comes this way.
+_NO_FILES = Annotated[dict[str, bytes], msgspec.Meta(max_length=0)]
+# These change how a call is carried out in one process, and not what it does.
+NOT_SENT = frozenset(("kept", "on_shard", "lazy_plan", "fresh"))
+# A server takes none of these: they are for its own tools, or would have it run a package's code.
+LOCAL_ONLY = frozenset(("terms", "rejudge"))
+
+
+class Method:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.name, self._function = function.__name__, function
+        self.signature = inspect.signature(function)
+        self.takes_files = not self.signature.parameters.keys().isdisjoint((PACKAGE, ARTIFACTS, PARTS))
+
+    @property
+    def result_type(self) -> Any:
+        return self._resolved(self.signature.return_annotation)
+
+    def arguments_type(self) -> Any:
+        """A Struct of the arguments as they are sent. No type that holds a path can be decoded."""
+        fields = []
+        for name, each in list(self.signature.parameters.items())[1:]:
+            if name not in (*NOT_SENT, *LOCAL_ONLY, PARTS):
+                sent_as = _NO_FILES if (self.name, name) == ("draft", PACKAGE) else _SENT_AS.get(name)
+                default = msgspec.NODEFAULT if each.default is each.empty else msgspec.UNSET
+                fields.append((name, sent_as or _times_as_text(self._resolved(each.annotation)), default))
+        return msgspec.defstruct(self.name, fields, kw_only=True, forbid_unknown_fields=True)
+
+    def _resolved(self, annotation: Any) -> Any:
+        if not isinstance(annotation, str):
+            return annotation
+        return eval(annotation, self._function.__globals__, _imports_of(self._function.__module__))
+
+
+def _times_as_text(hint: Any) -> Any:
+    """msgspec takes no union of two types that are both strings in JSON."""
+    members = get_args(hint) if get_origin(hint) in (Union, type(int | str)) else ()
+    return Union[tuple(each for each in members if each is not datetime)] if str in members else hint  # noqa: UP007
+
+
+class _Imports(Mapping[str, Any]):
+    """The names that a module imports only for its annotations, each imported when it is asked for."""
+
+    def __init__(self, module: str) -> None:
+        self._package = sys.modules[module].__package__
+        statements = ast.walk(ast.parse(inspect.getsource(sys.modules[module])))
+        self._places = {
+            each.asname or each.name: ("." * statement.level + (statement.module or ""), each.name)
+            for statement in statements
+            if isinstance(statement, ast.ImportFrom)
+            for each in statement.names
+        }
+
+    def __getitem__(self, name: str) -> Any:
+        module, attribute = self._places[name]
+        return getattr(import_module(module, self._package), attribute)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+
+_imports_of = cache(_Imports)
