@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager
 from typing import IO, TYPE_CHECKING, Any
 
@@ -12,9 +12,30 @@ if TYPE_CHECKING:
     from ..mirror.cloning import CloneReport
     from ..mirror.messages import Changes
     from ..model.clone_records import CloneState
+    from ..model.progress import Progress
+    from .remote_registry import RemoteRegistry
 
 
 class MirrorMethods(RegistryBase):
+    @classmethod
+    def connect(
+        cls,
+        url: str,
+        *,
+        token: str | None = None,
+        progress: Progress | None = None,
+        on_retry: Callable[[str], None] | None = None,
+        on_change: Callable[[], None] | None = None,
+    ) -> RemoteRegistry:
+        """Use the store that a server offers, through the same methods. `token` is TFP_CAS_TOKEN, or a saved login.
+
+        `on_retry` is given a sentence whenever a call has failed and will be made again. `on_change` is called before
+        anything is sent that would change the store, and may raise to stop that.
+        """
+        from .remote_registry import RemoteRegistry
+
+        return RemoteRegistry(cls, url, token=token, progress=progress, on_retry=on_retry, on_change=on_change)
+
     def clone(self, destination: str | os.PathLike[str], *, include_sealed: bool = False) -> CloneReport:
         """Make a read-only copy of what you may list, with its history, in a new or empty folder.
 
@@ -22,7 +43,7 @@ class MirrorMethods(RegistryBase):
         """
         from ..mirror.cloning import clone
 
-        return clone(self, self.store_name or "", typed_path(destination), include_sealed, self.progress)
+        return clone(self, self.store_name or "", typed_path(destination), include_sealed, self.session.progress)
 
     def pull(
         self,
@@ -43,7 +64,7 @@ class MirrorMethods(RegistryBase):
         place = origin.source if source is None else os.fspath(source)
         opened: AbstractContextManager[Any]
         if is_server_url(place):
-            opened = self.connect(place, token=token)  # type: ignore[attr-defined]
+            opened = self.connect(place, token=token)
         else:
             opened = type(self)(place, user=origin.state.user)
         with opened as registry:

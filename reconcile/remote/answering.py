@@ -15,7 +15,7 @@ from ..model.findings import quoted
 from ..model.reports import Report
 from ..state.session import Session
 from .frames import BYTES, END, FILE, VALUE, frame, read_frames
-from .methods import ARTIFACTS, FOLDER, OFFERED, PARTS, Method
+from .methods import ARTIFACTS, CLIENTS_FOLDER, OFFERED, PARTS, Method, with_folder_named
 
 _ARGUMENTS_MAX_BYTES = 1 << 20
 _FILES_MAX_BYTES = 96 << 20
@@ -51,8 +51,8 @@ def answer(registry: object, name: str, body: IO[bytes]) -> Generator[bytes]:
         arguments[PARTS] = body
     if ARTIFACTS in arguments:
         arguments[ARTIFACTS] = {role: _one_of(*each) for role, each in arguments[ARTIFACTS].items()}
-    if FOLDER in arguments:
-        yield from _with_folder(getattr(registry, name), arguments)
+    if method.folder and method.folder in arguments:
+        yield from _with_folder(getattr(registry, name), arguments, method.folder)
     else:
         yield from _result(getattr(registry, name)(**arguments))
     yield frame(END)
@@ -70,19 +70,18 @@ def _one_of(content: object, sent_before: object) -> object:
     return content or sent_before
 
 
-def _with_folder(method: Callable[..., Any], arguments: dict[str, Any]) -> Iterator[bytes]:
+def _with_folder(method: Callable[..., Any], arguments: dict[str, Any], argument: str) -> Iterator[bytes]:
     """The method writes to a folder of the server's choosing, whose files go to the client before the report."""
     with TemporaryDirectory(prefix="tfp-cas-") as scratch:
         folder = Path(scratch, "files")
         try:
-            report = method(**arguments | {FOLDER: folder})
+            report = method(**arguments | {argument: folder})
         except TfpCasError as error:
             raise TfpCasError(error.code, error.message.replace(f"{folder}/", ""), **error.details) from None
         for path in sorted(each for each in folder.rglob("*") if each.is_file()):
             yield frame(FILE, msgspec.json.encode([path.relative_to(folder).as_posix(), path.stat().st_mode & 0o777]))
             yield from _result(path.open("rb"))
-    naming = [field for field, value in msgspec.structs.asdict(report).items() if value == str(folder)]
-    yield from _result(msgspec.structs.replace(report, **dict.fromkeys(naming, "")))
+    yield from _result(with_folder_named(report, str(folder), CLIENTS_FOLDER))
 
 
 def _result(result: Any) -> Iterator[bytes]:

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, TemporaryDirectory
@@ -18,7 +18,7 @@ from ..model.findings import quoted
 from ..model.paths import typed_path
 from ..state.session import Session
 from .frames import BYTES, END, FILE, VALUE, Frame, Garbled, frame
-from .methods import ARTIFACTS, FOLDER, LOCAL_ONLY, NOT_SENT, PACKAGE, PARTS, Method
+from .methods import ARTIFACTS, CLIENTS_FOLDER, LOCAL_ONLY, NOT_SENT, PACKAGE, PARTS, Method, with_folder_named
 
 _IN_MEMORY_BYTES = 8 << 20
 
@@ -31,7 +31,7 @@ def call(post: Post, session: Session, method: Method, arguments: dict[str, Any]
     sent = {name: value for name, value in arguments.items() if name not in NOT_SENT and value is not defaults[name]}
     if local := LOCAL_ONLY.intersection(sent):
         raise usage_error(f"A server does not take {min(local)}. Run {method.name} on the store itself.")
-    parts, folder = sent.pop(PARTS, None), sent.get(FOLDER)
+    parts, folder = sent.pop(PARTS, None), sent.get(method.folder or "")
     if PACKAGE in sent:
         sent[PACKAGE] = _package_files(session, sent[PACKAGE], None if sent.get("absent") else sent.get("select"))
     if ARTIFACTS in sent:
@@ -39,9 +39,9 @@ def call(post: Post, session: Session, method: Method, arguments: dict[str, Any]
     if folder is None:
         return _result(_answer(post, sent, parts), method.result_type)
     with _staging(typed_path(folder)) as staging:
-        report = _result(_save_files(_answer(post, sent | {FOLDER: True}, parts), staging), method.result_type)
-    name = os.fspath(folder).encode(errors="backslashreplace").decode()
-    return msgspec.structs.replace(report, **{each: name for each in ("dir", FOLDER) if hasattr(report, each)})
+        frames = _answer(post, sent | {method.folder or "": True}, parts)
+        report = _result(_save_files(frames, staging), method.result_type)
+    return with_folder_named(report, CLIENTS_FOLDER, os.fspath(folder).encode(errors="backslashreplace").decode())
 
 
 def _answer(post: Post, arguments: dict[str, Any], parts: IO[bytes] | None) -> Iterator[Frame]:
@@ -141,7 +141,7 @@ def _save_files(frames: Iterator[Frame], folder: Path) -> Iterator[Frame]:
     """Write the files among the frames, and pass on the rest."""
     from ..package.file_tree import is_relative_path
 
-    with ExitStack() as opened, closing(frames):  # type: ignore[type-var]
+    with ExitStack() as opened:
         file: IO[bytes] | None = None
         for kind, payload in frames:
             if kind == FILE:

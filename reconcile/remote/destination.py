@@ -28,7 +28,7 @@ class RemoteDestination(ShardUploader):
         if self._identity:
             Caller(self._identity.user, frozenset(self._identity.abilities), has_token=True).require_author()
 
-    def sendable_problems(self, package: Package, shards: Sequence[Shard]) -> list[CompiledProblem]:
+    def sendable_problems(self, package: Package, shards: Sequence[Shard]) -> Sequence[CompiledProblem]:
         """The Problems, with what each seals. Refuses a shard that is too large, or a public copy of a sealed file."""
         for shard in shards:
             require_sendable(shard)

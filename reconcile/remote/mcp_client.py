@@ -18,7 +18,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 
 from ...cas.errors import TfpCasError, usage_error
 from .retrying import Transient
-from .transport import fault_in, http_client, network_fault, require_mcp_answer
+from .transport import BadResponse, fault_in, http_client, network_fault, require_mcp_answer
 
 _CALL_SECONDS, _PUT_SECONDS = 180, 300
 # The SDK's own limit of 1 MiB is less than the plan of one shard, which a validation repeats.
@@ -34,7 +34,7 @@ logging.getLogger("mcp.client").addHandler(logging.NullHandler())
 class McpClient:
     """Every method raises Transient where trying again may help, and TfpCasError where it will not."""
 
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: Callable[[], str]) -> None:
         self._url, self._token = url, token
         self._session: ClientSession | None = None
         self._connecting = anyio.Lock()
@@ -129,7 +129,14 @@ class McpClient:
 
     async def _start_session(self, client: httpx2.AsyncClient) -> ClientSession:
         """The SDK's session must be entered and left by one task, so a task of its own holds it open."""
-        client.headers["Authorization"] = f"Bearer {self._token}"
+
+        async def authorize(request: httpx2.Request) -> None:
+            try:
+                request.headers["Authorization"] = f"Bearer {await anyio.to_thread.run_sync(self._token)}"
+            except TfpCasError as error:
+                raise BadResponse(error) from None
+
+        client.event_hooks["request"].append(authorize)
         client.event_hooks["response"].append(require_mcp_answer)
         transport = streamable_http_client(
             self._url, http_client=client, max_sse_event_size=_EVENT_MAX_BYTES, keep_open_on_network_error=True

@@ -20,29 +20,29 @@ READING = frozenset(
         *("open_object", "where_used", "export", "diff", "diff_revisions", "uploads", "users", "identity"),
         *("cursor", "get_cursor", "cursors", "verifier_status", "iter_changes", "open_needed"),
         *("submission", "submissions", "awaiting_review", "leaderboard", "open_artifact"),
-        *("proposals", "diff_proposal"),
+        *("proposals", "proposal", "diff_proposal"),
     )
 )
 CHANGING = frozenset(
     (
-        *("draft", "upload", "validate", "apply", "remove_upload", "revert", "ingest_rendered"),
+        *("draft", "upload", "validate", "apply", "remove_uploads", "revert", "ingest_rendered"),
         *("archive", "restore", "visibility", "unseal", "set_cursor", "remove_cursor"),
         *("attempt", "submit", "withdraw", "nominate", "review", "rejudge"),
-        *("propose", "accept", "decline", "yank"),
+        *("propose", "propose_upload", "prepare_proposal", "accept", "decline", "withdraw_proposal", "yank"),
     )
 )
 OFFERED = READING | CHANGING
 # These need no store, so a client runs them by itself.
 STORELESS = frozenset(("init", "lint", "test", "diff_packages", "diff_git", "verifier_build"))
 
-PACKAGE, ARTIFACTS, FOLDER = "files", "artifacts", "folder"
+PACKAGE, ARTIFACTS, FOLDERS = "files", "artifacts", ("folder", "save_to")
 # The argument that takes the frames that follow a call's arguments.
 PARTS = "parts"
 # A client reads the files that these name and sends their bytes. For a folder to write, it says that it wants one.
 _SENT_AS: dict[str, Any] = {
     PACKAGE: dict[str, bytes],
     ARTIFACTS: dict[str, tuple[ArtifactBytes | None, ArtifactId | None]],
-    FOLDER: bool,
+    **dict.fromkeys(FOLDERS, bool),
 }
 # A client's `draft` goes in shards. Only a page with no file, which moves a cursor, comes this way.
 _NO_FILES = Annotated[dict[str, bytes], msgspec.Meta(max_length=0)]
@@ -50,12 +50,21 @@ _NO_FILES = Annotated[dict[str, bytes], msgspec.Meta(max_length=0)]
 NOT_SENT = frozenset(("kept", "on_shard", "lazy_plan", "fresh"))
 # A server takes none of these: they are for its own tools, or would have it run a package's code.
 LOCAL_ONLY = frozenset(("terms", "rejudge"))
+# What a report calls the folder that was written, until the client gives it the user's name for it.
+CLIENTS_FOLDER = "\0folder"
+
+
+def with_folder_named(report: Any, old: str, new: str) -> Any:
+    fields = (field for field, value in msgspec.structs.asdict(report).items() if value == old)
+    return msgspec.structs.replace(report, **dict.fromkeys(fields, new))
 
 
 class Method:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.name, self._function = function.__name__, function
         self.signature = inspect.signature(function)
+        # The argument that names a folder for the method to write, if it has one.
+        self.folder = next((each for each in FOLDERS if each in self.signature.parameters), None)
         self.takes_files = not self.signature.parameters.keys().isdisjoint((PACKAGE, ARTIFACTS, PARTS))
 
     @property

@@ -40,11 +40,11 @@ def zipped(shard: Shard) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, blob in shard.files.items():
             method = zipfile.ZIP_DEFLATED if blob.size >= _WORTH_DEFLATING_BYTES else zipfile.ZIP_STORED
-            archive.writestr(zipfile.ZipInfo(path), _bytes_of(tree, blob), method)
+            archive.writestr(zipfile.ZipInfo(path), bytes_of(tree, blob), method)
     return buffer.getvalue()
 
 
-def _bytes_of(tree: FileTree, blob: Blob) -> bytes:
+def bytes_of(tree: FileTree, blob: Blob) -> bytes:
     if blob.data is not None:
         return blob.data
     with tree.open(blob) as stream:

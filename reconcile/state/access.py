@@ -14,6 +14,7 @@ from ...cas.errors import TfpCasError, damaged
 from ...cas.operations import Operation
 from ...cas.refs import Ref
 from ...cas.trees import read_tree
+from ..model.clone_records import NOBODY
 from ..model.records import CampaignState, ProblemState, Upload, Visibility
 from ..model.task import decode_task
 from .caller import LOCAL_USER
@@ -43,7 +44,8 @@ class Access:
 
     def require_whole_store(self, deed: str) -> None:
         """For a command that copies, changes or reports on everyone's work. `deed` completes "may ..."."""
-        if not self.sees_whole_store:
+        # A clone holds only what its user may see.
+        if not self.sees_whole_store and (self.caller.has_token or not self._session.origin):
             cure = "" if self.caller.has_token else " Run this without --as."
             raise TfpCasError("forbidden", f"Only {LOCAL_USER} or an administrator may {deed}.{cure}")
 
@@ -66,7 +68,8 @@ class Access:
         return self._sees(campaign.owner, campaign.visibility, listing)
 
     def sees_operation(self, operation: Operation) -> bool:
-        return self.caller.sees(operation.user)
+        # A clone's log has blanks, which are nobody's.
+        return operation.user != NOBODY and self.caller.sees(operation.user)
 
     def sees_upload(self, upload: Upload) -> bool:
         return self.caller.sees(upload.owner)

@@ -12,30 +12,33 @@ from msgspec.structs import replace
 
 from ...cas.database import io_error
 from ...cas.errors import TfpCasError, usage_error
+from ..model.paths import typed_path
 from ..model.progress import Progress
 from ..model.reports import Report
 from ..state.caller import LOCAL_USER
 from ..state.session import Session
-from .addresses import mcp_url
-from .calling import call
-from .frames import Frame
-from .methods import CHANGING, OFFERED, STORELESS, Method
-from .posting import post
+from ..remote.addresses import mcp_url
+from ..remote.calling import call
+from ..remote.frames import Frame
+from ..remote.logins import bearer_token
+from ..remote.methods import CHANGING, OFFERED, STORELESS, Method
+from ..remote.posting import post
 
 if TYPE_CHECKING:
     from ..explain.report import DiffReport
     from ..history.where_used import UsingRevision, WhereUsedReport
+    from ..mirror.cloning import CloneReport
     from ..package.file_tree import Source
     from ..publish.receipt import DraftReport
     from ..shards.sending import OnShard
     from ..state.cursors import CursorMove
-    from .connection import Connection
+    from ..remote.connection import Connection
 
 
 class RemoteRegistry:
     """What `Registry.connect` gives. Each method takes and returns what Registry's method of the same name does.
 
-    Most are one call to the server, which `methods.py` lists. One that works only on a store itself refuses.
+    Most are one call to the server, which remote/methods.py lists. One that works only on a store itself refuses.
     """
 
     created_store = False
@@ -51,7 +54,7 @@ class RemoteRegistry:
         on_change: Callable[[], None] | None = None,
     ) -> None:
         """`local_type` is Registry, whose methods these follow."""
-        self.store_name, self.progress = mcp_url(url), progress
+        self.store_name, self._progress = mcp_url(url), progress
         self._local_type, self._token = local_type, token
         self._on_retry, self._on_change = on_retry or (lambda _: None), on_change or (lambda: None)
         self._is_closed = False
@@ -75,7 +78,7 @@ class RemoteRegistry:
         @wraps(function)
         def method(*arguments: Any, **options: Any) -> Any:
             if name in STORELESS:
-                with self._local_type(None, progress=self.progress) as storeless:
+                with self._local_type(None, progress=self._progress) as storeless:
                     return function(storeless, *arguments, **options)
             if name not in OFFERED:
                 cure = "Run it where the store is, with --store, or on a clone."
@@ -83,6 +86,12 @@ class RemoteRegistry:
             return self._call(name, *arguments, **options)
 
         return method
+
+    def clone(self, destination: str | os.PathLike[str], *, include_sealed: bool = False) -> CloneReport:
+        """Make a read-only copy of what you may list, with its history, in a new or empty folder."""
+        from ..mirror.cloning import clone
+
+        return clone(self, self.store_name, typed_path(destination), include_sealed, self._progress)
 
     def cat(self, address: str, *, include_sealed: bool = False) -> bytes:
         """An object's bytes, checked against their hash."""
@@ -124,7 +133,7 @@ class RemoteRegistry:
             return whole
         from ..decide.preparation import PlanOptions
         from ..explain.narrowing import View
-        from .diffing import diff
+        from ..remote.diffing import diff
 
         with self._compiling() as session:
             options = PlanOptions(select, replace_checker, fresh)
@@ -152,7 +161,7 @@ class RemoteRegistry:
         from ..decide.preparation import PlanOptions
         from ..package.shard_cutting import ceilings_of
         from ..shards.sending import Sharding
-        from .drafting import draft
+        from ..remote.drafting import draft
 
         self._on_change()
         sharding = Sharding(ceilings_of(shard_problems, shard_bytes), fresh, verify, on_shard)
@@ -170,7 +179,7 @@ class RemoteRegistry:
             self._on_change()
 
         def send(body: IO[bytes]) -> Iterator[Frame]:
-            return post(self.store_name, name, _checked_token(self._token), body, changes=changes)
+            return post(self.store_name, name, bearer_token(self.store_name, self._token), body, changes=changes)
 
         with self._compiling() as session:
             result = call(send, session, method, given)
@@ -180,9 +189,9 @@ class RemoteRegistry:
 
     @cached_property
     def _connection(self) -> Connection:
-        from .connection import Connection
+        from ..remote.connection import Connection
 
-        return Connection(self.store_name, _checked_token(self._token), self._on_retry)
+        return Connection(self.store_name, lambda: bearer_token(self.store_name, self._token), self._on_retry)
 
     @contextmanager
     def _compiling(self) -> Iterator[Session]:
@@ -190,7 +199,7 @@ class RemoteRegistry:
         try:
             if self._is_closed:
                 raise usage_error(f"The connection to {self.store_name} is closed. Call Registry.connect again.")
-            with closing(Session(None, LOCAL_USER, progress=self.progress)) as session:
+            with closing(Session(None, LOCAL_USER, progress=self._progress)) as session:
                 try:
                     yield session
                 except OSError as error:
@@ -198,10 +207,3 @@ class RemoteRegistry:
         except TfpCasError as error:
             error.details["store"] = self.store_name
             raise
-
-
-def _checked_token(given: str | None) -> str:
-    token = (os.environ.get("TFP_CAS_TOKEN", "") if given is None else given).strip()
-    if not (token and token.isascii() and token.isprintable()):
-        raise TfpCasError("forbidden", "A server needs a token in TFP_CAS_TOKEN. `tfp-cas user token NAME` makes one.")
-    return token
