@@ -3,7 +3,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import IO, TYPE_CHECKING, Any, Unpack
 
 from msgspec import UNSET
 
@@ -12,6 +12,7 @@ from .base import RegistryBase
 
 if TYPE_CHECKING:
     from ..ingest.options import OnRepeat
+    from ..ingest.remote_messages import IngestAnswer, IngestCall
     from ..ingest.report import IngestReport
     from ..ingest.sources.options import ReadOptions, Sources
     from ..manage.cursor_editing import CursorReport, CursorsReport
@@ -77,3 +78,9 @@ class GeneratorMethods(RegistryBase):
         view = View(problem, only or (), exclude or ())
         options = IngestOptions(batch, cursor, restart, dry_run, on_repeat, expect, replace_checker, view)
         return self._run(ingest, file, Path(campaign), options, reading)
+
+    def ingest_rendered(self, call: IngestCall, parts: IO[bytes]) -> IngestAnswer:
+        """For a server: one step of a client's `ingest`, whose records are in `parts` with the template filled in."""
+        from ..ingest.remote_server import ingest_rendered
+
+        return self._run(ingest_rendered, call, parts)

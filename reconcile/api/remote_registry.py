@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
@@ -27,6 +29,9 @@ from ..remote.posting import post
 if TYPE_CHECKING:
     from ..explain.report import DiffReport
     from ..history.where_used import UsingRevision, WhereUsedReport
+    from ..ingest.report import IngestReport
+    from ..ingest.sources.options import Sources
+    from ..verify.verifying import VerifyReport
     from ..mirror.cloning import CloneReport
     from ..package.file_tree import Source
     from ..publish.receipt import DraftReport
@@ -78,8 +83,7 @@ class RemoteRegistry:
         @wraps(function)
         def method(*arguments: Any, **options: Any) -> Any:
             if name in STORELESS:
-                with self._local_type(None, progress=self._progress) as storeless:
-                    return function(storeless, *arguments, **options)
+                return self._without_store(name, *arguments, **options)
             if name not in OFFERED:
                 cure = "Run it where the store is, with --store, or on a clone."
                 raise usage_error(f"`{name}` does not work through a server, and {self.store_name} is one. {cure}")
@@ -89,7 +93,10 @@ class RemoteRegistry:
 
     def clone(self, destination: str | os.PathLike[str], *, include_sealed: bool = False) -> CloneReport:
         """Make a read-only copy of what you may list, with its history, in a new or empty folder."""
-        from ..mirror.cloning import clone
+        from ..ingest.report import IngestReport
+    from ..ingest.sources.options import Sources
+    from ..verify.verifying import VerifyReport
+    from ..mirror.cloning import clone
 
         return clone(self, self.store_name, typed_path(destination), include_sealed, self._progress)
 
@@ -121,23 +128,31 @@ class RemoteRegistry:
         select: Sequence[str] | None = None,
         replace_checker: bool = False,
         fresh: bool = False,
+        absent: bool = False,
+        rejudge: bool = False,
         problem: str | None = None,
         only: Collection[str] = (),
         exclude: Collection[str] = (),
-        **more: Any,
     ) -> DiffReport:
         """Upload a package in shards, for the server to say what `draft` would do, and why."""
-        if any(more.values()):
-            view = {"problem": problem, "only": only, "exclude": exclude}
-            whole: DiffReport = self._call("diff", files, select=select, replace_checker=replace_checker, **view, **more)
+        if rejudge:
+            view = {"problem": problem, "only": only, "exclude": exclude, "absent": absent, "rejudge": True}
+            whole: DiffReport = self._call("diff", files, select=select, replace_checker=replace_checker, **view)
             return whole
         from ..decide.preparation import PlanOptions
+        from ..explain.absent import with_absent
         from ..explain.narrowing import View
         from ..remote.diffing import diff
 
-        with self._compiling() as session:
-            options = PlanOptions(select, replace_checker, fresh)
-            report = diff(self._connection, session, files, View(problem, only, exclude), options)
+        def compared(view: View) -> DiffReport:
+            with self._compiling() as session:
+                return diff(self._connection, session, files, view, PlanOptions(select, replace_checker, fresh))
+
+        def open_slugs(campaign: str) -> Iterator[str]:
+            return (each.slug for each in self.iter_problems(campaign=campaign, status="open"))
+
+        shown = View(problem, only, exclude)
+        report = with_absent(compared, shown, select, open_slugs) if absent else compared(shown)
         return replace(report, store=self.store_name)
 
     def draft(
@@ -172,8 +187,36 @@ class RemoteRegistry:
 
     publish = draft
 
-    def _call(self, name: str, /, *arguments: Any, **options: Any) -> Any:
-        method, changes = Method(getattr(self._local_type, name)), name in CHANGING and not options.get("dry_run")
+    def ingest(self, file: Sources, campaign: str | os.PathLike[str], **given: Any) -> IngestReport:
+        """Fill in the template here, for the server to publish each batch with its cursor."""
+        from ..explain.narrowing import View
+        from ..ingest.options import IngestOptions
+        from ..ingest.remote_client import ingest_remotely
+
+        arguments = inspect.signature(self._local_type.ingest).bind(self, file, campaign, **given)
+        arguments.apply_defaults()
+        named = arguments.arguments
+        named["view"] = View(named["problem"], named["only"] or (), named["exclude"] or ())
+        options = IngestOptions(*(named[each] for each in IngestOptions.__struct_fields__))
+        send = partial(self._call, "ingest_rendered", is_trial=options.dry_run)
+        with self._compiling() as session:
+            report = ingest_remotely(send, self.store_name, session, file, Path(campaign), options, named["reading"])
+        return replace(report, store=self.store_name)
+
+    def verify(self, files: Source, *arguments: Any, **options: Any) -> VerifyReport:
+        """The server checks an answer to a published "SLUG[@N]". A package is checked here, with no store."""
+        is_published = isinstance(files, str) and not os.path.exists(files)
+        report: VerifyReport = (self._call if is_published else self._without_store)("verify", files, *arguments, **options)
+        return report
+
+    def _without_store(self, name: str, /, *arguments: Any, **options: Any) -> Any:
+        with self._local_type(None, progress=self._progress) as storeless:
+            return getattr(storeless, name)(*arguments, **options)
+
+    def _call(self, name: str, /, *arguments: Any, is_trial: bool = False, **options: Any) -> Any:
+        """`is_trial` says that this call changes nothing, though its method can."""
+        method = Method(getattr(self._local_type, name))
+        changes = name in CHANGING and not (is_trial or options.get("dry_run"))
         given = dict(list(method.signature.bind(self, *arguments, **options).arguments.items())[1:])
         if changes:
             self._on_change()
@@ -191,7 +234,7 @@ class RemoteRegistry:
     def _connection(self) -> Connection:
         from ..remote.connection import Connection
 
-        return Connection(self.store_name, lambda: bearer_token(self.store_name, self._token), self._on_retry)
+        return Connection(self.store_name, self._token, self._on_retry)
 
     @contextmanager
     def _compiling(self) -> Iterator[Session]:

@@ -36,21 +36,28 @@ BATCH_MAX_BYTES = 32 << 20
 
 
 def ingest(session: Session, sources: Sources, folder: Path, options: IngestOptions, how: ReadOptions) -> IngestReport:
-    twice = options.last_wins or options.dry_run or options.expect is not None
-    with Corpus(sources, how, twice=twice) as corpus, readable(session) as reading:
-        if options.cursor is None and not corpus.has_lasting_path:
-            raise usage_error(f"{corpus.names[0]} has no lasting path to name the cursor after. Add --cursor NAME.")
-        corpus.require_exists()
-        template = CampaignTemplate(reading, folder)
-        corpus.require_outside(folder)
-        cursor = _default_cursor(template.slug, corpus.paths[0], folder) if options.cursor is None else options.cursor
-        job = _Ingest(session, reading, template, corpus, options, cursor)
-        report = job.dry_run() if options.dry_run else job.publish()
-        report.fail(_shortfall(report, corpus.cut_short))
+    with Corpus(sources, how, twice=options.reads_twice) as corpus, readable(session) as reading:
+        template, cursor = opened_template(reading, corpus, folder, options)
+        job = Ingest(session, reading, template, corpus, options, cursor)
+        return concluded(job.dry_run() if options.dry_run else job.publish(), corpus, options)
+
+
+def opened_template(session: Session, corpus: Corpus, folder: Path, options: IngestOptions) -> tuple[CampaignTemplate, str]:
+    """The template and the cursor's name, once it is clear that they can be used with this corpus."""
+    if options.cursor is None and not corpus.has_lasting_path:
+        raise usage_error(f"{corpus.names[0]} has no lasting path to name the cursor after. Add --cursor NAME.")
+    corpus.require_exists()
+    template = CampaignTemplate(session, folder)
+    corpus.require_outside(folder)
+    return template, _default_cursor(template.slug, corpus.paths[0], folder) if options.cursor is None else options.cursor
+
+
+def concluded(report: IngestReport, corpus: Corpus, options: IngestOptions) -> IngestReport:
+    report.fail(_shortfall(report, corpus.cut_short))
     return cast(IngestReport, options.view.narrow(report))
 
 
-class _Ingest:
+class Ingest:
     def __init__(
         self,
         session: Session,
@@ -69,10 +76,15 @@ class _Ingest:
         self._root = compare_root(reading, template, options.replace_checker)
         self._cursor_value = read_cursor(reading, cursor)
 
-    def publish(self) -> IngestReport:
+    def publish(self, so_far: IngestReport | None = None, *, is_last: bool = True) -> IngestReport:
+        """A server is given a run in parts. `so_far` is the report of the parts before this one."""
         destination = Destination(self._session, self._session, self._session)
         if (expect := self._options.expect) is None:
-            return self._carry_out(self._new_run(destination, self._start(), dry_run=False))[0]
+            run = self._new_run(destination, self._start(), dry_run=False)
+            if so_far:
+                # The rejects that have not been told of are read from the store again.
+                run.report = replace(so_far, counts=run.report.counts | so_far.counts, first_rejects=[])
+            return self._carry_out(run, is_last=is_last)[0]
         saved = saved_position(self._cursor_value)
         if saved and saved.expectation and saved.expectation.diff_id == expect:
             # The very command that was stopped, whether or not it says --restart.
@@ -140,7 +152,7 @@ class _Ingest:
         report.conformance, report.images = self._conformance.results, self._conformance.images
         return Run(self._template, self._corpus, self._options, destination, start, report)
 
-    def _carry_out(self, run: Run) -> tuple[IngestReport, Position]:
+    def _carry_out(self, run: Run, *, is_last: bool = True) -> tuple[IngestReport, Position]:
         """The report, and the position that was reached."""
         compiler, options, report = RecordCompiler(self._reading, self._template), self._options, run.report
 
@@ -161,12 +173,15 @@ class _Ingest:
                 batch.clear()  # Or two batches would be in memory while the next is read.
             if run.effect:
                 run.effect.end()
-            committer.finish()
+            if is_last:
+                committer.finish()
         except TfpCasError as error:
             if report.dry_run == options.dry_run:
                 error.details.update(counts=report.counts, rejected=report.rejected)
             raise
-        report.notes = [*self._template.root.notes, *compiler.notes.values()]
+        told = {(each.file, each.code) for each in report.notes}
+        notes = (*self._template.root.notes, *compiler.notes.values())
+        report.notes = report.notes + [each for each in notes if (each.file, each.code) not in told]
         return report, committer.position
 
 

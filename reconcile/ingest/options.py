@@ -35,5 +35,9 @@ class IngestOptions(Struct, frozen=True):
             raise usage_error("--only, --exclude and --problem narrow what a dry run shows. Add --dry-run.")
 
     @property
+    def reads_twice(self) -> bool:
+        return self.last_wins or self.dry_run or self.expect is not None
+
+    @property
     def last_wins(self) -> bool:
         return self.on_repeat == "last"

@@ -13,7 +13,7 @@ from ..package.compiled import CompileResult
 from ..state.session import Session
 from .position import Place
 from .record_tree import in_template
-from .records import Record
+from .records import Record, Rendered
 from .rendering import names_for
 from .sources.corpus import Corpus
 from .sources.source import Entry
@@ -27,6 +27,23 @@ _TOGETHER, _TOGETHER_MAX_BYTES = 64, 256 << 10
 _NOTES_ON_THE_TEMPLATE = ("unknown_file", "unmentioned_key")
 
 
+def rendered(template: CampaignTemplate, place: Place, entry: Entry) -> Rendered:
+    withheld = template.may_seal
+    record = Rendered(None if withheld else entry.data[:QUOTED_MAX_BYTES], entry.size, entry.path)
+    if entry.fields is None:
+        record.fault = "invalid_record", entry.fault or ""
+        return record
+    names = names_for(entry.fields, place.records, entry.file)
+    try:
+        record.slug, record.files = template.render(names)
+    except RenderError as error:
+        reason = error.unquoted if withheld else error.reason
+        record.fault = "template_error", reason.encode(errors="backslashreplace").decode()
+        record.slug = template.slug_for(names)
+    record.size += sum(map(len, record.files.values()))
+    return record
+
+
 class RecordCompiler:
     def __init__(self, session: Session, template: CampaignTemplate) -> None:
         self._session, self._template = session, template
@@ -34,47 +51,31 @@ class RecordCompiler:
         self.notes: dict[tuple[str, str], Finding] = {}
         self._conformed: tuple[list[str], list[Finding]] = [], []
 
-    def compile(self, entries: Iterator[tuple[Place, Entry]], batch: int) -> Iterator[Record]:
+    def compile(self, entries: Iterator[tuple[Place, Entry | Rendered]], batch: int) -> Iterator[Record]:
         """A few records take each step together, which is faster. None waits for a record of the next batch."""
         count = 0
         while group := list(_few(entries, min(_TOGETHER, batch - count % batch))):
             count += len(group)
             waiting: list[Record] = []
-            rendered: dict[str, dict[str, bytes]] = {}
+            folders: dict[str, dict[str, bytes]] = {}
             size = 0
             for place, entry in group:
-                record, folder, files = self._render(place, entry)
-                if folder in rendered or size > _TOGETHER_MAX_BYTES:
-                    yield from self._compiled(waiting, rendered)
-                    waiting, rendered, size = [], {}, 0
+                each = entry if isinstance(entry, Rendered) else rendered(self._template, place, entry)
+                record = Record(place, each.text, each.size, each.path, each.slug, fault=each.fault)
+                # With no slug, problem.json fails to compile, and that error says more than one here could.
+                folder = "" if each.fault else f"problems/{each.slug or '-'}/"
+                if folder in folders or size > _TOGETHER_MAX_BYTES:
+                    yield from self._compiled(waiting, folders)
+                    waiting, folders, size = [], {}, 0
                 waiting.append(record)
                 size += record.size
-                if files:
-                    rendered[folder] = files
-            yield from self._compiled(waiting, rendered)
+                if folder:
+                    folders[folder] = each.files
+            yield from self._compiled(waiting, folders)
 
-    def _render(self, place: Place, entry: Entry) -> tuple[Record, str, dict[str, bytes]]:
-        """The record, its folder and its files. One that is rejected has no files."""
-        withheld = self._template.may_seal
-        record = Record(place, None if withheld else entry.data[:QUOTED_MAX_BYTES], entry.size, entry.path)
-        if entry.fields is None:
-            record.fault = "invalid_record", entry.fault or ""
-            return record, "", {}
-        names = names_for(entry.fields, place.records, entry.file)
-        try:
-            slug, files = self._template.render(names)
-        except RenderError as error:
-            record.fault = "template_error", error.unquoted if withheld else error.reason
-            record.slug = self._template.slug_for(names)
-            return record, "", {}
-        record.slug = slug
-        record.size += sum(map(len, files.values()))
-        # With no slug, problem.json fails to compile, and that error says more than one here could.
-        return record, f"problems/{slug or '-'}/", files
-
-    def _compiled(self, records: list[Record], rendered: dict[str, dict[str, bytes]]) -> list[Record]:
+    def _compiled(self, records: list[Record], folders: dict[str, dict[str, bytes]]) -> list[Record]:
         sound = [record for record in records if not record.fault]
-        for record, result in zip(sound, self._template.compile(rendered), strict=True):
+        for record, result in zip(sound, self._template.compile(folders), strict=True):
             record.result = result
             for note in result.notes:
                 if not self._template.may_seal or note.code in _NOTES_ON_THE_TEMPLATE:
@@ -101,10 +102,10 @@ class RecordCompiler:
         if not tried:
             return records
         # A record that was read says more about the template than a title line above it does.
-        rendered = next((each for each in tried if each.fault and each.fault[0] != "invalid_record"), None)
+        filled_in = next((each for each in tried if each.fault and each.fault[0] != "invalid_record"), None)
         which = f"the first {TRIAL_RECORDS} records" if len(tried) == TRIAL_RECORDS else "every record"
-        shown, name = rendered or tried[0], corpus.names[tried[0].place.source]
-        summary = f"The template fails on {which} of {name}." if rendered else f"{name} cannot be read."
+        shown, name = filled_in or tried[0], corpus.names[tried[0].place.source]
+        summary = f"The template fails on {which} of {name}." if filled_in else f"{name} cannot be read."
         reason = shown.fault[1] if shown.fault else ""
         raise TfpCasError(
             "invalid_package", f"{summary} {corpus.where(shown.place.line, shown.place.source)}: {reason}"
@@ -131,7 +132,7 @@ class RecordCompiler:
         return self._conformed[1]
 
 
-def _few(entries: Iterator[tuple[Place, Entry]], most: int) -> Iterator[tuple[Place, Entry]]:
+def _few(entries: Iterator[tuple[Place, Entry | Rendered]], most: int) -> Iterator[tuple[Place, Entry | Rendered]]:
     size = 0
     for each in islice(entries, most):
         yield each

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from ...cas.blob import Blob, blob_of
 from ..package.file_tree import FileTree, Listing, MappingTree, TooLarge
-from ..package.folder_tree import FolderTree
 from .template_files import TEMPLATE, TemplateFiles
 
 _PROBLEMS = "problems/"
@@ -22,7 +21,7 @@ def in_template(path: str) -> str:
 class TemplateLayout:
     """What is the same for every record."""
 
-    def __init__(self, campaign: FolderTree, files: TemplateFiles, root_listing: Listing) -> None:
+    def __init__(self, campaign: FileTree, files: TemplateFiles, root_listing: Listing) -> None:
         self.campaign, self.copied = campaign, files.copied
         self.names = MappingTree(dict.fromkeys([*files.copied, *files.rendered], b""))
         # All that a Problem may borrow from the root by path.

@@ -9,7 +9,7 @@ from ..decide.decision import Action, Decision
 from ..model.findings import Finding
 from ..model.ingest_records import Reject
 from ..package.compiled import CompiledProblem, CompileResult
-from ..package.documents import ProblemFile
+from ..package.documents import ProblemFile, Slug
 from .position import Place
 from .record_tree import in_template
 from .template_files import TEMPLATE
@@ -23,6 +23,18 @@ _CONFLICTS_WITHOUT_SEALS = frozenset(
         *("foreign_owner", "revision_review_required", "structure_fixed"),
     )
 )
+
+
+class Rendered(Struct, array_like=True, gc=False):
+    """A record once the template has been filled in from it. The fields that it shares with Record mean the same."""
+
+    text: bytes | None
+    size: int
+    path: str | None
+    slug: Slug | None = None
+    fault: tuple[str, str] | None = None
+    # By their paths in `template/`. A record that has a fault has none.
+    files: dict[str, bytes] = {}
 
 
 class Record(Struct, gc=False):

@@ -27,8 +27,7 @@ class Rejects:
     def __init__(self, store: Store, cursor_key: str, *, withhold: bool = False) -> None:
         """`withhold` says that the records may hold sealed data, so that not even an older reject may quote one."""
         self._store, self._refs, self._withhold = store, kinds.REJECT.refs(store), withhold
-        readable = re.sub("[^A-Za-z0-9]+", "-", cursor_key)[:80].strip("-")
-        self.file = store.folder / _FOLDER / f"{readable}-{blake3(cursor_key.encode()).hexdigest(8)}.jsonl"
+        self.file = store.folder / _FOLDER / rejects_file_name(cursor_key)
         # The file's size as this run last left it.
         self._size: int | None = None
 
@@ -68,6 +67,11 @@ class Rejects:
     def _write(self, stream: IO[bytes], rejects: Iterable[Reject]) -> None:
         stream.writelines(msgspec.json.encode(each) + b"\n" for each in rejects)
         self._size = stream.tell()
+
+
+def rejects_file_name(cursor_key: str) -> str:
+    readable = re.sub("[^A-Za-z0-9]+", "-", cursor_key)[:80].strip("-")
+    return f"{readable}-{blake3(cursor_key.encode()).hexdigest(8)}.jsonl"
 
 
 def restore_rejects_files(store: Store) -> None:

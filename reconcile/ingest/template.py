@@ -14,7 +14,7 @@ from ..model.findings import Finding
 from ..package.compile import Package
 from ..package.compiled import CompileResult
 from ..package.documents import Slug
-from ..package.file_tree import refusal
+from ..package.file_tree import FileTree, refusal
 from ..package.folder_tree import FolderTree
 from ..package.inheritance import MECHANISM_NAMES
 from ..package.problem import compile_problems
@@ -44,22 +44,29 @@ class CampaignTemplate:
         if not (folder / CAMPAIGN_FILE).exists():
             cure = f"Give --campaign a folder with {CAMPAIGN_FILE} and {TEMPLATE}, as `tfp-cas init DIR --from` writes."
             raise TfpCasError("not_found", f"There is no {folder / CAMPAIGN_FILE}. {cure}")
-        tree = FolderTree(folder)
-        self.root, reader = compile_root(tree), Reader(tree)
-        self._files = files = TemplateFiles(reader)
-        if errors := self.root.errors + reader.errors:
-            raise refusal(errors)
-        assert self.root.campaign is not None
-        self.slug = self.root.campaign.slug
-        self._layout = TemplateLayout(tree, files, reader.list(""))
-        self._salted = [path for path, each in files.rendered.items() if each.uses_salt]
-        self._salts = Salts(folder) if self._salted else None
+        reader = self._read(FolderTree(folder))
+        files = self._files
+        self.salted = [path for path, each in files.rendered.items() if each.uses_salt]
+        self._salts = Salts(folder) if self.salted else None
         self._other_files = [path for path in files.rendered if path != PROBLEM_FILE]
         mechanisms = sorted(each.id for each in self.root.mechanisms.own)
         hashed = [self.root.campaign, mechanisms, sorted((path, blob.address) for path, blob in reader.files.items())]
         self.hash = blake3(msgspec.json.encode([*hashed, self._salts.key_id] if self._salts else hashed)).hexdigest(16)
         self.may_seal = may_seal(session, self.root, files)
+
+    def _read(self, tree: FileTree) -> Reader:
+        """Learn all that does not depend on the text of the `.j2` files."""
+        self.tree, self.root, reader = tree, compile_root(tree), Reader(tree)
+        self._files = TemplateFiles(reader)
+        if errors := self.root.errors + reader.errors:
+            raise refusal(errors)
+        if self.root.campaign is None:
+            raise TfpCasError("not_found", f"The template has no {CAMPAIGN_FILE} beside it.")
+        self.slug = self.root.campaign.slug
+        self.blobs = {blob.location: blob for blob in self.root.files} | reader.files
+        self._layout = TemplateLayout(tree, self._files, reader.list(""))
         self.authors_mechanisms = not MECHANISM_NAMES.isdisjoint(self._layout.names.list(TEMPLATE))
+        return reader
 
     def render(self, names: dict[str, Any]) -> tuple[str | None, dict[str, bytes]]:
         """A record's slug, if it has a valid one, and its files by their paths in `template/`. Raises RenderError."""
@@ -78,9 +85,9 @@ class CampaignTemplate:
             for fault in result.errors:
                 if fault.code == "invalid_json" and not fault.path and in_template(fault.file) in self._files.rendered:
                     fault.message += " Each {{ }} here is a whole JSON value, and takes no quotes."
-            if len(self._salted) > 1 and result.problem and result.problem.sealed:
+            if len(self.salted) > 1 and result.problem and result.problem.sealed:
                 sealed = {in_template(blob.location) for blob in result.problem.sealed.values()}
-                public = (each for each in self._salted if each not in sealed)
+                public = (each for each in self.salted if each not in sealed)
                 result.errors += [Finding(each, "", "rule_violation", _PUBLIC_SALT) for each in public]
         return results
 

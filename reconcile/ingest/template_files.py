@@ -17,6 +17,11 @@ PROBLEM_FILE = f"{TEMPLATE}problem.json"
 _JINJA_TAG = re.compile(rb"\{\{[^{}\n]{1,500}\}\}|\{%[-+]?\s*(?:if|for|set)\s[^\n]{1,500}?%\}")
 
 
+def is_filled_in(path: str) -> bool:
+    """Whether this file of a Campaign folder is a Jinja template."""
+    return path.startswith(TEMPLATE) and path.endswith(SUFFIX)
+
+
 class TemplateFiles:
     """Both mappings are by the path that the file has in a Problem, which is without `.j2`. Errors go to `reader`."""
 
@@ -30,7 +35,7 @@ class TemplateFiles:
                 reader.error(TEMPLATE + name + SUFFIX, "", "missing_file", f"A template needs a {name}. Add it.")
         for path, kind in files.items():
             if reader.expect(path, kind, FILE):
-                (self._add_rendered if path.endswith(SUFFIX) else self._add_copied)(reader, path)
+                (self._add_rendered if is_filled_in(path) else self._add_copied)(reader, path)
 
     def _add_copied(self, reader: Reader, path: str) -> None:
         try:

@@ -1,10 +1,11 @@
 """A server's side of a remote call: check the arguments, run the Registry's method, and write its result as frames."""
 
 from collections.abc import Callable, Generator, Iterator
+from contextlib import nullcontext
 from functools import cache
 from io import IOBase
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 
 import msgspec
@@ -47,14 +48,18 @@ def answer(registry: object, name: str, body: IO[bytes]) -> Generator[bytes]:
     except (msgspec.DecodeError, RecursionError) as error:
         raise usage_error(f"The arguments of {name} cannot be used: {str(error)[:300]}.") from None
     arguments = {key: value for key, value in given.items() if value is not msgspec.UNSET}
-    if PARTS in method.signature.parameters:
-        arguments[PARTS] = body
     if ARTIFACTS in arguments:
         arguments[ARTIFACTS] = {role: _one_of(*each) for role, each in arguments[ARTIFACTS].items()}
-    if method.folder and method.folder in arguments:
-        yield from _with_folder(getattr(registry, name), arguments, method.folder)
-    else:
-        yield from _result(getattr(registry, name)(**arguments))
+    with TemporaryFile() if PARTS in method.signature.parameters else nullcontext() as file:
+        if file:
+            file.writelines(parts)
+            arguments[PARTS] = file
+        elif next(parts, None) is not None:
+            raise usage_error(f"{name} takes nothing after its arguments.")
+        if method.folder and method.folder in arguments:
+            yield from _with_folder(getattr(registry, name), arguments, method.folder)
+        else:
+            yield from _result(getattr(registry, name)(**arguments))
     yield frame(END)
 
 

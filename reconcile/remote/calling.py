@@ -12,13 +12,14 @@ from typing import IO, Any, get_args, get_origin
 
 import msgspec
 
+from ...cas.blob import CHUNK_BYTES
 from ...cas.errors import TfpCasError, usage_error
 from ..model.answers import ArtifactBytes, ArtifactId
 from ..model.findings import quoted
 from ..model.paths import typed_path
 from ..state.session import Session
 from .frames import BYTES, END, FILE, VALUE, Frame, Garbled, frame
-from .methods import ARTIFACTS, CLIENTS_FOLDER, LOCAL_ONLY, NOT_SENT, PACKAGE, PARTS, Method, with_folder_named
+from .methods import ARTIFACTS, CLIENTS_FOLDER, NOT_SENT, PACKAGE, PARTS, Method, with_folder_named
 
 _IN_MEMORY_BYTES = 8 << 20
 
@@ -29,10 +30,10 @@ def call(post: Post, session: Session, method: Method, arguments: dict[str, Any]
     """`session` has no store, and is for compiling a package."""
     defaults = {name: each.default for name, each in method.signature.parameters.items()}
     sent = {name: value for name, value in arguments.items() if name not in NOT_SENT and value is not defaults[name]}
-    if local := LOCAL_ONLY.intersection(sent):
-        raise usage_error(f"A server does not take {min(local)}. Run {method.name} on the store itself.")
+    if arguments.get("terms"):
+        raise usage_error("A connection takes no shard's terms. Use `draft`, which sends the shards itself.")
     parts, folder = sent.pop(PARTS, None), sent.get(method.folder or "")
-    if PACKAGE in sent:
+    if PACKAGE in sent and method.name != "verify":
         sent[PACKAGE] = _package_files(session, sent[PACKAGE], None if sent.get("absent") else sent.get("select"))
     if ARTIFACTS in sent:
         sent[ARTIFACTS] = {role: _artifact(role, each) for role, each in sent[ARTIFACTS].items()}
@@ -52,8 +53,8 @@ def _answer(post: Post, arguments: dict[str, Any], parts: IO[bytes] | None) -> I
         raise usage_error(f"A server takes only arguments that JSON can hold: {error}.") from None
     with SpooledTemporaryFile(_IN_MEMORY_BYTES) as body:
         body.write(frame(VALUE, text.encode()))
-        if parts:
-            shutil.copyfileobj(parts, body)
+        while parts and (chunk := parts.read(CHUNK_BYTES)):
+            body.write(frame(BYTES, chunk))
         body.write(frame(END))
         yield from post(body)
 

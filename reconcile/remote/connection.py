@@ -10,6 +10,7 @@ import msgspec
 from ...cas.blob import address_of
 from ...cas.errors import TfpCasError, usage_error
 from .addresses import checked_url
+from .logins import bearer_token
 from .mcp_client import McpClient
 from .messages import UploadTicket, tool_error
 from .retrying import Transient, with_retries
@@ -21,8 +22,10 @@ T = TypeVar("T")
 class Connection:
     """Nothing is sent before the first call."""
 
-    def __init__(self, url: str, token: str, on_retry: Callable[[str], None]) -> None:
-        self.url, self._token, self._on_retry = url, token, on_retry
+    def __init__(self, url: str, token: str | None, on_retry: Callable[[str], None]) -> None:
+        """With no `token`, it is TFP_CAS_TOKEN or the saved login, which is renewed as it runs out."""
+        bearer_token(url, token)
+        self.url, self._token, self._on_retry = url, partial(bearer_token, url, token), on_retry
         self._started: McpClient | None = None
         self._closed = Event()
 

@@ -23,10 +23,14 @@ class Refusal(Struct):
     error: Failure
     errors: list[Finding] = []
     reconciliation: Reconciliation | None = None
+    # What an ingest had done before it stopped.
+    counts: dict[str, int] | None = None
+    rejected: int | None = None
 
     def as_error(self) -> TfpCasError:
-        details = {"errors": self.errors, "reconciliation": self.reconciliation}
-        return TfpCasError(self.error.code, self.error.message, **{key: each for key, each in details.items() if each})
+        given = {key: each for key, each in msgspec.structs.asdict(self).items() if each not in (None, [])}
+        failure = given.pop("error")
+        return TfpCasError(failure.code, failure.message, **given)
 
 
 def tool_error(tool: str, text: str) -> TfpCasError:

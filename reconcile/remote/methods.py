@@ -18,7 +18,7 @@ READING = frozenset(
     (
         *("show", "ls", "iter_problems", "slugs", "search", "log", "blame", "iter_operations", "status"),
         *("open_object", "where_used", "export", "diff", "diff_revisions", "uploads", "users", "identity"),
-        *("cursor", "get_cursor", "cursors", "verifier_status", "iter_changes", "open_needed"),
+        *("cursor", "get_cursor", "cursors", "verifier_status", "verify", "iter_changes", "open_needed"),
         *("submission", "submissions", "awaiting_review", "leaderboard", "open_artifact"),
         *("proposals", "proposal", "diff_proposal"),
     )
@@ -27,6 +27,7 @@ CHANGING = frozenset(
     (
         *("draft", "upload", "validate", "apply", "remove_uploads", "revert", "ingest_rendered"),
         *("archive", "restore", "visibility", "unseal", "set_cursor", "remove_cursor"),
+        *("grant", "revoke", "set_quota"),
         *("attempt", "submit", "withdraw", "nominate", "review", "rejudge"),
         *("propose", "propose_upload", "prepare_proposal", "accept", "decline", "withdraw_proposal", "yank"),
     )
@@ -36,7 +37,7 @@ OFFERED = READING | CHANGING
 STORELESS = frozenset(("init", "lint", "test", "diff_packages", "diff_git", "verifier_build"))
 
 PACKAGE, ARTIFACTS, FOLDERS = "files", "artifacts", ("folder", "save_to")
-# The argument that takes the frames that follow a call's arguments.
+# The argument that takes a file of any size, which follows the others.
 PARTS = "parts"
 # A client reads the files that these name and sends their bytes. For a folder to write, it says that it wants one.
 _SENT_AS: dict[str, Any] = {
@@ -44,12 +45,14 @@ _SENT_AS: dict[str, Any] = {
     ARTIFACTS: dict[str, tuple[ArtifactBytes | None, ArtifactId | None]],
     **dict.fromkeys(FOLDERS, bool),
 }
-# A client's `draft` goes in shards. Only a page with no file, which moves a cursor, comes this way.
-_NO_FILES = Annotated[dict[str, bytes], msgspec.Meta(max_length=0)]
-# These change how a call is carried out in one process, and not what it does.
-NOT_SENT = frozenset(("kept", "on_shard", "lazy_plan", "fresh"))
-# A server takes none of these: they are for its own tools, or would have it run a package's code.
-LOCAL_ONLY = frozenset(("terms", "rejudge"))
+_PACKAGE_SENT_AS: dict[str, Any] = {
+    # A client's `draft` goes in shards. Only a page with no file, which moves a cursor, comes this way.
+    "draft": Annotated[dict[str, bytes], msgspec.Meta(max_length=0)],
+    # A served store takes this for "SLUG[@N]", and never for a folder.
+    "verify": str,
+}
+# These belong to one process: its caches, its callbacks, and the shards that a server's own tools handle.
+NOT_SENT = frozenset(("kept", "terms", "on_shard", "lazy_plan", "fresh"))
 # What a report calls the folder that was written, until the client gives it the user's name for it.
 CLIENTS_FOLDER = "\0folder"
 
@@ -75,8 +78,8 @@ class Method:
         """A Struct of the arguments as they are sent. No type that holds a path can be decoded."""
         fields = []
         for name, each in list(self.signature.parameters.items())[1:]:
-            if name not in (*NOT_SENT, *LOCAL_ONLY, PARTS):
-                sent_as = _NO_FILES if (self.name, name) == ("draft", PACKAGE) else _SENT_AS.get(name)
+            if name not in (*NOT_SENT, PARTS):
+                sent_as = (name == PACKAGE and _PACKAGE_SENT_AS.get(self.name)) or _SENT_AS.get(name)
                 default = msgspec.NODEFAULT if each.default is each.empty else msgspec.UNSET
                 fields.append((name, sent_as or _times_as_text(self._resolved(each.annotation)), default))
         return msgspec.defstruct(self.name, fields, kw_only=True, forbid_unknown_fields=True)

@@ -33,7 +33,7 @@ class Corpus:
         # Those that could not be opened a second time.
         self._kept: dict[int, Source] = {}
         self._open: tuple[int, Source] | None = None
-        self._units: dict[int, str] = {}
+        self.units: dict[int, str] = {}
         # Why the last read ended early, if it did.
         self.cut_short: str | None = None
 
@@ -72,7 +72,7 @@ class Corpus:
 
     def where(self, line: int, source: int) -> str:
         """Such as "Line 7", or with several sources "Row 7 of b.parquet"."""
-        place = f"{self._units.get(source, 'line').capitalize()} {line:,}"
+        place = f"{self.units.get(source, 'line').capitalize()} {line:,}"
         return f"{place} of {self.names[source]}" if self.names[1:] else place
 
     def progress(self) -> tuple[int, int]:
@@ -99,7 +99,7 @@ class Corpus:
             self._open = None
             self._file_stack.close()
             source = self._kept.get(index) or self._opened(index)
-            self._open, self._units[index] = (index, source), source.unit
+            self._open, self.units[index] = (index, source), source.unit
         return self._open[1]
 
     def _opened(self, index: int) -> Source:
