@@ -29,6 +29,7 @@ R = TypeVar("R", bound=Report)
 
 
 def _shared_options(
+    context: typer.Context,
     json: Annotated[bool, typer.Option("--json", help="Write one JSON document.")] = False,
     store: Annotated[
         str | None,
@@ -37,6 +38,10 @@ def _shared_options(
             envvar="TFP_CAS_STORE",
             help="A folder or a postgresql:// address. By default, the nearest .tfp-cas/.",
         ),
+    ] = None,
+    remote: Annotated[
+        str | None,
+        typer.Option(metavar="URL", envvar="TFP_CAS_REMOTE", help="Use this server's store, after `tfp-cas login` or with TFP_CAS_TOKEN."),
     ] = None,
     as_user: Annotated[
         str, typer.Option("--as", metavar="USER", envvar="TFP_CAS_USER", help="Act as this user.")
@@ -58,8 +63,10 @@ def command(
 
     def register(function: Callable[..., R | None]) -> None:
         @wraps(function)
-        def run(json: bool, store: str | None, as_user: str, now: str | None, **arguments: Any) -> int:
-            invocation = Invocation(json, store, as_user, now)
+        def run(context: typer.Context, json: bool, store: str | None, remote: str | None, as_user: str, now: str | None, **arguments: Any) -> int:
+            sources = {name: context.get_parameter_source(name) for name in ("store", "remote")}
+            typed = [name for name, source in sources.items() if source and source.name == "COMMANDLINE"]
+            invocation = Invocation(json, store, as_user, now, remote, typed)
             try:
                 code = _run(invocation, lambda: function(invocation, **_with_homes(arguments)), render)
                 with reader_may_leave():

@@ -1,20 +1,18 @@
-"""`--remote URL`."""
+"""`--remote URL` and TFP_CAS_REMOTE."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
 
 from ..reconcile import Registry
 from ..reconcile.state.caller import LOCAL_USER
-from .invocation import Invocation
 from .terminal import tell
 
 if TYPE_CHECKING:
-    from ..reconcile.remote.registry import RemoteRegistry
+    from .invocation import Invocation
 
 
-def connect(cli: Invocation, url: str) -> RemoteRegistry:
-    """The store that a server offers. It is closed when the command ends."""
+def connect(cli: "Invocation", url: str, on_change: Callable[[], None] | None = None) -> Registry:
+    """The store that a server offers, which has Registry's methods. It is closed when the command ends."""
     if cli.now or cli.user != LOCAL_USER:
         tell("--as and --now simulate nothing on a server: the token says who you are, and its clock says when.")
 
@@ -22,4 +20,6 @@ def connect(cli: Invocation, url: str) -> RemoteRegistry:
         cli.end_progress()
         tell(message)
 
-    return cli.enter_context(Registry.connect(url, progress=cli.progress, on_retry=on_retry))
+    connection = Registry.connect(url, progress=cli.progress, on_retry=on_retry, on_change=on_change)
+    cli.opened = cast(Registry, cli.enter_context(connection))
+    return cli.opened

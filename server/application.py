@@ -8,6 +8,7 @@ from .guard import Guard
 from .health import health_route
 from .oauth.routes import oauth_routes
 from .protocol import mcp_server
+from .remote_calls import remote_routes
 from .request_log import RequestLog
 from .served_store import ServedStore
 from .site import Site
@@ -25,7 +26,7 @@ def application(served: ServedStore, site: Site, *, public: bool, logs_requests:
         return Call(served.open_as(request.state.grant), served.kept, site, site.base_url(request))
 
     routes = [health_route(served), *transfer_routes(served, site), *oauth_routes(served, site)]
-    routes += solving_routes(served, site, call_of)
+    routes += [*solving_routes(served, site, call_of), *remote_routes(served)]
     app = mcp_server(served, HTTP_TOOLS, call_of).streamable_http_app(
         json_response=True,
         stateless_http=True,

@@ -1,8 +1,8 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ...cas.errors import usage_error
 from ...reconcile.mirror.cloning import CloneReport
 from ...reconcile.remote.addresses import is_server_url
 from ..command import command, new_app
@@ -17,11 +17,13 @@ app = new_app()
 def clone(
     cli: Invocation,
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="A server's URL, or a store.")],
-    destination: Annotated[Path, typer.Argument(metavar="DEST", help="A new or empty folder.")],
+    destination: Annotated[str, typer.Argument(metavar="DEST", help="A new or empty folder.")],
     include_sealed: Annotated[
         bool, typer.Option("--include-sealed", help="Also copy the sealed files that you manage.")
     ] = False,
 ) -> CloneReport:
     """It holds what you may list, with its history, and takes no write. `pull` brings it up to date."""
+    if cli.typed_remote:
+        raise usage_error("clone takes the server as its SOURCE. Drop --remote.")
     registry = connect(cli, source) if is_server_url(source) else cli.open_store(source)
     return registry.clone(destination, include_sealed=include_sealed)

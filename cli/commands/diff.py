@@ -9,7 +9,6 @@ import typer
 from ...cas.errors import usage_error
 from ...reconcile.explain.report import DiffReport
 from ..command import command, new_app
-from ..connecting import connect
 from ..diff.formats import Formats
 from ..diff.rerunning import same_store_options
 from ..invocation import DEFAULT_STORE, Invocation
@@ -55,22 +54,21 @@ def diff(
     markdown: Annotated[bool, typer.Option("--markdown", help="Write Markdown, for a pull request.")] = False,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page to search and filter.")] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Report again on each change, until Ctrl-C.")] = False,
-    remote: Annotated[str | None, typer.Option(metavar="URL", help="Compare with a server's store.")] = None,
 ) -> DiffReport | None:
     """With one package, it compares that with the store. With two packages or two revisions, it compares those."""
     if markdown and cli.json:
         raise usage_error("--markdown and --json both write to stdout. Choose one.")
     is_proposal = second is None and first.startswith("prp_") and not os.path.exists(first)
-    if is_proposal and (select or replace_checker or watch or absent or rejudge or remote or git is not None):
+    if is_proposal and (select or replace_checker or watch or absent or rejudge or git is not None):
         raise usage_error("A proposal's diff takes only the options that filter or format it.")
-    if sum((second is not None, watch, remote is not None, git is not None)) > 1:
-        raise usage_error("Choose one of --watch, --remote, --git and a second package or revision.")
+    if sum((second is not None, watch, git is not None)) > 1:
+        raise usage_error("Choose one of --watch, --git and a second package or revision.")
     if watch and exit_code:
         raise usage_error("A watch runs until it is stopped, so it has no --exit-code.")
     has_two_sides = second is not None or git is not None
-    if rejudge and (has_two_sides or watch or remote):
+    if rejudge and (has_two_sides or watch):
         raise usage_error(
-            "--rejudge compares one package with a store, once. Drop --watch, --remote, --git or the second package."
+            "--rejudge compares one package with a store, once. Drop --watch, --git or the second package."
         )
     if absent and watch:
         raise usage_error("A watch does not list absent Problems. Drop --watch or --absent.")
@@ -83,9 +81,9 @@ def diff(
         # A watch never uses the cache.
         view |= {} if watch else {"fresh": fresh}
         view |= {name: True for name, wanted in (("absent", absent), ("rejudge", rejudge)) if wanted}
-    publish_command = _draft_command(cli, first, select or [], replace_checker, remote)
+    publish_command = _draft_command(cli, first, select or [], replace_checker)
     if is_proposal:
-        publish_command = shlex.join(["tfp-cas", "accept", first, *same_store_options(cli, remote)])
+        publish_command = shlex.join(["tfp-cas", "accept", first, *same_store_options(cli)])
     formats = Formats(cli.json, markdown, html, list_all=bool(actions or problem), publish_command=publish_command)
     if watch:
         registry = cli.registry_at(cli.find_store(Path(first)))
@@ -96,7 +94,7 @@ def diff(
     elif git is not None:
         report = cli.registry_at(cli.find_store(Path(first))).diff_git(first, git, **view)
     else:
-        report = _report(cli, first, second, view) if remote is None else connect(cli, remote).diff(first, **view)
+        report = _report(cli, first, second, view)
     cli.end_progress()
     formats.save(report)
     if not cli.json:
@@ -106,11 +104,11 @@ def diff(
     return report
 
 
-def _draft_command(cli: Invocation, folder: str, select: list[str], replace_checker: bool, remote: str | None) -> str:
+def _draft_command(cli: Invocation, folder: str, select: list[str], replace_checker: bool) -> str:
     """The `draft` command for the same package, store and user as this diff."""
     words = ["tfp-cas", "draft", f"./{folder}" if folder.startswith("-") else folder]
     words += [word for glob in select for word in ("--select", glob)] + ["--replace-checker"] * replace_checker
-    return shlex.join(words + same_store_options(cli, remote))
+    return shlex.join(words + same_store_options(cli))
 
 
 def _report(cli: Invocation, first: str, second: str | None, view: dict[str, Any]) -> DiffReport:

@@ -6,7 +6,6 @@ import typer
 from ...cas.errors import usage_error
 from ...reconcile.publish.receipt import DraftReport, ShardResult
 from ..command import Package, command, new_app
-from ..connecting import connect
 from ..cursor_options import parse_cursor_move
 from ..invocation import Invocation
 from ..plan_options import ReplaceChecker, Select
@@ -31,9 +30,6 @@ def draft(
     cursor: Annotated[str | None, typer.Option(metavar="NAME", help="Move this cursor in the same commit.")] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="JSON", help="Where it is; null if new.")] = None,
     to: Annotated[str | None, typer.Option(metavar="JSON", help="Where it moves to.")] = None,
-    remote: Annotated[
-        str | None, typer.Option(metavar="URL", help="Send shards to this server, with the token in TFP_CAS_TOKEN.")
-    ] = None,
     shard_problems: Annotated[int | None, typer.Option(metavar="N", help="At most N Problems in a shard.")] = None,
     shard_bytes: Annotated[int | None, typer.Option(metavar="N", help="At most N zipped bytes in a shard.")] = None,
     fresh: Annotated[
@@ -47,7 +43,7 @@ def draft(
     """Any error or conflict publishes nothing; with shards, nothing from its shard on. New work is private."""
     move = parse_cursor_move(cursor, start, to)
     if adopt:
-        if move or (remote, shard_problems, shard_bytes) != (None, None, None):
+        if move or (cli.remote, shard_problems, shard_bytes) != (None, None, None):
             raise usage_error(
                 "--adopt records one hosted draft in a local store. Drop --remote, --cursor and --shard-*."
             )
@@ -59,8 +55,7 @@ def draft(
         cli.end_progress()
         tell_shard(shard, planned)
 
-    registry = cli.registry(folder) if remote is None else connect(cli, remote)
-    return registry.draft(
+    return cli.registry(folder).draft(
         folder,
         expect=expect,
         select=select or None,

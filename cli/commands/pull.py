@@ -26,4 +26,4 @@ def pull(
 ) -> CloneReport:
     """It is one transaction. Work that you may no longer list leaves the clone."""
     registry = cli.open_store(cli.find_store() or DEFAULT_STORE)
-    return registry.pull(source or cli.named_remote, include_sealed=include_sealed, reset=reset)
+    return registry.pull(source or cli.typed_remote, include_sealed=include_sealed, reset=reset)

@@ -4,7 +4,7 @@ from ...reconcile.state.caller import LOCAL_USER
 from ..invocation import Invocation
 
 
-def same_store_options(cli: Invocation, remote: str | None = None) -> list[str]:
+def same_store_options(cli: Invocation) -> list[str]:
     local = {"--store": cli.named_store, "--as": None if cli.user == LOCAL_USER else cli.user, "--now": cli.now}
-    options = {"--remote": remote} if remote else local
+    options = {"--remote": cli.remote} if cli.remote else local
     return [word for option, value in options.items() if value for word in (option, value)]

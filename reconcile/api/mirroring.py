@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager
 from typing import IO, TYPE_CHECKING, Any
 
-from ..model.paths import typed_path
 from .base import RegistryBase
 
 if TYPE_CHECKING:
@@ -36,6 +35,11 @@ class MirrorMethods(RegistryBase):
 
         return RemoteRegistry(cls, url, token=token, progress=progress, on_retry=on_retry, on_change=on_change)
 
+    @property
+    def cloned_from(self) -> str | None:
+        """The source of this store, if it is a clone."""
+        return self._run(lambda session: session.origin.source if session.origin else None)
+
     def clone(self, destination: str | os.PathLike[str], *, include_sealed: bool = False) -> CloneReport:
         """Make a read-only copy of what you may list, with its history, in a new or empty folder.
 
@@ -43,7 +47,7 @@ class MirrorMethods(RegistryBase):
         """
         from ..mirror.cloning import clone
 
-        return clone(self, self.store_name or "", typed_path(destination), include_sealed, self.session.progress)
+        return clone(self, destination, include_sealed, self.session.progress)
 
     def pull(
         self,
@@ -68,7 +72,7 @@ class MirrorMethods(RegistryBase):
         else:
             opened = type(self)(place, user=origin.state.user)
         with opened as registry:
-            return self._run(pull, registry, registry.store_name or place, include_sealed, reset)
+            return self._run(pull, registry, include_sealed, reset)
 
     def iter_changes(self, since: CloneState | None, *, include_sealed: bool = False) -> Iterator[Changes]:
         """What `clone` and `pull` read from their source: all that a clone in the state `since` lacks."""

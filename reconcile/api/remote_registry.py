@@ -14,7 +14,6 @@ from msgspec.structs import replace
 
 from ...cas.database import io_error
 from ...cas.errors import TfpCasError, usage_error
-from ..model.paths import typed_path
 from ..model.progress import Progress
 from ..model.reports import Report
 from ..state.caller import LOCAL_USER
@@ -98,7 +97,7 @@ class RemoteRegistry:
     from ..verify.verifying import VerifyReport
     from ..mirror.cloning import clone
 
-        return clone(self, self.store_name, typed_path(destination), include_sealed, self._progress)
+        return clone(self, destination, include_sealed, self._progress)
 
     def cat(self, address: str, *, include_sealed: bool = False) -> bytes:
         """An object's bytes, checked against their hash."""

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from .base import RegistryBase
@@ -9,31 +9,13 @@ if TYPE_CHECKING:
     from ..explain.diffing import DiffReport
     from ..manage.tokens import IdentityReport
     from ..manage.users import UserReport
-    from ..model.progress import Progress
     from ..publish.kept_packages import KeptPackages
-    from ..remote.registry import RemoteRegistry
     from ..shards.approval import Approval
     from ..shards.checkpoints import Confirmation, ShardCheckpoint
     from ..shards.pinned_seals import SealedSlotsReport
 
 
 class ServingMethods(RegistryBase):
-    @staticmethod
-    def connect(
-        url: str,
-        *,
-        token: str | None = None,
-        progress: Progress | None = None,
-        on_retry: Callable[[str], None] | None = None,
-    ) -> RemoteRegistry:
-        """Use the store that a server offers, through `diff` and `draft`. `token` is TFP_CAS_TOKEN by default.
-
-        `on_retry` is given a sentence whenever a call has failed and will be made again.
-        """
-        from ..remote.registry import RemoteRegistry
-
-        return RemoteRegistry(url, token=token, progress=progress, on_retry=on_retry)
-
     def prepare_to_serve(self) -> str:
         """Make the store if it is missing, refuse one that cannot be opened, and give its name."""
         self.session.is_served = True

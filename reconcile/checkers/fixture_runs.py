@@ -34,6 +34,8 @@ def record_test_runs(session: Session, runs: Mapping[str, FixtureRun]) -> None:
     """
     if not runs or session.location is None or not (session.has_store or any(not each.passed for each in runs.values())):
         return
+    if session.origin:
+        return  # A clone takes no write.
     session.caller().require_author()
     with session.transaction("test", creating=True) as operation:
         table, keys = session.tables.fixture_runs, {f"{name}/{session.user}": run for name, run in runs.items()}

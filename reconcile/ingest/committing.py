@@ -13,6 +13,7 @@ from ...cas.operations import Operation
 from ..decide.comparison import Comparison
 from ..decide.decision import ACTIONS
 from ..model.ingest_records import Seen
+from ..publish.ahead import upload_ahead
 from ..state.cursors import CursorMove, cursor_key, move_cursor, require_cursor
 from ..state.session import Session
 from .batch_publisher import BatchPublisher
@@ -50,6 +51,9 @@ class Committer:
 
     def commit(self, batch: Sequence[Record]) -> None:
         run, report = self._run, self._report
+        if self._ledger.folder is None:
+            sound = {each.slug: each.result for each in batch if each.result and not each.fault}
+            upload_ahead(self._ledger, run.template.package(list(sound.values())))
         with self._ledger.transaction("ingest", creating=True) as operation:
             position = replace(self.position, began=self.position.began or operation.id, expectation=None)
             publisher = self._publish(operation, position.began, batch)

@@ -1,10 +1,12 @@
 """`clone` and `pull`. Each is one transaction, so one that is stopped leaves the clone as it was, or not made."""
 
+import os
 from contextlib import closing
 from pathlib import Path
 
 from ...cas import schema
 from ...cas.errors import TfpCasError, usage_error
+from ...cas.location import location_of
 from ...cas.store import Store, is_store
 from ..model.clone_records import Origin
 from ..model.progress import Progress
@@ -31,11 +33,13 @@ class CloneReport(Report):
     withheld_files: int
 
 
-def clone(source: Source, source_name: str, folder: Path, include_sealed: bool, progress: Progress | None) -> CloneReport:
+def clone(source: Source, destination: str | os.PathLike[str], include_sealed: bool, progress: Progress | None) -> CloneReport:
+    if not isinstance(folder := location_of(destination), Path):
+        raise usage_error("A clone is kept in a folder. To copy a store into a database, use `tfp-cas fork`.")
     taken = TfpCasError("io_error", f"{folder} is a store already. Name a new folder, or update a clone with `pull`.")
     if is_store(folder):
         raise taken
-    if Path(source_name).is_absolute() and folder.resolve().is_relative_to(Path(source_name).resolve()):
+    if (inside := Path(source.store_name or "")).is_absolute() and folder.resolve().is_relative_to(inside.resolve()):
         raise usage_error(f"{folder} is inside the store that it would copy. Name a folder outside it.")
     # Asked before the folder is made, so that a refusal leaves nothing behind.
     pages, receivers = source.iter_changes(None, include_sealed=include_sealed), []
@@ -43,7 +47,7 @@ def clone(source: Source, source_name: str, folder: Path, include_sealed: bool, 
     def fill(store: Store) -> None:
         receivers.append(receiver := Receiver(store, source, include_sealed, progress))
         with store.index.writing():
-            receiver.receive(pages, source_name, None)
+            receiver.receive(pages, None)
 
     if not Store.create(folder, fill):
         raise taken
@@ -57,7 +61,7 @@ def origin_of(session: Session) -> Origin:
     raise usage_error(f"{session.store_name} is not a clone. `tfp-cas clone SOURCE DEST` makes one.")
 
 
-def pull(session: Session, source: Source, source_name: str, include_sealed: bool | None, reset: bool) -> CloneReport:
+def pull(session: Session, source: Source, include_sealed: bool | None, reset: bool) -> CloneReport:
     """With `include_sealed` None, the clone goes on as it was made."""
     store = session.store
     with store.locked():
@@ -67,7 +71,7 @@ def pull(session: Session, source: Source, source_name: str, include_sealed: boo
             include_sealed = origin.state.include_sealed if include_sealed is None else include_sealed
             pages = source.iter_changes(None if reset else origin.state, include_sealed=include_sealed)
             receiver = Receiver(store, source, include_sealed, session.progress)
-            receiver.receive(pages, source_name, origin)
+            receiver.receive(pages, origin)
         # What may no longer be seen stays neither in a file nor in the database's free pages.
         store.objects.large.remove(receiver.dropped_files)
         store.index.shrink()

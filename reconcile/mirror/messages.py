@@ -53,6 +53,9 @@ class Changes(Struct):
 class Source(Protocol):
     """A Registry, whether it is on a store or on a server."""
 
+    @property
+    def store_name(self) -> str | None: ...
+
     def iter_changes(self, since: CloneState | None, *, include_sealed: bool = False) -> Iterator[Changes]: ...
 
     def open_needed(self, kind: str, name: str, address: str, *, include_sealed: bool = False) -> IO[bytes]: ...

@@ -35,7 +35,7 @@ class Receiver:
         self._kept: set[str] | None = None
         self.dropped_files: list[str] = []
 
-    def receive(self, pages: Iterator[Changes], source_name: str, origin: Origin | None) -> CloneState:
+    def receive(self, pages: Iterator[Changes], origin: Origin | None) -> CloneState:
         """`origin` is None for a new clone."""
         if (start := next(pages, Changes()).start) is None:
             raise _unsound("It does not begin as a clone's changes do")
@@ -43,7 +43,7 @@ class Receiver:
             self._rewind(start, origin)
         for page in pages:
             if page.end:
-                self._finish(start, page.end, source_name)
+                self._finish(start, page.end)
                 return page.end
             try:
                 self._write(page)
@@ -162,10 +162,10 @@ class Receiver:
         self._store.operations.append(operation)
         self._operation = operation
 
-    def _finish(self, start: Start, state: CloneState, source_name: str) -> None:
+    def _finish(self, start: Start, state: CloneState) -> None:
         store = self._store
         self._fill_log(max(state.operation, 1))
-        origin, users = Origin(source_name, state, store.last_version()), kinds.USER.refs(store)
+        origin, users = Origin(self._source.store_name or "", state, store.last_version()), kinds.USER.refs(store)
         users.set(self._operation, state.user, users.get(state.user), start.abilities)
         kinds.ORIGIN.refs(store).set(self._operation, kinds.ORIGIN.name, None, origin)
         if self._kept is not None:

@@ -1,7 +1,7 @@
 """One user's connection to one store."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +11,17 @@ from ...cas.location import Location
 from ...cas.operations import Operation
 from ...cas.store import Store, is_store
 from ..model.clock import Clock
+from ..model.clone_records import Origin
 from ..model.progress import Progress
 from ..model.records import Ability
 from .caller import CHECKED_LIVE, GUEST, LOCAL_ABILITIES, LOCAL_USER, Caller, checked_user_name
-from .kinds import KnownRecords
+from .kinds import ORIGIN, KnownRecords
 from .tables import Tables
+
+_CLONE_CURE = (
+    "Make the change at the source, with --remote if that is a server, and then run `tfp-cas pull`. "
+    "To experiment, `tfp-cas fork DIR` makes a copy that you can change."
+)
 
 
 class Session:
@@ -31,7 +37,7 @@ class Session:
     ) -> None:
         """With no `location`, the store is an empty one in memory. A user with `token_abilities` has signed in."""
         self.location = location.absolute() if isinstance(location, Path) else location
-        self.user = user if user == GUEST else checked_user_name(user)
+        self._named_user = user if user == GUEST else checked_user_name(user)
         self.now = now
         self.token_abilities = token_abilities
         self.progress = progress
@@ -48,6 +54,20 @@ class Session:
     @cached_property
     def tables(self) -> Tables:
         return Tables(self.store)
+
+    @cached_property
+    def origin(self) -> Origin | None:
+        """What this store is a clone of, if it is one. A clone is always in a folder."""
+        return ORIGIN.refs(self.store).value(ORIGIN.name) if self.folder and self.has_store else None
+
+    @cached_property
+    def user(self) -> str:
+        """A clone acts as the user who made it, unless another is named."""
+        if self._named_user == LOCAL_USER and self.token_abilities is None:
+            # Whatever needs the store meets the failure again, and fsck must get past it.
+            with suppress(TfpCasError):
+                return self.origin.state.user if self.origin else LOCAL_USER
+        return self._named_user
 
     @property
     def folder(self) -> Path | None:
@@ -108,6 +128,9 @@ class Session:
     @contextmanager
     def transaction(self, command: str, *, creating: bool = False) -> Iterator[Operation]:
         self.require_writable()
+        # These two change no ref of a clone.
+        if command not in ("fsck", "gc") and self.origin:
+            raise TfpCasError("forbidden", f"This store is a clone of {self.origin.source}, and takes no write. {_CLONE_CURE}")
         if creating:
             self.create_store()
         with self.store.transaction(command, self.user, self.clock().stamp) as operation:

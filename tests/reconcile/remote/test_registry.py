@@ -5,7 +5,7 @@ import pytest
 from support.packages import problem
 from support.running import refused
 from tfp_cas.reconcile import Registry
-from tfp_cas.reconcile.remote.registry import RemoteRegistry
+from tfp_cas.reconcile.api.remote_registry import RemoteRegistry
 
 
 @pytest.mark.parametrize("method", ["diff", "draft", "publish"])
