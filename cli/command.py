@@ -16,12 +16,13 @@ from ..reconcile.model.findings import quoted
 from ..reconcile.model.paths import typed_path
 from ..reconcile.model.reports import Failure, Report, failure_document
 from ..reconcile.state.caller import LOCAL_USER
+from .completion import complete_slug
 from .invocation import Invocation
 from .output import EXIT_CODES, EXIT_INTERRUPTED, EXIT_PIPE_CLOSED, discard_output, reader_may_leave
 from .terminal import Toned, say_store, tell
 
 Package = Annotated[Path, typer.Argument(metavar="DIR", help="A Problem package or a Campaign folder.")]
-Slug = Annotated[str, typer.Argument(metavar="SLUG")]
+Slug = Annotated[str, typer.Argument(metavar="SLUG", autocompletion=complete_slug)]
 IsCampaign = Annotated[bool, typer.Option("--campaign", help="SLUG is a Campaign's.")]
 IncludeSealed = Annotated[bool, typer.Option("--include-sealed", help="Let sealed bytes out, if you manage them.")]
 
@@ -41,7 +42,11 @@ def _shared_options(
     ] = None,
     remote: Annotated[
         str | None,
-        typer.Option(metavar="URL", envvar="TFP_CAS_REMOTE", help="Use this server's store, after `tfp-cas login` or with TFP_CAS_TOKEN."),
+        typer.Option(
+            metavar="URL",
+            envvar="TFP_CAS_REMOTE",
+            help="Use this server's store, after `tfp-cas login` or with TFP_CAS_TOKEN.",
+        ),
     ] = None,
     as_user: Annotated[
         str, typer.Option("--as", metavar="USER", envvar="TFP_CAS_USER", help="Act as this user.")
@@ -63,7 +68,15 @@ def command(
 
     def register(function: Callable[..., R | None]) -> None:
         @wraps(function)
-        def run(context: typer.Context, json: bool, store: str | None, remote: str | None, as_user: str, now: str | None, **arguments: Any) -> int:
+        def run(
+            context: typer.Context,
+            json: bool,
+            store: str | None,
+            remote: str | None,
+            as_user: str,
+            now: str | None,
+            **arguments: Any,
+        ) -> int:
             sources = {name: context.get_parameter_source(name) for name in ("store", "remote")}
             typed = [name for name, source in sources.items() if source and source.name == "COMMANDLINE"]
             invocation = Invocation(json, store, as_user, now, remote, typed)

@@ -20,7 +20,15 @@ T = TypeVar("T")
 
 
 class Invocation(ExitStack):
-    def __init__(self, json: bool, store: str | None, user: str, now: str | None, remote: str | None = None, typed: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        json: bool,
+        store: str | None,
+        user: str,
+        now: str | None,
+        remote: str | None = None,
+        typed: Collection[str] = (),
+    ) -> None:
         """`typed` has "store" and "remote" if they were on the command line, and not only in the environment."""
         super().__init__()
         self.json, self.user, self.now = json, user, now

@@ -12,7 +12,6 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from ..cas.errors import TfpCasError, usage_error
-from ..reconcile import Registry
 from ..reconcile.model.reports import failure_document
 from ..reconcile.model.token_records import Grant
 from ..reconcile.remote.frames import ERROR, MEDIA_TYPE, frame
@@ -42,10 +41,12 @@ class _RemoteCalls:
                 await _receive(request, body, limit)
             except TfpCasError as error:
                 status = 403 if error.code == "forbidden" else 400
-                return await refusal(status, self._served.without_path(error))(scope, receive, send)
+                await refusal(status, self._served.without_path(error))(scope, receive, send)
+                return
             except (ClientDisconnect, TimeoutError):
                 cut = TfpCasError("io_error", "The body was cut short or too slow. Send it again.")
-                return await refusal(408, cut)(scope, receive, send)
+                await refusal(408, cut)(scope, receive, send)
+                return
             headers = [(b"content-type", MEDIA_TYPE.encode()), (b"cache-control", b"no-store")]
             await send({"type": "http.response.start", "status": 200, "headers": headers})
             answer = _Answer(request, send)
@@ -58,7 +59,6 @@ class _RemoteCalls:
 
     def _run(self, grant: Grant, method: str, body: IO[bytes], answer: "_Answer") -> None:
         """All on one thread, as a Registry must be."""
-        registry: Registry
         try:
             with self._served.open_as(grant) as registry, closing(registry.answer_remote_call(method, body)) as frames:
                 for each in frames:

@@ -18,7 +18,9 @@ def pull(
     ] = None,
     include_sealed: Annotated[
         bool | None,
-        typer.Option("--include-sealed/--drop-sealed", help="From now on, hold the sealed files that you manage, or not."),
+        typer.Option(
+            "--include-sealed/--drop-sealed", help="From now on, hold the sealed files that you manage, or not."
+        ),
     ] = None,
     reset: Annotated[
         bool, typer.Option("--reset", help="Match a source that has lost history, and lose that here too.")

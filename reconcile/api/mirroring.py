@@ -2,8 +2,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING
 
 from .base import RegistryBase
 
@@ -66,12 +65,8 @@ class MirrorMethods(RegistryBase):
 
         origin = self._run(origin_of)
         place = origin.source if source is None else os.fspath(source)
-        opened: AbstractContextManager[Any]
-        if is_server_url(place):
-            opened = self.connect(place, token=token)
-        else:
-            opened = type(self)(place, user=origin.state.user)
-        with opened as registry:
+        user = origin.state.user
+        with self.connect(place, token=token) if is_server_url(place) else type(self)(place, user=user) as registry:
             return self._run(pull, registry, include_sealed, reset)
 
     def iter_changes(self, since: CloneState | None, *, include_sealed: bool = False) -> Iterator[Changes]:
@@ -81,7 +76,7 @@ class MirrorMethods(RegistryBase):
         return self._run(changes, since, include_sealed)
 
     def open_needed(self, kind: str, name: str, address: str, *, include_sealed: bool = False) -> IO[bytes]:
-        """A large object for a clone, named with the Problem or the mechanism that needs it. Any thread may call this."""
+        """A large object for a clone, named with the Problem or mechanism that needs it. Any thread may call this."""
         from ..mirror.sending import open_needed
 
         with self.as_user(self.user, self.session.token_abilities) as own:

@@ -92,10 +92,7 @@ class RemoteRegistry:
 
     def clone(self, destination: str | os.PathLike[str], *, include_sealed: bool = False) -> CloneReport:
         """Make a read-only copy of what you may list, with its history, in a new or empty folder."""
-        from ..ingest.report import IngestReport
-    from ..ingest.sources.options import Sources
-    from ..verify.verifying import VerifyReport
-    from ..mirror.cloning import clone
+        from ..mirror.cloning import clone
 
         return clone(self, destination, include_sealed, self._progress)
 

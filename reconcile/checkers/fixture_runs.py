@@ -32,7 +32,11 @@ def record_test_runs(session: Session, runs: Mapping[str, FixtureRun]) -> None:
 
     A store that is not there yet is made only for a failure, which the first `draft` must hear of.
     """
-    if not runs or session.location is None or not (session.has_store or any(not each.passed for each in runs.values())):
+    if (
+        not runs
+        or session.location is None
+        or not (session.has_store or any(not each.passed for each in runs.values()))
+    ):
         return
     if session.origin:
         return  # A clone takes no write.

@@ -42,14 +42,18 @@ def ingest(session: Session, sources: Sources, folder: Path, options: IngestOpti
         return concluded(job.dry_run() if options.dry_run else job.publish(), corpus, options)
 
 
-def opened_template(session: Session, corpus: Corpus, folder: Path, options: IngestOptions) -> tuple[CampaignTemplate, str]:
+def opened_template(
+    session: Session, corpus: Corpus, folder: Path, options: IngestOptions
+) -> tuple[CampaignTemplate, str]:
     """The template and the cursor's name, once it is clear that they can be used with this corpus."""
     if options.cursor is None and not corpus.has_lasting_path:
         raise usage_error(f"{corpus.names[0]} has no lasting path to name the cursor after. Add --cursor NAME.")
     corpus.require_exists()
     template = CampaignTemplate(session, folder)
     corpus.require_outside(folder)
-    return template, _default_cursor(template.slug, corpus.paths[0], folder) if options.cursor is None else options.cursor
+    return template, _default_cursor(
+        template.slug, corpus.paths[0], folder
+    ) if options.cursor is None else options.cursor
 
 
 def concluded(report: IngestReport, corpus: Corpus, options: IngestOptions) -> IngestReport:

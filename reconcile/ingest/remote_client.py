@@ -51,7 +51,9 @@ def ingest_remotely(
 
 
 class _Sender:
-    def __init__(self, send: Send, session: Session, corpus: Corpus, template: CampaignTemplate, lines: IO[bytes]) -> None:
+    def __init__(
+        self, send: Send, session: Session, corpus: Corpus, template: CampaignTemplate, lines: IO[bytes]
+    ) -> None:
         self._send_call, self._session, self._corpus, self._template = send, session, corpus, template
         self._lines, self._encode = lines, msgspec.json.Encoder().encode
 

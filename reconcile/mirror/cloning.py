@@ -33,7 +33,9 @@ class CloneReport(Report):
     withheld_files: int
 
 
-def clone(source: Source, destination: str | os.PathLike[str], include_sealed: bool, progress: Progress | None) -> CloneReport:
+def clone(
+    source: Source, destination: str | os.PathLike[str], include_sealed: bool, progress: Progress | None
+) -> CloneReport:
     if not isinstance(folder := location_of(destination), Path):
         raise usage_error("A clone is kept in a folder. To copy a store into a database, use `tfp-cas fork`.")
     taken = TfpCasError("io_error", f"{folder} is a store already. Name a new folder, or update a clone with `pull`.")

@@ -1,7 +1,7 @@
 """What a source sends to a clone: pages of changes, of which the first has a `start` and the last an `end`."""
 
-from typing import IO, Any, Protocol
 from collections.abc import Iterator
+from typing import IO, Any, Protocol
 
 from msgspec import Raw, Struct
 

@@ -150,7 +150,9 @@ class Receiver:
         if copied.id <= self._operation.id:
             raise _unsound("Its operations are out of order")
         self._fill_log(copied.id - 1)
-        self._log(Operation(copied.id, copied.command, copied.user, copied.at, self._store.last_version(), copied.details))
+        self._log(
+            Operation(copied.id, copied.command, copied.user, copied.at, self._store.last_version(), copied.details)
+        )
 
     def _fill_log(self, last: int) -> None:
         """The log has no gaps, so a blank stands for each operation that was left out."""

@@ -64,7 +64,9 @@ def _may_have(session: Session, access: Access, evaluation: Evaluation, include_
 def _require_same_history(session: Session, since: CloneState) -> None:
     if since.user != session.user:
         cure = f"Pull as {since.user}, or make a clone of your own."
-        raise TfpCasError("forbidden", f"This clone holds what {since.user} may list, and you are {session.user}. {cure}")
+        raise TfpCasError(
+            "forbidden", f"This clone holds what {since.user} may list, and you are {session.user}. {cure}"
+        )
     if since.store_id != session.store.id:
         raise TfpCasError("conflict", f"The source is not the store that was cloned. It may be a fork of it. {_RESET}")
     is_logged = 0 <= since.operation <= session.store.operations.last_id()
@@ -120,7 +122,9 @@ class _Sender:
                 self._operation = version.operation
                 changes.operations.append(self._copied_operation(version.operation, version.operation in own))
             number, kind, name = version.operation, version.kind, version.name
-            changes.versions.append(CopiedVersion(number, kind, name, not version.previous, self._value(version, record)))
+            changes.versions.append(
+                CopiedVersion(number, kind, name, not version.previous, self._value(version, record))
+            )
             if kind == kinds.SEALED.name and not version.previous and name not in given:
                 changes.versions.append(CopiedVersion(number, kinds.WITHHELD.name, name, True, Raw(b"true")))
         for objects in self._objects(needed_by):

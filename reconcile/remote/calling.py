@@ -154,7 +154,9 @@ def _save_files(frames: Iterator[Frame], folder: Path) -> Iterator[Frame]:
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 # Only two things carry over: that a file is a script, and that it is sealed.
                 mode = (0o777 if mode & 0o100 else 0o666) & (0o777 if mode & 0o044 else 0o700)
-                file = opened.enter_context(open(os.open(folder / path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb"))
+                file = opened.enter_context(
+                    open(os.open(folder / path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb")
+                )
             elif kind == BYTES and file:
                 file.write(payload)
             else:

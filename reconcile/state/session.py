@@ -130,7 +130,9 @@ class Session:
         self.require_writable()
         # These two change no ref of a clone.
         if command not in ("fsck", "gc") and self.origin:
-            raise TfpCasError("forbidden", f"This store is a clone of {self.origin.source}, and takes no write. {_CLONE_CURE}")
+            raise TfpCasError(
+                "forbidden", f"This store is a clone of {self.origin.source}, and takes no write. {_CLONE_CURE}"
+            )
         if creating:
             self.create_store()
         with self.store.transaction(command, self.user, self.clock().stamp) as operation:
