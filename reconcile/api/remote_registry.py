@@ -16,27 +16,27 @@ from ...cas.database import io_error
 from ...cas.errors import TfpCasError, usage_error
 from ..model.progress import Progress
 from ..model.reports import Report
-from ..state.caller import LOCAL_USER
-from ..state.session import Session
 from ..remote.addresses import mcp_url
 from ..remote.calling import call
 from ..remote.frames import Frame
 from ..remote.logins import bearer_token
 from ..remote.methods import CHANGING, OFFERED, STORELESS, Method
 from ..remote.posting import post
+from ..state.caller import LOCAL_USER
+from ..state.session import Session
 
 if TYPE_CHECKING:
     from ..explain.report import DiffReport
     from ..history.where_used import UsingRevision, WhereUsedReport
     from ..ingest.report import IngestReport
     from ..ingest.sources.options import Sources
-    from ..verify.verifying import VerifyReport
     from ..mirror.cloning import CloneReport
     from ..package.file_tree import Source
     from ..publish.receipt import DraftReport
+    from ..remote.connection import Connection
     from ..shards.sending import OnShard
     from ..state.cursors import CursorMove
-    from ..remote.connection import Connection
+    from ..verify.verifying import VerifyReport
 
 
 class RemoteRegistry:
@@ -132,7 +132,7 @@ class RemoteRegistry:
     ) -> DiffReport:
         """Upload a package in shards, for the server to say what `draft` would do, and why."""
         if rejudge:
-            view = {"problem": problem, "only": only, "exclude": exclude, "absent": absent, "rejudge": True}
+            view: dict[str, Any] = {"problem": problem, "only": only, "exclude": exclude, "absent": absent, "rejudge": True}
             whole: DiffReport = self._call("diff", files, select=select, replace_checker=replace_checker, **view)
             return whole
         from ..decide.preparation import PlanOptions
@@ -171,8 +171,8 @@ class RemoteRegistry:
             return moved
         from ..decide.preparation import PlanOptions
         from ..package.shard_cutting import ceilings_of
-        from ..shards.sending import Sharding
         from ..remote.drafting import draft
+        from ..shards.sending import Sharding
 
         self._on_change()
         sharding = Sharding(ceilings_of(shard_problems, shard_bytes), fresh, verify, on_shard)
@@ -202,7 +202,9 @@ class RemoteRegistry:
     def verify(self, files: Source, *arguments: Any, **options: Any) -> VerifyReport:
         """The server checks an answer to a published "SLUG[@N]". A package is checked here, with no store."""
         is_published = isinstance(files, str) and not os.path.exists(files)
-        report: VerifyReport = (self._call if is_published else self._without_store)("verify", files, *arguments, **options)
+        report: VerifyReport = (self._call if is_published else self._without_store)(
+            "verify", files, *arguments, **options
+        )
         return report
 
     def _without_store(self, name: str, /, *arguments: Any, **options: Any) -> Any:

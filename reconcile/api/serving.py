@@ -20,7 +20,8 @@ class ServingMethods(RegistryBase):
         """Make the store if it is missing, refuse one that cannot be opened, and give its name."""
         self.session.is_served = True
         self._run(lambda session: session.create_store())
-        return str(self._run(lambda session: session.store).folder)
+        self._run(lambda session: session.store)
+        return self.session.store_name or ""
 
     def identity(self) -> IdentityReport:
         """Which store this is, and what the caller may do in it."""

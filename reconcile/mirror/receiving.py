@@ -109,7 +109,7 @@ class Receiver:
             records.append(record)
             if kind is kinds.PROBLEM and not self.tally.add(each.name, each.value, record, earlier):
                 raise _unsound("A revision does not match its fingerprint")
-        self._store.refs(kind_name, Raw).swap(self._operation, swaps)  # type: ignore[arg-type]
+        self._store.refs(kind_name, Raw).swap(self._operation, swaps)
         return records
 
     def _take_objects(self, objects: list[CopiedObject]) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import nullcontext
 from functools import cache
-from io import IOBase
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
@@ -90,7 +89,7 @@ def _with_folder(method: Callable[..., Any], arguments: dict[str, Any], argument
 
 
 def _result(result: Any) -> Iterator[bytes]:
-    if isinstance(result, IOBase):
+    if hasattr(result, "read"):
         with result:
             while chunk := result.read(CHUNK_BYTES):
                 yield frame(BYTES, chunk)

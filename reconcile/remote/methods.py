@@ -3,9 +3,11 @@
 import ast
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
-from functools import cache
+from functools import cache, reduce
+from operator import or_
+from types import GenericAlias, UnionType
 from importlib import import_module
 from typing import Annotated, Any, Union, get_args, get_origin
 
@@ -81,7 +83,7 @@ class Method:
             if name not in (*NOT_SENT, PARTS):
                 sent_as = (name == PACKAGE and _PACKAGE_SENT_AS.get(self.name)) or _SENT_AS.get(name)
                 default = msgspec.NODEFAULT if each.default is each.empty else msgspec.UNSET
-                fields.append((name, sent_as or _times_as_text(self._resolved(each.annotation)), default))
+                fields.append((name, sent_as or _as_sent(self._resolved(each.annotation)), default))
         return msgspec.defstruct(self.name, fields, kw_only=True, forbid_unknown_fields=True)
 
     def _resolved(self, annotation: Any) -> Any:
@@ -90,10 +92,14 @@ class Method:
         return eval(annotation, self._function.__globals__, _imports_of(self._function.__module__))
 
 
-def _times_as_text(hint: Any) -> Any:
-    """msgspec takes no union of two types that are both strings in JSON."""
-    members = get_args(hint) if get_origin(hint) in (Union, type(int | str)) else ()
-    return Union[tuple(each for each in members if each is not datetime)] if str in members else hint  # noqa: UP007
+def _as_sent(hint: Any) -> Any:
+    """In JSON any iterable is a list, and a time is text. msgspec takes no union of two kinds of text."""
+    if get_origin(hint) is Iterable:
+        return GenericAlias(list, get_args(hint))
+    if get_origin(hint) not in (Union, UnionType):
+        return hint
+    members = [each for each in get_args(hint) if each is not datetime or str not in get_args(hint)]
+    return reduce(or_, map(_as_sent, members))
 
 
 class _Imports(Mapping[str, Any]):

@@ -8,7 +8,18 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 import pytest
 
-from support.packages import SECRET, address, campaign, contract, problem, reviewed, sealed_problem, sealing, skill, stage
+from support.packages import (
+    SECRET,
+    address,
+    campaign,
+    contract,
+    problem,
+    reviewed,
+    sealed_problem,
+    sealing,
+    skill,
+    stage,
+)
 from support.running import refused
 from tfp_cas.cli import main
 from tfp_cas.reconcile import Registry
@@ -151,7 +162,11 @@ def test_a_release_by_date_arrives_though_nothing_was_written(ada, bob, copy, mo
 
 
 def test_work_arrives_whole_and_leaves_whole(ada, bob, copy, tmp_path):
-    ada.draft(campaign(checked("late", "print('first')\n"), problem("big", files=reviewed() | {"reference/source.bin": LARGE})))
+    ada.draft(
+        campaign(
+            checked("late", "print('first')\n"), problem("big", files=reviewed() | {"reference/source.bin": LARGE})
+        )
+    )
     bob.draft(problem("mine"))
     ada.draft(campaign(checked("late", "print('second')\n", statement="Later.\n")))
     assert bob.clone("copy").problems == 1
