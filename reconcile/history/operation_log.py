@@ -16,6 +16,7 @@ from ..model.records import CampaignState
 from ..package.contract import CONTRACT_FILE
 from ..state.access import Access
 from ..state.implementations import ImplementationLookup, Stages, contract_of
+from ..state.publications import is_publication
 from ..state.session import Session
 from .events import event_of, own_changes
 from .log_report import LogReport, logged
@@ -36,7 +37,7 @@ def log_operation(session: Session, number: int) -> LogReport:
         # All else that a Problem's own record holds is the checkers that it took with a pinned Contract.
         events.append(event_of(writes.operation, write.after, kind or "checker", changes))
     report = LogReport(operations=[entry], events=events)
-    if writes.is_publication:
+    if is_publication(writes.operation):
         _explain(session, writes, report)
     return report
 
@@ -58,7 +59,7 @@ def _explain(session: Session, writes: OperationWrites, report: LogReport) -> No
     checker_changes = _checker_changes(session, writes)
     report.reconciliation = reconciliation_of(campaign, entries, (), checker_changes)
     # A noop writes nothing, so only its count is known.
-    report.reconciliation.counts["noop"] = writes.operation.details["counts"]["noop"]
+    report.reconciliation.counts["noop"] = writes.operation.details["counts"].get("noop", 0)
     report.causes = explainer.causes()
     report.campaign_causes = explainer.campaign_causes((campaign and campaign.changes) or [])
     pairs = implementation_pairs(checker_changes, _moves_to_another_contract(session, writes))

@@ -33,10 +33,6 @@ class OperationWrites(Struct):
     checkers: list[Write[Stages]]
 
     @property
-    def is_publication(self) -> bool:
-        return "plan_hash" in self.operation.details
-
-    @property
     def owners(self) -> set[str]:
         """The users whose work it changed."""
         owners = {each.after.value.owner for each in self.problems}

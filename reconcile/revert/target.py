@@ -16,6 +16,7 @@ from ..model.records import CampaignState, ProblemState
 from ..state.access import Access
 from ..state.implementations import ImplementationLookup, Stages, contract_of
 from ..state.lookup import find_revision
+from ..state.publications import is_publication
 from ..state.session import Session
 
 
@@ -69,7 +70,7 @@ def revision_target(session: Session, name: str, *, replace_checker: bool) -> Ta
 def operation_target(session: Session, number: int) -> Target:
     """All that the operation changed, as it stood just before."""
     writes, tables = find_operation(session, number), session.tables
-    if not writes.is_publication:
+    if not is_publication(writes.operation):
         cure = "Undo an archive with restore, and a visibility by setting it again."
         message = f"Operation {number} ({writes.operation.command}) is no publication, so it cannot be reverted."
         raise usage_error(f"{message} {cure}")
@@ -154,7 +155,7 @@ def _differ(one: ProblemState, other: ProblemState) -> bool:
 
 
 def _was_published(session: Session, ref: Ref[ProblemState]) -> bool:
-    return "plan_hash" in session.store.operations.get(ref.operation).details
+    return is_publication(session.store.operations.get(ref.operation))
 
 
 def _conflict(
