@@ -30,7 +30,8 @@ CONTESTS = {
 def without_ids(text, folder):
     """Ids and hashes differ with the sealed file, so each becomes the order in which it first appears."""
     seen = {}
-    text = re.sub(r"expires=\d+", "expires", re.sub(r"127\.0\.0\.1:\d+", "host", text.replace(str(folder), "")))
+    # A signed URL depends on the port, and on the second in which it was made.
+    text = re.sub(r"expires=\d+|signature=\w+|127\.0\.0\.1:\d+", "", text.replace(str(folder), ""))
     return re.sub("[0-9a-f]{12,}", lambda found: f"<{seen.setdefault(found[0], len(seen))}>", text).split("\n")
 
 
