@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +15,8 @@ from .errors import TfpCasError, damaged
 
 # More than the cores: a thread that waits on a sync uses none.
 _WRITERS = 6
+# Writes of 1 MiB took twice the processor time that these do.
+_COPIED_AT_ONCE = 256 << 10
 
 
 def changed_while_read(blob: Blob) -> TfpCasError:
@@ -108,5 +111,9 @@ class LargeFiles:
         target = self.path(blob.address)
         target.parent.mkdir(exist_ok=True)
         with opener(blob) as source, durable.replacing(target, self._scratch) as copy:
-            if hash_stream(source, copy).address != blob.address:
+            digest = sha256()
+            while chunk := source.read(_COPIED_AT_ONCE):
+                digest.update(chunk)
+                copy.write(chunk)
+            if PREFIX + digest.hexdigest() != blob.address:
                 raise changed_while_read(blob)

@@ -230,10 +230,11 @@ class Objects:
     def _insert(self, blobs: list[Blob], opener: Opener, public: bool) -> None:
         first = self._index.value("SELECT coalesce(max(id), 0) + 1 FROM objects")
         flag = int(public)
+        # sqlite3 binds a bytearray at once, where for bytes it first searches for an adapter.
         self._index.insert(
             "objects",
             (
-                (number, bytes.fromhex(blob.address[_DIGITS:]), blob.size, flag, _pack(blob, opener))
+                (number, bytearray.fromhex(blob.address[_DIGITS:]), blob.size, flag, _pack(blob, opener))
                 for number, blob in enumerate(blobs, first)
             ),
         )
@@ -268,13 +269,13 @@ def _key(stored: StoredObject) -> int:
     return key_of(stored.address[_DIGITS:] or "0")
 
 
-def _pack(blob: Blob, opener: Opener) -> bytes | None:
+def _pack(blob: Blob, opener: Opener) -> bytearray | None:
     if blob.size > PACKED_MAX_BYTES:
         return None
     if blob.data is not None:
-        return blob.data
+        return bytearray(blob.data)
     with opener(blob) as stream:
         data = stream.read(blob.size + 1)
     if address_of(data) != blob.address:
         raise changed_while_read(blob)
-    return data
+    return bytearray(data)

@@ -89,4 +89,7 @@ def version_pages(index: Index, after: int = 0, size: int = PAGE_ROWS) -> Iterat
 
 def insert_versions(index: Index, rows: Iterable[Row]) -> None:
     columns = "version, operation, previous, kind, name, value, sha256"
-    index.insert(f"ref_versions ({columns})", ((*row, checksum(*row)) for row in rows))
+    # sqlite3 binds a bytearray at once, where for bytes it first searches for an adapter.
+    index.insert(
+        f"ref_versions ({columns})", ((*row[:-1], bytearray(row[-1]), bytearray(checksum(*row))) for row in rows)
+    )

@@ -110,8 +110,8 @@ class _Watch:
 
     def _report(self, touched: set[str]) -> DiffReport:
         if self._live is None or "" in touched or not self._live.is_campaign:
-            self._live = LiveDiff(self._folder, self._view, self._options)
-        report = self._live.report(self._session, touched - {""})
+            self._live, touched = LiveDiff(self._folder, self._view, self._options), set()
+        report = self._live.report(self._session, touched)
         report.store = self._session.store_name
         return report
 
@@ -122,14 +122,17 @@ class _Watch:
         return report
 
     def _touched(self, paths: Iterable[str]) -> set[str]:
-        """The Problem folders that these paths are in, and "" for any other part of the package."""
+        """The Problem folders that these paths are in, "/" for the package's root, and "" for all of it."""
         touched, store = set(), Path(os.path.realpath(self._store)) if isinstance(self._store, Path) else None
         store = store if store and self._folder in store.parents else None
         for path in map(Path, paths):
             names = path.relative_to(self._folder).parts
             if not names or any(name[0] == "." for name in names) or (store and path.is_relative_to(store)):
                 continue
-            touched.add(f"problems/{normal_name(names[1])[0]}/" if names[0] == "problems" and names[1:] else "")
+            if names[0] != "problems":
+                touched.add("/")
+            else:
+                touched.add(f"problems/{normal_name(names[1])[0]}/" if names[1:] else "")
         return touched
 
     def _follow_store(self) -> bool:

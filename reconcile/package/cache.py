@@ -165,8 +165,8 @@ def _is_text(places: Iterable[str]) -> bool:
 
 def compiler_sources() -> list[Path]:
     """The source files of every module that compiling a Problem may import."""
-    here = Path(__file__).parent
-    return sources_in([here, here.parent / "model", here.parents[1] / "cas"])
+    here, cas = Path(__file__).parent, Path(__file__).parents[2] / "cas"
+    return sources_in([here, here.parent / "model", cas, cas / "postgres"])
 
 
 def sources_in(folders: Iterable[Path]) -> list[Path]:

@@ -1,6 +1,7 @@
 """A package's files, wherever they are kept."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -15,6 +16,8 @@ from ..model.findings import Finding, counted, quoted
 from .limits import NAME_MAX_BYTES
 
 Source = str | os.PathLike[str] | Mapping[str, bytes | str]
+
+_is_usual = re.compile(r"(?:[\w-]++/)*+[\w-][\w.-]*+", re.ASCII).fullmatch
 
 
 class Kind(Enum):
@@ -87,6 +90,10 @@ class MappingTree(FileTree):
         self._folders: dict[str, Listing] = {"": {}}
         self._errors: list[Finding] = []
         for path, data in files.items():
+            # Nearly every entry is of this kind, which needs no other check.
+            if type(path) is str and type(data) is bytes and _is_usual(path) and self._enter(path, FILE):
+                self.files[path] = data
+                continue
             if not isinstance(path, str) or not isinstance(data, bytes | str):
                 raise TfpCasError("usage", f"Files must map a str path to bytes or str, and {quoted(path)} does not.")
             try:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -24,6 +25,12 @@ _LFS_POINTER = re.compile(
 )
 
 T = TypeVar("T")
+
+
+@lru_cache(maxsize=256)
+def _is_ordinary(name: str) -> bool:
+    """Whether a name that is alone in its folder is published. Every reference/ of a Campaign may hold the same one."""
+    return not clutter_among([name]) and len(name.encode()) <= NAME_MAX_BYTES
 
 
 class Reader:
@@ -175,6 +182,8 @@ class Reader:
 
     def _publishable(self, folder: str, listing: Listing) -> Listing:
         """The listing without its clutter, and with the names that are too long marked."""
+        if len(listing) == 1 and _is_ordinary(*listing):
+            return listing
         if _SLUGS.fullmatch("/".join(listing)) and max(map(len, listing)) <= NAME_MAX_BYTES:
             return listing
         if clutter := clutter_among(listing):
