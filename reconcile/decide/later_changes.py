@@ -10,6 +10,7 @@ from ...cas.refs import Ref
 from ..model.records import ProblemState
 from ..model.task import decode_task
 from ..package.compiled import CompiledProblem
+from ..state.publications import is_publication
 from ..state.session import Session
 from .changes import METADATA_FIELDS, TASK_FIELDS
 from .reconciliation import PlanWarning
@@ -48,7 +49,7 @@ class LaterChanges:
     def _is_callers(self, ref: Ref[ProblemState]) -> bool:
         """Whether the caller published this record. An archive or a visibility tells nothing about their files."""
         operation = self._operation(ref.operation)
-        return operation.user == self._session.user and "plan_hash" in operation.details
+        return operation.user == self._session.user and is_publication(operation)
 
     def _undone_fields(
         self, before: ProblemState, after: ProblemState, current: ProblemState, planned: CompiledProblem

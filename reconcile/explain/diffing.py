@@ -16,6 +16,7 @@ from ..package.spool import in_pages
 from ..state.session import Session
 from .checker_pairs import causes_of_pairs, replaced_checkers
 from .narrowing import EVERYTHING, View
+from .offline import offline_notes
 from .remembered import RememberedDiff
 from .report import DiffReport
 from .shard_forecast import forecast
@@ -107,9 +108,8 @@ class ExplainedComparison:
 
     def report(self) -> DiffReport:
         comparison, reconciliation = self.comparison, self.comparison.reconciliation
-        report = DiffReport(
-            comparison.errors, comparison.notes, comparison.package.plan_hash, reconciliation=reconciliation
-        )
+        notes = comparison.notes + offline_notes(comparison.session)
+        report = DiffReport(comparison.errors, notes, comparison.package.plan_hash, reconciliation=reconciliation)
         report.conformance, report.images = self._conformance.results, self._conformance.images
         report.fail(comparison.refusal())
         if report.ok:
