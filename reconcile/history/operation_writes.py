@@ -47,7 +47,8 @@ def find_operation(session: Session, number: int) -> OperationWrites:
         raise no_such_operation(number)
     operation = session.store.operations.get(number)
     found = OperationWrites(operation, [], [], [])
-    for version in _versions(session, operation):
+    # An ingest may write one Problem twice in a batch, and only the last write counts.
+    for version in {(each.kind, each.name): each for each in _versions(session, operation)}.values():
         if version.kind == tables.problems.kind:
             found.problems.append(_write(tables.problems, version))
         elif version.kind == tables.campaigns.kind:

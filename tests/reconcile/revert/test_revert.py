@@ -225,9 +225,9 @@ def test_an_applied_upload_and_an_ingested_batch_are_publications(registry, tmp_
     assert registry.revert(operation=last_operation(registry)).counts["revise"] == 3
     template = {"problem.json": {"slug": "q-{{ id }}", "title": "Q", "summary": "Q."}, "statement.md": "{{ text }}"}
     folder = write(tmp_path / "quiz", campaign(slug="quiz", files={f"template/{k}.j2": v for k, v in template.items()}))
-    for text in ("Right.", "Wrong."):
-        (corpus := tmp_path / "corpus.jsonl").write_text(f'{{"id": 1, "text": "{text}"}}\n')
-        assert registry.ingest(corpus, folder, restart=True).ok
+    for texts in (["Right."], ["Worse.", "Wrong."]):
+        (corpus := tmp_path / "corpus.jsonl").write_text("".join(f'{{"id": 1, "text": "{each}"}}\n' for each in texts))
+        assert registry.ingest(corpus, folder, restart=True, on_repeat="last").ok
     number = registry.log("q-1").events[0].operation
     assert changed_lines(registry.log(operation=number).causes) == [("-", "Right."), ("+", "Wrong.")]
     registry.revert(operation=number)
