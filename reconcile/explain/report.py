@@ -79,7 +79,8 @@ class Cause(Struct):
     through: list[Carrier]
     delta: Delta
     example: str | None = None
-    # The key of the Contract's stage, if this is an edit to its checker. `count` is then the Problems that it judges.
+    # If this is an edit to a checker, the keys of the stages that it serves, joined by ", ". `count` is then the
+    # Problems that it judges.
     stage: str | None = None
 
     @property
