@@ -19,11 +19,13 @@ def _render(report: FsckReport) -> None:
     for each in report.errors[:_FAULTS_SHOWN]:
         say(Toned(each.code, "removed"), " ", Toned(each.subject, "strong"))
         say(f"  {each.message}")
-        for noun, names in (("revision", each.revisions), ("mechanism", each.mechanisms), ("upload", each.uploads)):
+        needing = {"revision": each.revisions, "mechanism": each.mechanisms, "upload": each.uploads}
+        needing |= {"proposal": each.proposals, "Submission": each.submissions}
+        for noun, names in needing.items():
             if names:
                 more = ", ..." if names[_NAMES_SHOWN:] else ""
                 say(f"  Needed by {counted(len(names), noun)}: {', '.join(names[:_NAMES_SHOWN])}{more}")
-        if each.address and not (each.revisions or each.mechanisms or each.uploads):
+        if each.address and not any(needing.values()):
             say("  Nothing needs it under this address.")
     if report.errors[_FAULTS_SHOWN:] or report.repaired[_FAULTS_SHOWN:]:
         say("... --json lists them all.")

@@ -10,7 +10,7 @@ import msgspec
 from ...cas.errors import TfpCasError
 from ...cas.ref_versions import DELETED
 from ...cas.refs import Refs
-from ..state.kinds import MECHANISM, PROBLEM, UPLOAD
+from ..state.kinds import MECHANISM, PROBLEM, PROPOSAL, SUBMISSION, UPLOAD, Kind
 from ..state.session import Session
 
 T = TypeVar("T")
@@ -24,9 +24,13 @@ class Dependents:
         self.revisions: dict[str, set[tuple[str, int]]] = defaultdict(set)
         self.mechanisms: dict[str, set[str]] = defaultdict(set)
         self.uploads: dict[str, set[str]] = defaultdict(set)
+        self.proposals: dict[str, set[str]] = defaultdict(set)
+        self.submissions: dict[str, set[str]] = defaultdict(set)
         if addresses:
             self._find_revisions(self._find_mechanisms())
-            self._find_uploads()
+            self._find_holders(UPLOAD, self.uploads)
+            self._find_holders(PROPOSAL, self.proposals)
+            self._find_holders(SUBMISSION, self.submissions)
 
     def _find_mechanisms(self) -> dict[str, set[str]]:
         """The addresses that a Problem needs through each id that it might pin."""
@@ -51,13 +55,12 @@ class Dependents:
             for address in self._addresses.intersection([*needs.public, *needs.private]).union(*pinned):
                 self.revisions[address].add((slug, state.revision.number))
 
-    def _find_uploads(self) -> None:
-        for name, upload in self._values(self._session.tables.uploads, only_current=True):
+    def _find_holders(self, kind: Kind[T], holders: dict[str, set[str]]) -> None:
+        store = self._session.store
+        for name, record in self._values(kind.refs(store), only_current=True):
             with suppress(TfpCasError):
-                for address in filter(
-                    self._addresses.__contains__, UPLOAD.needs(upload).addresses(self._session.store.objects)
-                ):
-                    self.uploads[address].add(name)
+                for address in filter(self._addresses.__contains__, kind.needs(record).addresses(store.objects)):
+                    holders[address].add(name)
 
     def _values(self, table: Refs[T], *, only_current: bool = False) -> Iterator[tuple[str, T]]:
         """Passes over what cannot be read, which has been reported already."""

@@ -28,6 +28,8 @@ class Damage(Struct):
     revisions: list[str] = []
     mechanisms: list[str] = []
     uploads: list[str] = []
+    proposals: list[str] = []
+    submissions: list[str] = []
 
 
 class FsckReport(Report):
@@ -134,4 +136,6 @@ def _damage(fault: Fault, dependents: Dependents, *, is_object: bool) -> Damage:
         revisions=[f"{slug}@{number}" for slug, number in revisions],
         mechanisms=sorted(dependents.mechanisms[subject]),
         uploads=sorted(dependents.uploads[subject]),
+        proposals=sorted(dependents.proposals[subject]),
+        submissions=sorted(dependents.submissions[subject]),
     )

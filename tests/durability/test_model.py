@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from support.model import LABELS, Draft, Model, Package, Refused, Upload
+from support.model_reverts import RevertRules
 from support.packages import address
 from support.raw_store import addresses, damage, large_addresses, real_clock_moved, sql
 from support.run_length import IS_LONG, report
@@ -43,7 +44,7 @@ def outcome(action):
         return error.code
 
 
-class StoreAndModel(RuleBasedStateMachine):
+class StoreAndModel(RevertRules, RuleBasedStateMachine):
     def __init__(self, steps, new_stores):
         """Each of `new_stores` gives an empty place for a store, or None for a folder. Forks take them in turn."""
         super().__init__()
