@@ -79,7 +79,8 @@ class Audit:
         if index.format() == 1:
             return
         with self.surviving("keys", "damaged_index"), index.reading():
-            if store.tallies.totals() != count_tallies(store):
+            has_sound_buckets = store.objects.keys.has_sound_buckets() and store.tags.has_sound_buckets()
+            if not has_sound_buckets or store.tallies.totals() != count_tallies(store):
                 self.add("damaged_index", "keys", "An index has lost or changed an entry.")
         with self.surviving("refs", "damaged_index"):
             for one, other in (("refs", "ref_copies"), ("ref_copies", "refs")):

@@ -3,6 +3,7 @@
 from .blob import PACKED_MAX_BYTES, PREFIX, address_of
 from .errors import damaged_database
 from .rebuild import IS_PUBLISHED, Replay, count_tallies, count_totals, is_counted_here, replayed
+from .schema import recount_buckets
 from .store import Store
 
 _SET_ADDRESS = "UPDATE objects SET sha256 = ?, size = ? WHERE id = ?"
@@ -19,6 +20,7 @@ def repair(store: Store) -> None:
         _repair_refs(store, replay)
         _repair_public(store, replay)
         replay.restore_tags()
+    recount_buckets(store)
     store.tallies.replace(count_tallies(store))
     others = {name: total for name, total in store.counters.totals().items() if not is_counted_here(name)}
     store.counters.replace(others | count_totals(store))

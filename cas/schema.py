@@ -58,12 +58,18 @@ def _fill_cross_checks(store: "Store") -> None:
     add_cross_checks(store)
 
 
+def recount_buckets(store: "Store") -> None:
+    store.objects.keys.recount_buckets()
+    store.tags.recount_buckets()
+
+
 STEPS = [
     Step(
         "cross_checks",
         (ref_copies.SCHEMA, refs.SCOPE_SCHEMA, objects.PRIVATE_SCHEMA, counters.schema("IF NOT EXISTS tallies")),
         _fill_cross_checks,
     ),
+    Step("key_buckets", tuple(map(key_index.buckets_schema, (objects.KEY_INDEX, refs.TAG_INDEX))), recount_buckets),
 ]
 
 

@@ -10,6 +10,10 @@ from itertools import count
 _SPELLINGS = [
     # A list is passed as one JSON array. After IN it is a list of numbers, and as a table it has the name j.
     (r"IN \(SELECT value FROM json_each\((\$\d+)\)\)", r"= ANY(translate(\1, '[]', '{}')::bigint[])"),
+    (
+        r"json_each\((\$\d+)\) j CROSS JOIN (\w+ t) WHERE (t\.\w+) = CAST\(j\.value AS INTEGER\)",
+        r"\2 WHERE \3 = ANY(translate(\1, '[]', '{}')::bigint[])",
+    ),
     (r"json_each\((\$\d+)\) j\b", r"json_array_elements_text(\1::json) j"),
     (r"json_each\((\$\d+)\) pairs\b", r"json_each_text(\1::json) pairs"),
     # SQLite needs these casts because damage can change a value's type.

@@ -12,7 +12,6 @@ from typing import Any
 import psycopg
 
 from ..backend import KeyTaken
-from ..database import json_array
 from ..errors import TfpCasError
 from ..location import DatabaseAddress
 from ..lock import patience
@@ -45,7 +44,7 @@ class PostgresIndex:
             pool.give_back(self.address, self.connection, is_reusable=not self._has_turn)
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
-        cursor = self._execute(respelled(sql), parameters)
+        cursor = self._run(sql, parameters)
         return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
     def value(self, sql: str, *parameters: object) -> Any:
@@ -66,7 +65,7 @@ class PostgresIndex:
 
     def change(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
         if len(rows := list(rows)) < 2:
-            return sum(self._execute(respelled(sql), row).rowcount for row in rows)
+            return sum(self._run(sql, row).rowcount for row in rows)
         self._cursor.executemany(respelled(sql), rows)
         return self._cursor.rowcount
 
@@ -74,12 +73,7 @@ class PostgresIndex:
         try:
             # A page is made before it is sent, since making a row may itself need this connection.
             for page in _bounded_pages(rows):
-                if if_new:
-                    self._insert_new(table, page)
-                else:
-                    with self._cursor.copy(f"COPY {table} FROM STDIN (FORMAT BINARY)") as copy:
-                        for row in page:
-                            copy.write_row(row)
+                (self._insert_new if if_new else self._copy)(table, page)
         except psycopg.errors.UniqueViolation as error:
             raise KeyTaken(table) from error
 
@@ -162,6 +156,18 @@ class PostgresIndex:
     def _use(self, connection: Connection) -> None:
         self.connection, self._cursor = connection, connection.cursor(binary=True)
 
+    def _run(self, sql: str, parameters: Sequence[object]) -> psycopg.Cursor[Any]:
+        if self._begun and sql.startswith("INSERT OR IGNORE"):
+            with self._unless_a_key_is_taken():
+                return self._cursor.execute(respelled(sql.replace(" OR IGNORE", "", 1)), parameters)
+        return self._execute(respelled(sql), parameters)
+
+    @contextmanager
+    def _unless_a_key_is_taken(self) -> Iterator[None]:
+        """Undo the block if one is. Passing over taken keys doubles an insert's cost, and there are seldom any."""
+        with self.clear_errors(), suppress(psycopg.errors.UniqueViolation), self.connection.transaction():
+            yield
+
     def _execute(self, sql: str, parameters: Sequence[object] | None) -> psycopg.Cursor[Any]:
         # A lost connection took its transaction and its turn with it. Outside those, a new one is as good.
         may_reconnect = not (self._begun or self._has_turn or self._is_closed)
@@ -176,16 +182,16 @@ class PostgresIndex:
         with self.clear_errors():
             return self._cursor.execute(sql, parameters, binary=parameters is not None)
 
+    def _copy(self, table: str, page: list[Sequence[object]]) -> None:
+        with self._cursor.copy(f"COPY {table} FROM STDIN (FORMAT BINARY)") as copy:
+            for row in page:
+                copy.write_row(row)
+
     def _insert_new(self, table: str, page: list[Sequence[object]]) -> None:
-        """For rows of numbers and names. Each column is sent as one list."""
-        columns = list(zip(*page, strict=True))
-        lists = (
-            f"translate(${number}, '[]', '{{}}')::bigint[]"
-            if isinstance(column[0], int)
-            else f"ARRAY(SELECT json_array_elements_text(${number}::json))"
-            for number, column in enumerate(columns, 1)
-        )
-        self.rows(f"INSERT OR IGNORE INTO {table} SELECT * FROM unnest({', '.join(lists)})", *map(json_array, columns))
+        with self._unless_a_key_is_taken():
+            self._copy(table, page)
+            return
+        self.change(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(page[0]))})", page)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:

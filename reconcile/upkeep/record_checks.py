@@ -11,21 +11,23 @@ from ...cas.errors import TfpCasError
 from ...cas.ref_versions import Version
 from ...cas.refs import Refs
 from ..model.records import Revision
-from ..model.task import fingerprint_of
+from ..model.task import decode_task, fingerprint_of
 from ..state.kinds import KINDS, PROBLEM, Kind, Needs
 from ..state.session import Session
+from .totals import PublishedTotals
 
 
 class RecordChecks:
     """What a page of versions names is gathered, and then looked up in one go."""
 
-    def __init__(self, session: Session, audit: Audit) -> None:
+    def __init__(self, session: Session, audit: Audit, totals: PublishedTotals) -> None:
         self._store, self._tables, self._audit = session.store, session.tables, audit
         self._known: dict[str, Refs[Any]] = {name: kind.refs(session.store) for name, kind in KINDS.items()}
         self._public: set[str] = set()
         self._hidden: set[str] = set()
         # By kind and name, one ref that names it.
         self._named: dict[tuple[str, str], Version] = {}
+        self._totals = totals
         self.revisions = 0
 
     def check(self, page: Sequence[Version]) -> None:
@@ -38,6 +40,7 @@ class RecordChecks:
         self._look_for_objects(self._public, public=True)
         self._look_for_objects(self._hidden, public=False)
         self._look_for_refs()
+        self._totals.end_page()
         for gathered in (self._public, self._hidden, self._named):
             gathered.clear()
 
@@ -67,6 +70,7 @@ class RecordChecks:
         if not self._is_new(ref, revision):
             return False
         self.revisions += 1
+        self._totals.add(ref.version, decode_task(revision.task))
         if fingerprint_of(bytes(revision.task)) != revision.fingerprint:
             self._audit.add("bad_revision", ref.subject, f"Revision {revision.number} has the wrong fingerprint.")
         return True

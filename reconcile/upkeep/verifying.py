@@ -14,6 +14,7 @@ from ..state.caller import LOCAL_USER
 from ..state.session import Session
 from .dependents import Dependents
 from .record_checks import RecordChecks
+from .totals import PublishedTotals
 
 
 class Damage(Struct):
@@ -58,13 +59,19 @@ def fsck(session: Session, *, repair: bool = False, claim_objects: bool = False)
     if claim_objects:
         with session.store.locked():
             session.store.objects.large.claim()
-    report = _check(session)
+    report, _ = _check(session)
     if repair and report.errors:
         from ...cas.repair import repair as repair_store
 
         with session.transaction("fsck"):
             repair_store(session.store)
-        found, report = report.errors, _check(session)
+        found, (report, totals) = report.errors, _check(session)
+        # Only the rest of the repair makes it possible to count these.
+        if [each.subject for each in report.errors] == [totals.SUBJECT]:
+            with session.transaction("fsck"):
+                totals.repair()
+            found += [each for each in report.errors if each not in found]
+            report.errors = []
         left = {(each.code, each.subject) for each in report.errors}
         report.repaired = [each for each in found if (each.code, each.subject) not in left]
     if report.errors:
@@ -88,10 +95,11 @@ def _cure(errors: list[Damage], *, was_repaired: bool) -> str:
     return f"Run `tfp-cas fsck --repair`. For whatever that leaves, {rest}."
 
 
-def _check(session: Session) -> FsckReport:
+def _check(session: Session) -> tuple[FsckReport, PublishedTotals]:
     store = session.store
     audit = Audit(store)
-    records = RecordChecks(session, audit)
+    totals = PublishedTotals(store, audit)
+    records = RecordChecks(session, audit, totals)
     objects = _Tally(session, "Checking objects", lambda: store.counters.totals()["objects"])
     versions = _Tally(session, "Checking refs", store.last_version)
     audit.check_database()
@@ -102,6 +110,7 @@ def _check(session: Session) -> FsckReport:
         with audit.surviving("refs"):
             records.check(page)
         versions.advance(len(page))
+    totals.check()
 
     addresses = {fault.subject for fault in audit.faults if fault.code in ("damaged_object", "missing_object")}
     # Writing among damaged pages could spread the damage.
@@ -109,7 +118,7 @@ def _check(session: Session) -> FsckReport:
         _record(session, addresses)
     dependents = Dependents(session, addresses)
     errors = [_damage(fault, dependents, is_object=fault.subject in addresses) for fault in sorted(audit.faults)]
-    return FsckReport(errors, objects.done, records.revisions, versions.done)
+    return FsckReport(errors, objects.done, records.revisions, versions.done), totals
 
 
 def _record(session: Session, addresses: set[str]) -> None:

@@ -102,6 +102,7 @@ FORMAT_1 = ["objects", "refs", "ref_versions", "operations", "counters"]
 CASES = [(1, table) for table in (*FORMAT_1, "object_keys_recent", "tag_keys_recent")]
 CASES += [(2, table) for table in (*FORMAT_1, "object_keys_settled", "tag_keys_settled")]
 CASES += [(2, table) for table in ("ref_copies", "private_objects", "tallies", "_sqlite_migrations")]
+CASES += [(2, table) for table in ("object_keys_buckets", "tag_keys_buckets")]
 
 
 def test_every_table_with_rows_is_damaged_below(originals):

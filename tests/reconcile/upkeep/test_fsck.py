@@ -164,7 +164,9 @@ def test_a_wrong_revision_is_found_though_its_checksum_holds(registry, slug, fie
             state, revision=replace(state.revision, **fields), campaign=state.campaign if slug == "plain" else None
         )
         problems.set(operation, slug, problems.get(slug), written)
-    assert faults(registry) == (set() if is_sound else {("bad_revision", f"problem {slug}")})
+    # A sound revision that was written in this way is missing from the totals.
+    uncounted = ("damaged_index", "published totals")
+    assert faults(registry) == {uncounted if is_sound else ("bad_revision", f"problem {slug}")}
 
 
 def everything(registry):
