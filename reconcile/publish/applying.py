@@ -6,6 +6,7 @@ from ...cas.errors import TfpCasError
 from ..decide.comparison import Comparison
 from ..decide.diff_id import is_diff_id, require_plan
 from ..model.records import Upload, is_in_explore
+from ..package.file_tree import refusal
 from ..state.cursors import CursorMove
 from ..state.quotas import drop_charge
 from ..state.session import Session
@@ -32,7 +33,9 @@ def apply(
         return recorded
     package = saved_package(objects, upload_id, saved, kept)
     # A later release may compile the same files differently.
-    _require_plan_hash(plan_hash, None if package.errors else package.plan_hash)
+    if package.errors:
+        raise refusal(package.errors)
+    _require_plan_hash(plan_hash, package.plan_hash)
     with session.transaction("apply") as operation:
         # Another process may have applied or validated it while this one compiled.
         ref = find_upload(session, upload_id)

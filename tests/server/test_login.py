@@ -1,0 +1,84 @@
+"""`login`, and the client's use of what it saved."""
+
+import stat
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.packages import problem, write
+from support.running import TFP_CAS, refused, run
+from support.serving import Client, serving
+from support.signing_in import consent_to, http
+from tfp_cas.reconcile import Registry
+from tfp_cas.reconcile.remote.logins import bearer_token
+
+
+@pytest.fixture(autouse=True)
+def settings(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
+    return tmp_path / "settings"
+
+
+def log_in(server, user, answer="approve", **options):
+    with ThreadPoolExecutor() as browser:
+
+        def visit(url):
+            http("GET", getattr(consent_to(server, url, user), answer)())
+
+        return Registry.login(server.base, lambda url: browser.submit(visit, url), **options)
+
+
+def test_log_in_publish_and_log_out(server, ada, settings, tmp_path):
+    package = write(tmp_path / "package", problem("by-login"))
+    assert "tfp-cas login" in run("draft", package, "--remote", server.url, code=1).err
+    command = [*TFP_CAS, "login", server.base, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as login:
+        try:
+            http("GET", consent_to(server, login.stderr.readline().split()[-1], "ada").approve())
+            assert "as ada (read contribute author)" in login.communicate(timeout=60)[0]
+        finally:
+            login.kill()
+    modes = {stat.S_IMODE(path.stat().st_mode) for path in settings.rglob("*") if path.is_file()}
+    assert modes == {0o600}
+    assert run("draft", package, "--remote", server.url, "--json").json["counts"]["create"] == 1
+    token = bearer_token(server.url)
+    run("login", server.url, "--logout")
+    assert Client(server.url, token).post("tools/list")[0] == 401
+    assert [path for path in settings.rglob("*") if path.is_file()] == []
+
+
+def test_a_login_is_for_one_server_and_a_given_token_comes_first(server, ada, monkeypatch):
+    assert log_in(server, "ada", scope="read").scope == ["read"]
+    with refused("forbidden"):
+        bearer_token("http://127.0.0.1:9/mcp")
+    monkeypatch.setenv("TFP_CAS_TOKEN", "given")
+    assert bearer_token(server.url) == "given"
+
+
+def test_a_denied_login_saves_nothing(server, settings):
+    with refused("forbidden"):
+        log_in(server, "ada", "deny")
+    assert [path for path in settings.rglob("*") if path.is_file()] == []
+
+
+def test_a_token_is_refreshed_while_a_connection_is_open_until_it_is_revoked(tmp_path):
+    hurried = (
+        "import tfp_cas.reconcile.manage.authorizations as a; a.ACCESS_LIFE = a.timedelta(seconds=4);"
+        "import tfp_cas.cli.__main__"
+    )
+    with serving(tmp_path / "store", program=[sys.executable, "-c", hurried]) as server:
+        log_in(server, "bob")
+        with Registry.connect(server.url) as team:
+            assert team.diff(problem()).ok
+            time.sleep(4)
+            with ThreadPoolExecutor(4) as several:
+                assert len(set(several.map(bearer_token, [server.url] * 4))) == 1
+            assert team.diff(problem()).ok
+            with Registry(server.store) as registry:
+                registry.sign_out_user("bob")
+            with refused("forbidden") as caught:
+                team.diff(problem())
+            assert "tfp-cas login" in caught.value.message
