@@ -3,10 +3,11 @@
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from ...cas.errors import usage_error
 from ..decide.diff_id import is_diff_id
-from ..explain.narrowing import EVERYTHING, View
+from ..explain.narrowing import View
 from ..model.findings import quoted
 
 OnRepeat = Literal["reject", "last"]
@@ -31,7 +32,7 @@ class IngestOptions(Struct, frozen=True):
             raise usage_error(f"{quoted(self.expect)} is not a diff id. Get one from `tfp-cas ingest --dry-run`.")
         if self.expect and self.dry_run:
             raise usage_error("--dry-run gives a diff id, and --expect publishes one. Choose one.")
-        if self.view != EVERYTHING and not self.dry_run:
+        if any(astuple(self.view)) and not self.dry_run:
             raise usage_error("--only, --exclude and --problem narrow what a dry run shows. Add --dry-run.")
 
     @property

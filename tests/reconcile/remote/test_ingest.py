@@ -1,0 +1,87 @@
+"""`ingest` through a server, against the same ingest into a store on disk."""
+
+import json
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from support.running import refused
+from support.serving import serving
+from tfp_cas.reconcile import Registry
+from tfp_cas.reconcile.api import remote_registry
+
+
+
+@pytest.fixture
+def both(either_store, tmp_path, monkeypatch):
+    """A connection and a store on disk, each empty and each used as ada."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with serving(either_store) as server, Registry.open("local") as operator:
+        operator.grant("ada", "author")
+        token = server.client("ada", "author").token
+        with Registry.connect(server.url, token=token) as team, operator.as_user("ada") as local:
+            yield team, local
+
+
+def corpus(*answers, first=0):
+    lines = [json.dumps({"id": number, "question": f"Question {number}?", "answer": each}) for number, each in enumerate(answers, first)]
+    with Path("data.jsonl").open("a" if first else "w") as file:
+        file.writelines(f"{line}\n" if answer else "not JSON\n" for line, answer in zip(lines, answers, strict=True))
+
+
+def same(both, **options):
+    """Run one ingest on both, and hold them to the same report and the same rejects."""
+    reports = [each.ingest("data.jsonl", "quiz", **options) for each in both]
+    remote, local = (
+        msgspec.to_builtins(each)
+        | {"store": None, "error": each.error and each.error.code, "rejects_file": each.rejects_file and Path(each.rejects_file).read_text()}
+        for each in reports
+    )
+    assert remote == local
+    return reports[0]
+
+
+@pytest.mark.parametrize("seal", [(), ("answer",)], ids=["open", "sealed"])
+def test_it_does_what_a_local_ingest_does(both, seal):
+    corpus(*["yes"] * 3)
+    both[1].init("quiz", source="data.jsonl", seal=seal)
+    corpus(*["yes"] * 120, None, *["no"] * 9)
+    trial = same(both, dry_run=True, batch=50)
+    assert (trial.counts["create"], trial.rejected) == (129, 1)
+    assert same(both, batch=10).rejected == 1
+    corpus("more", first=130)
+    resumed = same(both)
+    assert (resumed.resumed_after, resumed.records, resumed.rejected_in_all, resumed.ok) == (130, 1, 1, True)
+
+    corpus("changed", *["yes"] * 110)
+    with refused("stale_cursor"):
+        both[0].ingest("data.jsonl", "quiz")
+    release = same(both, dry_run=True)
+    assert release.needs_restart and (release.counts["revise"], len(release.absent)) == (1, 19)
+    with refused("stale_plan_hash"):
+        both[0].ingest("data.jsonl", "quiz", restart=True, expect=trial.diff_id)
+    assert same(both, restart=True, expect=release.diff_id).counts["revise"] == 1
+    assert len(same(both, restart=True, batch=5).absent) == 19
+    assert same(both, restart=True, on_repeat="last").counts["noop"] == 111
+
+
+def test_a_lost_answer_neither_loses_nor_doubles_a_record(both, monkeypatch):
+    team, _ = both
+    corpus("yes")
+    team.init("quiz", source="data.jsonl")
+    corpus(*["yes"] * 50, None, *["yes"] * 99)
+    calls, post = [], remote_registry.post
+
+    def third_is_lost(*arguments, **options):
+        calls.append(frames := list(post(*arguments, **options)))
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        yield from frames
+
+    monkeypatch.setattr(remote_registry, "post", third_is_lost)
+    with pytest.raises(KeyboardInterrupt):
+        team.ingest("data.jsonl", "quiz", batch=20)
+    report = team.ingest("data.jsonl", "quiz", batch=20)
+    assert (report.resumed_after, report.counts["create"], report.rejected) == (120, 30, 1)
+    assert (team.status().problems, team.status().revisions) == (149, 149)
