@@ -86,7 +86,7 @@ class Access:
     def hidden_keys(self, problem: ProblemState) -> tuple[str, ...]:
         """The slots of this revision whose content the caller may neither read nor search by."""
         revision = problem.revision
-        if not revision.sealed_keys or self.caller.manages(problem.owner):
+        if not revision.sealed_keys or (self.caller.manages(problem.owner) and not self._lacks_sealed_files):
             return ()
         evaluation = evaluation_of(self._session, revision)
         return () if unsealed_at(evaluation, self._session.clock()) else revision.sealed_keys
@@ -95,6 +95,9 @@ class Access:
         """Raise unless the caller manages one of the users who hold these bytes back, and has asked for them."""
         if not any(map(self.caller.manages, owners)):
             raise TfpCasError("forbidden", f"{name} is sealed. Only its owner or an administrator may read it.")
+        if self._lacks_sealed_files:
+            message = f"{name} is sealed, and this clone has only its hash. Run `tfp-cas pull --include-sealed`."
+            raise TfpCasError("forbidden", message)
         if not include_sealed:
             message = f"{name} is sealed, or may hold sealed bytes. Add --include-sealed to read it."
             raise TfpCasError("forbidden", message)
@@ -115,6 +118,11 @@ class Access:
         if self.sees_whole_store or self._in_mechanism(address) or any(self._uploads_holding(address)):
             return True
         return any(self._in_revision(address, ref.value) for ref in self.revisions(listing=False))
+
+    @property
+    def _lacks_sealed_files(self) -> bool:
+        origin = self._session.origin
+        return origin is not None and not origin.state.include_sealed
 
     def _sees(self, owner: str, visibility: Visibility, listing: bool) -> bool:
         return self.caller.sees(owner, "private" if listing and visibility == "unlisted" else visibility)

@@ -3,7 +3,6 @@
 import json
 import random
 import shutil
-from datetime import UTC, datetime, timedelta
 
 import msgspec
 import pytest
@@ -24,7 +23,7 @@ from support.running import refused
 from tfp_cas.cli import main
 from tfp_cas.reconcile import Registry
 from tfp_cas.reconcile.mirror.receiving import Receiver
-from tfp_cas.reconcile.model import clock
+from tfp_cas.reconcile.model.clock import Clock
 
 LARGE = random.Random(1).randbytes(300_000)
 
@@ -137,6 +136,9 @@ def test_sealed_files_come_only_when_asked_for_or_released(ada, bob, copy, tmp_p
         assert own.cat(address(SECRET), include_sealed=True) == SECRET
         assert own.pull(include_sealed=False).withheld_files == 1
         assert own.fsck().ok
+        with refused("forbidden") as caught:
+            own.export("out", include_sealed=True)
+        assert "pull --include-sealed" in caught.value.message
     assert SECRET not in on_disk(tmp_path / "own")
 
     bob.clone("copy")
@@ -149,14 +151,8 @@ def test_sealed_files_come_only_when_asked_for_or_released(ada, bob, copy, tmp_p
 def test_a_release_by_date_arrives_though_nothing_was_written(ada, bob, copy, monkeypatch):
     listed(ada, sealed_problem(policy=sealing(sealed_until="2098-01-01T00:00:00Z")), "exam")
     bob.clone("copy")
-
-    class Later(datetime):
-        @classmethod
-        def now(cls, tz=None):
-            return datetime(2098, 1, 1, tzinfo=UTC) + timedelta(seconds=1)
-
-    monkeypatch.setattr(clock.Clock.__init__, "__defaults__", (Later.now(),))
-    monkeypatch.setattr(clock.Clock, "has_really_passed", lambda _, time: clock.parse_time(time) <= Later.now())
+    assert copy.pull().withheld_files == 1
+    monkeypatch.setattr(Clock, "has_really_passed", lambda _, time: time < "2098-06")
     assert copy.pull().withheld_files == 0
     assert copy.cat(address(SECRET)) == SECRET
 

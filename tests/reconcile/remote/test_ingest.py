@@ -30,16 +30,19 @@ def corpus(*answers, first=0):
         file.writelines(f"{line}\n" if answer else "not JSON\n" for line, answer in zip(lines, answers, strict=True))
 
 
-def same(both, **options):
-    """Run one ingest on both, and hold them to the same report and the same rejects."""
-    reports = [each.ingest("data.jsonl", "quiz", **options) for each in both]
+def same(both, expect=(None, None), **options):
+    """Run one ingest on both, and hold them to the same report and the same rejects.
+
+    The second half of a diff id covers the times of earlier publications, so it differs between the two.
+    """
+    reports = [each.ingest("data.jsonl", "quiz", expect=one, **options) for each, one in zip(both, expect, strict=True)]
     remote, local = (
         msgspec.to_builtins(each)
-        | {"store": None, "error": each.error and each.error.code, "rejects_file": each.rejects_file and Path(each.rejects_file).read_text()}
+        | {"store": None, "diff_id": each.diff_id and each.diff_id[:36], "error": each.error and each.error.code, "rejects_file": each.rejects_file and Path(each.rejects_file).read_text()}
         for each in reports
     )
     assert remote == local
-    return reports[0]
+    return reports if options.get("dry_run") else reports[0]
 
 
 @pytest.mark.parametrize("seal", [(), ("answer",)], ids=["open", "sealed"])
@@ -47,7 +50,7 @@ def test_it_does_what_a_local_ingest_does(both, seal):
     corpus(*["yes"] * 3)
     both[1].init("quiz", source="data.jsonl", seal=seal)
     corpus(*["yes"] * 120, None, *["no"] * 9)
-    trial = same(both, dry_run=True, batch=50)
+    trial, _ = same(both, dry_run=True, batch=50)
     assert (trial.counts["create"], trial.rejected) == (129, 1)
     assert same(both, batch=10).rejected == 1
     corpus("more", first=130)
@@ -57,11 +60,11 @@ def test_it_does_what_a_local_ingest_does(both, seal):
     corpus("changed", *["yes"] * 110)
     with refused("stale_cursor"):
         both[0].ingest("data.jsonl", "quiz")
-    release = same(both, dry_run=True)
+    release, local_release = same(both, dry_run=True)
     assert release.needs_restart and (release.counts["revise"], len(release.absent)) == (1, 19)
     with refused("stale_plan_hash"):
         both[0].ingest("data.jsonl", "quiz", restart=True, expect=trial.diff_id)
-    assert same(both, restart=True, expect=release.diff_id).counts["revise"] == 1
+    assert same(both, restart=True, expect=(release.diff_id, local_release.diff_id)).counts["revise"] == 1
     assert len(same(both, restart=True, batch=5).absent) == 19
     assert same(both, restart=True, on_repeat="last").counts["noop"] == 111
 
