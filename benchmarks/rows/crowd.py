@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Iterator
 
 from bench import PROGRAMS, Bench, Figure, duration
+
 from rows.cloning import served
 
 

@@ -132,7 +132,13 @@ class RemoteRegistry:
     ) -> DiffReport:
         """Upload a package in shards, for the server to say what `draft` would do, and why."""
         if rejudge:
-            view: dict[str, Any] = {"problem": problem, "only": only, "exclude": exclude, "absent": absent, "rejudge": True}
+            view: dict[str, Any] = {
+                "problem": problem,
+                "only": only,
+                "exclude": exclude,
+                "absent": absent,
+                "rejudge": True,
+            }
             whole: DiffReport = self._call("diff", files, select=select, replace_checker=replace_checker, **view)
             return whole
         from ..decide.preparation import PlanOptions

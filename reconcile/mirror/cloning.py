@@ -74,6 +74,7 @@ def pull(session: Session, source: Source, include_sealed: bool | None, reset: b
             pages = source.iter_changes(None if reset else origin.state, include_sealed=include_sealed)
             receiver = Receiver(store, source, include_sealed, session.progress)
             receiver.receive(pages, origin)
+        session.origin = origin_of(session)
         # What may no longer be seen stays neither in a file nor in the database's free pages.
         store.objects.large.remove(receiver.dropped_files)
         store.index.shrink()

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cache, reduce
+from importlib import import_module
 from operator import or_
 from types import GenericAlias, UnionType
-from importlib import import_module
 from typing import Annotated, Any, Union, get_args, get_origin
 
 import msgspec

@@ -18,6 +18,7 @@ from support.packages import (
     sealing,
     skill,
     stage,
+    write,
 )
 from support.running import refused
 from tfp_cas.cli import main
@@ -273,3 +274,13 @@ def test_a_clone_takes_no_write_and_its_fork_does(ada, bob, copy, capsys, monkey
             mine.pull()
     assert main.run(["fsck", "--store", "mine", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["errors"] == []
+
+
+def test_no_password_is_kept_in_a_clone_or_offered_by_a_diff(database, tmp_path, capsys):
+    url = f"{database}{'&' if '?' in database else '?'}password=hunter2"
+    with Registry.open(url) as source:
+        source.draft(problem())
+    write(tmp_path / "task", problem(statement="Changed.\n"))
+    for command in (["clone", url, "copy"], ["pull", "--store", "copy"], ["diff", "task", "--store", url]):
+        assert main.run(command) == 0
+    assert "hunter2" not in "".join(capsys.readouterr()) and b"hunter2" not in on_disk(tmp_path / "copy")

@@ -12,7 +12,6 @@ from tfp_cas.reconcile import Registry
 from tfp_cas.reconcile.api import remote_registry
 
 
-
 @pytest.fixture
 def both(either_store, tmp_path, monkeypatch):
     """A connection and a store on disk, each empty and each used as ada."""
@@ -25,7 +24,10 @@ def both(either_store, tmp_path, monkeypatch):
 
 
 def corpus(*answers, first=0):
-    lines = [json.dumps({"id": number, "question": f"Question {number}?", "answer": each}) for number, each in enumerate(answers, first)]
+    lines = [
+        json.dumps({"id": number, "question": f"Question {number}?", "answer": each})
+        for number, each in enumerate(answers, first)
+    ]
     with Path("data.jsonl").open("a" if first else "w") as file:
         file.writelines(f"{line}\n" if answer else "not JSON\n" for line, answer in zip(lines, answers, strict=True))
 
@@ -38,7 +40,12 @@ def same(both, expect=(None, None), **options):
     reports = [each.ingest("data.jsonl", "quiz", expect=one, **options) for each, one in zip(both, expect, strict=True)]
     remote, local = (
         msgspec.to_builtins(each)
-        | {"store": None, "diff_id": each.diff_id and each.diff_id[:36], "error": each.error and each.error.code, "rejects_file": each.rejects_file and Path(each.rejects_file).read_text()}
+        | {
+            "store": None,
+            "diff_id": each.diff_id and each.diff_id[:36],
+            "error": each.error and each.error.code,
+            "rejects_file": each.rejects_file and Path(each.rejects_file).read_text(),
+        }
         for each in reports
     )
     assert remote == local
