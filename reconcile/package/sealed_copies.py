@@ -26,6 +26,10 @@ _AMONG_TEXT = (
     "stand-in. If it is meant to be here, as one choice among several, add a line of 32 random hex digits to the "
     "sealed file."
 )
+_WITHOUT_SALT = (
+    "This holds all of {} but its salt, and would give that sealed file away. Take that text out, or use a made-up "
+    "stand-in. If it is meant to be public, start the sealed file with a heading line, such as `answer:`."
+)
 
 
 class SealedCopies:
@@ -33,6 +37,7 @@ class SealedCopies:
 
     An exact copy counts anywhere. One with other line ends or white space counts in any file that is published.
     One among other text counts in the files of the Problem that seals it, and in those of the Campaign's root.
+    A copy that lacks the salt counts too, except for one line among other text, which may be one of several choices.
     `memo` remembers the files that hold no copy, so that they are read again only if they or a sealed file change.
     """
 
@@ -85,17 +90,26 @@ class SealedCopies:
         return [Finding(place, "", "rule_violation", message) for place, message in sorted(found.items())]
 
     @cached_property
-    def _contents(self) -> dict[str, Content]:
+    def _contents(self) -> dict[str, list[Content]]:
+        """By address, each sealed file's content, and that content without its salt if it has one."""
+        found = {}
         # Shorter content turns up in other files by chance.
-        measured = (self._search.content(blob) for blob in self._sealed.values() if blob.size >= SEALED_MIN_BYTES)
-        return {each.blob.address: each for each in measured if each.length >= SHORTEST_SOUGHT}
+        for blob in (each for each in self._sealed.values() if each.size >= SEALED_MIN_BYTES):
+            loaded = self._search.loaded(blob)
+            whole, unsalted = self._search.content(loaded), self._search.content(loaded, without_salt=True)
+            whole.blob = unsalted.blob = blob
+            if whole.length >= SHORTEST_SOUGHT:
+                found[blob.address] = (
+                    [whole, unsalted] if SHORTEST_SOUGHT <= unsalted.length < whole.length else [whole]
+                )
+        return found
 
     @cached_property
     def _index(self) -> tuple[dict[bytes, Content], Sought, int, int]:
         """The contents by their digests and by their ends, and the least and the greatest of their lengths."""
-        contents = self._contents.values()
+        contents = [each for forms in self._contents.values() for each in forms]
         lengths = [each.length for each in contents]
-        return {each.digest: each for each in contents}, Sought(contents), min(lengths), max(lengths)
+        return {each.digest: each for each in contents}, _among_text(contents), min(lengths), max(lengths)
 
     def _inexact_copy(self, blob: Blob) -> str | None:
         """The error's message, if this file holds a copy."""
@@ -107,14 +121,14 @@ class SealedCopies:
             return None
         blob = self._search.loaded(blob)
         if copied := by_digest.get(self._search.content(blob, longest).digest):
-            return _COPY.format(copied.blob.location)
+            return (_WITHOUT_SALT if copied.without_salt else _COPY).format(copied.blob.location)
         folder = problem_folder_of(blob.location)
         if folder and "" not in self._by_folder:
             if folder not in self._by_folder:
                 return None
-            sought = Sought(contents[each] for each in self._by_folder[folder] if each in contents)
+            sought = _among_text(form for each in self._by_folder[folder] for form in contents.get(each, ()))
         copied = _first_within(self._search, blob, sought)
-        return _AMONG_TEXT.format(copied.blob.location) if copied else None
+        return (_WITHOUT_SALT if copied.without_salt else _AMONG_TEXT).format(copied.blob.location) if copied else None
 
     def _open_unchanged(self, blob: Blob) -> IO[bytes]:
         """A verdict is remembered by the file's hash, so it must be about those very bytes."""
@@ -124,6 +138,10 @@ class SealedCopies:
             raise changed_while_read(blob)
         stream.seek(0)
         return stream
+
+
+def _among_text(contents: Iterable[Content]) -> Sought:
+    return Sought(each for each in contents if each.has_several_lines or not each.without_salt)
 
 
 def _public_files(problem: CompiledProblem) -> Collection[Blob]:

@@ -6,6 +6,7 @@ chunks, and the time to search one does not grow with the number of contents tha
 
 import codecs
 import mmap
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -27,6 +28,9 @@ _END_SIZES = (128, 64, 32, 16)
 SHORTEST_SOUGHT = _END_SIZES[-1]
 # Up to this many ends, one quick search for each is faster than one slow pass for all.
 _SOUGHT_ONE_BY_ONE = 100
+# A line of random hex digits, which may be marked as a comment or a salt, with the line end before it.
+_SALT_LINE = re.compile(rb"\n[#/ ]*(?:salt[:=, ]*)?[0-9a-f]{32,128},*(?=\n|\Z)", re.IGNORECASE)
+_SALT_LINE_MAX_BYTES = 256
 
 
 class Content(Struct, gc=False):
@@ -37,6 +41,8 @@ class Content(Struct, gc=False):
     digest: bytes
     head: bytes
     tail: bytes
+    has_several_lines: bool
+    without_salt: bool
 
 
 def plain(data: bytes) -> bytes:
@@ -72,17 +78,32 @@ class TextSearch:
                     yield plain(b"." + body)[1:] if started else plain(body)
                     started = True
 
-    def content(self, blob: Blob, longest: int | None = None) -> Content:
+    def _pieces_without_salt(self, blob: Blob) -> Iterator[bytes]:
+        # Each piece's last line may go on in the next, so it is held back unless it is too long to be a salt.
+        held, to_skip = b"\n", 1
+        for piece in chain(self.pieces(blob), [None]):
+            text = held + (piece or b"")
+            cut = -1 if piece is None else text.rfind(b"\n", -_SALT_LINE_MAX_BYTES)
+            text, held = (text, b"") if cut < 0 else (text[:cut], text[cut:])
+            if text := _SALT_LINE.sub(b"", text):
+                yield text[to_skip:]
+                to_skip = 0
+
+    def content(self, blob: Blob, longest: int | None = None, *, without_salt: bool = False) -> Content:
         """Reading stops early once the plain form is longer than `longest`."""
         digest, length, head, tail, most = sha256(), 0, b"", b"", _END_SIZES[0]
-        for piece in self.pieces(blob):
+        has_several_lines = False
+        for piece in self._pieces_without_salt(blob) if without_salt else self.pieces(blob):
             digest.update(piece)
+            has_several_lines = has_several_lines or b"\n" in piece
             length += len(piece)
             head, tail = (head + piece[:most])[:most], (tail + piece[-most:])[-most:]
             if longest is not None and length > longest:
                 break
         size = next((each for each in _END_SIZES if each <= length), 0)
-        return Content(blob, length, digest.digest(), head[:size], tail[len(tail) - size :])
+        return Content(
+            blob, length, digest.digest(), head[:size], tail[len(tail) - size :], has_several_lines, without_salt
+        )
 
     def first_within(self, blob: Blob, sought: "Sought") -> Content | None:
         """The first of the sought contents that this file holds whole."""
@@ -92,21 +113,22 @@ class TextSearch:
             found.update(sought.ends_in(window))
             before = window[-_END_SIZES[0] :]
         if likely := [each for head in sorted(found) for each in sought.by_head.get(head, ()) if each.tail in found]:
-            with self._whole(blob) as text:
+            with self._whole(blob, self.pieces) as text:
                 for each in likely:
-                    with self._whole(each.blob) as content:
+                    pieces = self._pieces_without_salt if each.without_salt else self.pieces
+                    with self._whole(each.blob, pieces) as content:
                         if text.find(content, 0) >= 0:
                             return each
         return None
 
     @contextmanager
-    def _whole(self, blob: Blob) -> Iterator[bytes | mmap.mmap]:
+    def _whole(self, blob: Blob, pieces: Callable[[Blob], Iterator[bytes]]) -> Iterator[bytes | mmap.mmap]:
         """The plain form in one piece: in memory if the file is small, or else in a file that has no name."""
         if blob.size <= CHUNK_BYTES:
-            yield b"".join(self.pieces(blob))
+            yield b"".join(pieces(blob))
             return
         with TemporaryFile() as file:
-            file.writelines(self.pieces(blob))
+            file.writelines(pieces(blob))
             file.flush()
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
                 yield mapped

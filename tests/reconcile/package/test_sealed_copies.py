@@ -93,3 +93,21 @@ def test_the_search_does_not_depend_on_where_chunks_end(monkeypatch):
         whole, content = Blob("", len(text), "", text), search.content(Blob("", len(part), "", part))
         assert b"".join(search.pieces(whole)) == plain(text)
         assert (search.first_within(whole, Sought([content])) is content) == (plain(part) in plain(text))
+
+
+@pytest.mark.parametrize("form", ["{0}{1}\n", "{1}\r\n{0}", "# salt: {1}\n{0}"])
+@pytest.mark.parametrize("chunk", [7, 1 << 20])
+def test_a_salt_does_not_hide_a_copy_made_before_it_was_added(storeless, monkeypatch, form, chunk):
+    monkeypatch.setattr(text_search, "CHUNK_BYTES", chunk)
+    answers = "id,label\nr1,yes\nr2,no\nr3,no\n"
+    labels = form.format(answers, "6f1c2b7e9a0d4c3b8e5f7a1d2c9b0e4f")
+    assert flagged(storeless, campaign(sealed_problem(labels=labels), other(answers))) == [
+        "problems/other/reference/source.txt"
+    ]
+    assert flagged(storeless, sealed_problem(labels=labels, statement=f"Such as:\n{answers}Go.")) == ["statement.md"]
+
+
+def test_one_salted_line_may_be_among_the_choices_but_not_a_file_by_itself(storeless):
+    choice = "The capital of France is Paris"
+    assert flagged(storeless, sealed_problem(labels=salted(choice), statement=f"A) {choice}\nB) It is Rome")) == []
+    assert len(flagged(storeless, campaign(sealed_problem(labels=salted(choice)), other(choice)))) == 1
