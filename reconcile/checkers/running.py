@@ -31,7 +31,6 @@ def run_all(
     runs: Sequence[Run],
     runtimes: "Runtimes | None" = None,
     *,
-    check_evidence: bool = True,
     share_budget: bool = True,
 ) -> list[RunResult]:
     """The result of each run, in order. Only builtins can run without `runtimes`.
@@ -58,7 +57,7 @@ def run_all(
                 else:
                     reason = f"It was not run: the builtin fixtures before it had used up their {budget:.0f} seconds."
                     result = not_run(reason)
-                results[number] = _apply_stage_rules(result, run, process if check_evidence else None)
+                results[number] = _apply_stage_rules(result, run, process)
 
     with TemporaryDirectory(prefix="tfp-cas-", ignore_cleanup_errors=True) as folder:
         copies = Copies(Path(folder))
@@ -71,14 +70,14 @@ def run_all(
     return [results[number] for number in range(len(runs))]
 
 
-def _apply_stage_rules(result: RunResult, run: Run, process: BuiltinProcess | None) -> RunResult:
+def _apply_stage_rules(result: RunResult, run: Run, process: BuiltinProcess) -> RunResult:
     stage = run.checker.stage
     if stage.result_kind != "score":
         result.score = None
     elif result.result == "verified" and result.score is None:
         cure = 'Have the checker write a score, or give the stage "result_kind": "verdict".'
         return replace(result, result="error", reason=f"This score stage said verified and gave no score. {cure}")
-    if process and stage.evidence_schema and result.evidence is not None:
+    if stage.evidence_schema and result.evidence is not None:
         match = process.match(stage.evidence_schema, result.evidence)
         if match.result != "verified":
             reason = f"The evidence does not meet the stage's evidence_schema. {match.reason or ''}".strip()

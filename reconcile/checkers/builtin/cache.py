@@ -32,8 +32,7 @@ def builtin_results(session: Session, checkers: list[Checker], sealed_files: Set
     from ..running import run_all
 
     runs = [fixture_run(*each) for each in due]
-    # The hosted builtins' evidence is not public, so a schema that ours does not meet may still be right there.
-    results = run_all(session, runs, check_evidence=False)
+    results = run_all(session, runs)
     kept = {name: dict(known) for name, known in found.items()}
     for (checker, fixture), result, sealed in zip(due, results, saw_sealed(session, sealed_files, runs), strict=True):
         found[checker.id][fixture.key] = result.without_output() if sealed else result

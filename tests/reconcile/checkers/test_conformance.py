@@ -105,10 +105,11 @@ def test_a_fixture_edited_after_it_was_hashed_gives_no_result(registry, tmp_path
         registry.diff(folder)
 
 
-def test_only_test_holds_a_builtin_to_the_evidence_schema(registry):
+def test_a_builtin_that_fails_the_evidence_schema_is_not_published(registry):
     hosted = {"evidence_schema": {"required": ["a_field_of_the_hosted_builtin"]}}
     package = with_fixtures(JSON_SCHEMA, [(NUMBER, "1", "verified")], stage_fields=hosted)
-    assert registry.draft(package).ok
+    with refused("invalid_package"):
+        registry.draft(package)
     assert "evidence_schema" in registry.test(package).conformance[0].reason
 
 
