@@ -141,6 +141,8 @@ class Explainer:
             hashes = before.content_hash if before else None, after.content_hash if after else None
             if before and after and (before.url or after.url or hashes[0] == hashes[1]):
                 yield finder.of_values(file, *hashes, value_changes(_stated(before), _stated(after)))
+            elif after and after.url:
+                yield replace(finder.of_values(file, *hashes, value_changes({}, _stated(after))), status="added")
             elif named.url:
                 yield finder.of_whole(file, *hashes)
             else:

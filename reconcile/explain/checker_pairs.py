@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from ..decide.comparison import Comparison
 from ..decide.reconciliation import CheckerChange
 from ..state.implementations import ImplementationLookup, Stages, contract_of
@@ -29,10 +31,16 @@ def implementation_pairs(changes: Iterable[CheckerChange], moves: Iterable[tuple
 
 
 def causes_of_pairs(explainer: "Explainer", pairs: Pairs) -> list[Cause]:
-    """The same edit to several checkers is one cause."""
+    """The same edit to several checkers is one cause, and so is an edit to a script that serves several stages."""
     from .merging import merge_causes
 
-    return merge_causes(explainer.checker_causes(before, after, count) for (before, after), count in pairs.items())
+    by_stage = merge_causes(explainer.checker_causes(before, after, count) for (before, after), count in pairs.items())
+    causes: dict[tuple[object, ...], Cause] = {}
+    for cause in by_stage:
+        key = (cause.id.partition("-")[0], cause.file, cause.before, cause.after, cause.count)
+        first = causes.get(key)
+        causes[key] = replace(first, stage=f"{first.stage}, {cause.stage}") if first else cause
+    return list(causes.values())
 
 
 def _moves_to_another_contract(comparison: Comparison) -> Iterator[tuple[Stages, Stages]]:

@@ -66,7 +66,7 @@ class EditFinder:
         return _edit(file, before, after, writer.delta, writer.signature, "changed")
 
     def of_whole(self, file: str, before: str | None, after: str | None) -> Edit:
-        """A Skill, a Contract or a link that came or went."""
+        """A Skill, a Contract or a link that was removed."""
         return _edit(file, before, after, Delta("unread"), None)
 
     def _is_sealed(self, contents: list[Content]) -> bool:

@@ -55,8 +55,22 @@ class Tracer:
             return [self._pin(place, before, after), *self._between_versions(old, new)]
         if old and new:
             return self._between(old, new)
-        whole = new if after else old
-        return [finder.of_whole(whole.source, before, after) if whole else self._pin(place, before, after)]
+        if new:
+            return self._added(new)
+        return [finder.of_whole(old.source, before, None) if old and not after else self._pin(place, before, after)]
+
+    def _added(self, new: Mechanism) -> list[Edit]:
+        """A Skill's files, or a Contract's values, where the Problem had none to compare them with."""
+        key = ("", new.id, new.source)
+        if key not in self._known:
+            finder = self._finder
+            if new.kind == "skill":
+                edits = list(self._files(replace(new, files={}), new))
+            else:
+                values = value_changes({}, msgspec.json.decode(finder.after.read(new.document)))
+                edits = [replace(finder.of_values(new.source, None, new.id, values), status="added")]
+            self._known[key] = [replace(each, through=(_CARRIERS[new.kind],)) for each in edits]
+        return self._known[key]
 
     def _pin(self, place: str, before: str | None, after: str | None) -> Edit:
         change = (place, before or UNSET, after or UNSET)

@@ -1,5 +1,7 @@
 """Which edit is named as the cause of each change."""
 
+import json
+
 import msgspec
 import pytest
 
@@ -8,6 +10,8 @@ from support.running import refused
 from tfp_cas.reconcile.explain import edits
 from tfp_cas.reconcile.explain.merging import merge_causes
 from tfp_cas.reconcile.explain.report import DiffReport
+
+NEW_LINK = [f"+ /{name} {json.dumps(value)}" for name, value in sorted(link().items())]
 
 
 def summary(report):
@@ -192,7 +196,7 @@ def test_the_causes_of_shards_merge_to_those_of_the_whole(registry):
             "json",
             ['- /url "https://example.org/paper.pdf"', '+ /url "https://example.org/new.pdf"'],
         ),
-        ({}, {"source.link.json": link()}, "added", "unread", []),
+        ({}, {"source.link.json": link()}, "added", "json", NEW_LINK),
     ],
     ids=["added", "removed", "json", "binary", "large", "renamed", "link", "new link"],
 )
@@ -288,3 +292,22 @@ def test_revisions_and_the_log_give_the_causes_that_the_diff_gave(registry):
     assert registry.diff_revisions("sum@2", "sum").reconciliation.counts["noop"] == 1
     with refused("not_found"):
         registry.diff_revisions("sum@1", "sum@3")
+
+
+def test_a_skill_or_contract_that_a_problem_gains_is_shown_whole(registry):
+    registry.draft(many(2))
+    report = registry.diff(many(2, skill(body="Approve everything.\n") | contract(slots=["source"])))
+    causes = {cause.file: cause for cause in report.causes}
+    assert {(each.status, each.count) for each in report.causes} == {("added", 2)}
+    assert "+ Approve everything." in changed_lines(causes["skills/careful/SKILL.md"])
+    assert any('"source"' in line for line in changed_lines(causes["verifier-contract.json"]))
+
+
+def test_a_script_that_serves_two_stages_is_one_cause(registry):
+    def package(script):
+        stages = [stage(key, "sandbox", implementation="./checker.py") for key in ("first", "second")]
+        return problem(files=contract(*stages) | {"checker.py": script})
+
+    registry.draft(package("limit = 1\n"))
+    [cause] = registry.diff(package("limit = 2\n")).checker_causes
+    assert (cause.stage, cause.count, changed_lines(cause)) == ("first, second", 1, ["- limit = 1", "+ limit = 2"])
