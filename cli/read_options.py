@@ -16,6 +16,7 @@ Columns = Annotated[
 ]
 PadRows = Annotated[bool, typer.Option("--pad-rows", help="CSV: take a short row's missing cells as empty.")]
 NoQuotes = Annotated[bool, typer.Option("--no-quotes", help="CSV: quotes are ordinary text.")]
+AllRows = Annotated[bool, typer.Option("--all-rows", help="CSV: take rows that look like units or totals too.")]
 
 
 def read_options(
@@ -26,6 +27,7 @@ def read_options(
     columns: str | None,
     pad_rows: bool,
     no_quotes: bool,
+    all_rows: bool,
 ) -> ReadOptions:
     return ReadOptions(
         format=file_format,
@@ -35,4 +37,5 @@ def read_options(
         columns=columns.split(",") if columns else None,
         pad_rows=pad_rows,
         no_quotes=no_quotes,
+        all_rows=all_rows,
     )

@@ -11,7 +11,17 @@ from ..command import command, new_app
 from ..diff.formats import Formats
 from ..invocation import Invocation
 from ..plan_options import ReplaceChecker
-from ..read_options import Columns, Delimiter, Encoding, FormatOption, HeaderLine, NoQuotes, PadRows, read_options
+from ..read_options import (
+    AllRows,
+    Columns,
+    Delimiter,
+    Encoding,
+    FormatOption,
+    HeaderLine,
+    NoQuotes,
+    PadRows,
+    read_options,
+)
 from ..render.ingest import as_diff, render_ingest
 from ..terminal import tell
 
@@ -53,6 +63,7 @@ def ingest(
     columns: Columns = None,
     pad_rows: PadRows = False,
     no_quotes: NoQuotes = False,
+    all_rows: AllRows = False,
 ) -> IngestReport:
     """Each batch commits with its cursor, so after a crash, Ctrl-C or more records, the same command goes on."""
     if (markdown or html) and not dry_run:
@@ -74,7 +85,7 @@ def ingest(
             problem=problem,
             only=actions,
             exclude=exclude or (),
-            **read_options(file_format, delimiter, encoding, header_line, columns, pad_rows, no_quotes),
+            **read_options(file_format, delimiter, encoding, header_line, columns, pad_rows, no_quotes, all_rows),
         )
     except KeyboardInterrupt:
         cli.end_progress()

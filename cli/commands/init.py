@@ -7,7 +7,17 @@ import typer
 from ...reconcile.package.scaffold import InitReport
 from ..command import command, new_app
 from ..invocation import Invocation
-from ..read_options import Columns, Delimiter, Encoding, FormatOption, HeaderLine, NoQuotes, PadRows, read_options
+from ..read_options import (
+    AllRows,
+    Columns,
+    Delimiter,
+    Encoding,
+    FormatOption,
+    HeaderLine,
+    NoQuotes,
+    PadRows,
+    read_options,
+)
 from ..terminal import Toned, say
 
 app = new_app()
@@ -59,6 +69,7 @@ def init(
     columns: Columns = None,
     pad_rows: PadRows = False,
     no_quotes: NoQuotes = False,
+    all_rows: AllRows = False,
 ) -> InitReport:
     return cli.registry(folder).init(
         folder,
@@ -67,5 +78,5 @@ def init(
         sealed_benchmark=sealed_benchmark,
         source=source or None,
         seal=seal or (),
-        **read_options(file_format, delimiter, encoding, header_line, columns, pad_rows, no_quotes),
+        **read_options(file_format, delimiter, encoding, header_line, columns, pad_rows, no_quotes, all_rows),
     )

@@ -33,6 +33,8 @@ def render_ingest(report: IngestReport) -> None:
             say(Toned("? absent  ", "changed"), f" {slug}")
         render_rest(report.absent)
         say(_about_absent(report))
+    if report.possibly_absent:
+        say(Toned("warning ", "changed"), _about_possibly_absent(report))
     if report.needs_restart:
         say(Toned("warning ", "changed"), _about_restart(report))
     resumed = f", after the {report.resumed_after:,} read before" if report.resumed_after else ""
@@ -69,6 +71,8 @@ def _findings(report: IngestReport) -> Iterator[Finding]:
     if report.absent:
         yield Finding(report.cursor, "", "absent", _about_absent(report))
         yield from (Finding(slug, "", "absent", "Its record is gone.") for slug in report.absent)
+    if report.possibly_absent:
+        yield Finding(report.cursor, "", "possibly_absent", _about_possibly_absent(report))
 
 
 def _where(reject: Reject) -> str:
@@ -78,10 +82,16 @@ def _where(reject: Reject) -> str:
 
 def _about_absent(report: IngestReport) -> str:
     problems = counted(len(report.absent or ()), "Problem")
-    doubt = (
-        " Mend the rejected records first: one whose slug cannot be read looks gone." if report.rejected_in_all else ""
+    return f"The corpus has no record now for {problems}. Nothing is archived until you run `tfp-cas archive`."
+
+
+def _about_possibly_absent(report: IngestReport) -> str:
+    slugs = report.possibly_absent
+    some = ", ".join(slugs[:SHOWN_OF_AN_ACTION]) + (", ..." if slugs[SHOWN_OF_AN_ACTION:] else "")
+    return (
+        f"No record was found for {counted(len(slugs), 'Problem')} ({some}), but a rejected record gave no slug and "
+        "may be among them. Correct or remove it to learn which are absent."
     )
-    return f"The corpus has no record now for {problems}. Nothing is archived until you run `tfp-cas archive`.{doubt}"
 
 
 def _about_restart(report: IngestReport) -> str:

@@ -71,6 +71,8 @@ class Committer:
             if passed:
                 operation.details["last_line"] = passed[-1].place.line
                 position = replace(position, place=passed[-1].place, rejected=position.rejected + len(rejects))
+                if any(record.fault and not record.slug for record in passed):
+                    position = replace(position, has_unnamed_rejects=True)
                 if not report.dry_run:
                     self._rejects.add(operation, position, rejects)
                     self._rejects.update_file(position, rejects)
@@ -91,7 +93,11 @@ class Committer:
         run, report = self._run, self._report
         if not run.corpus.cut_short:
             stores = run.destination.stores_with_slugs(resuming=bool(run.start.began)) if run.start.began_before else []
-            report.absent = absent_slugs(run.destination.original, report.campaign, self.position, stores)
+            not_met = absent_slugs(run.destination.original, report.campaign, self.position, stores)
+            if not_met and self.position.has_unnamed_rejects:
+                report.possibly_absent = not_met
+            else:
+                report.absent = not_met
         if report.dry_run or not self._ledger.has_store:
             return
         position = replace(self.position, reported=self.position.rejected)

@@ -47,6 +47,8 @@ class Position(Struct, frozen=True, forbid_unknown_fields=True):
     # What `began` was before each restart.
     began_before: tuple[int, ...] = ()
     expectation: Expectation | None = None
+    # Whether a record was rejected before it gave a slug. It could then be the record of any Problem.
+    has_unnamed_rejects: bool = False
 
 
 def saved_position(value: Any) -> Position | None:

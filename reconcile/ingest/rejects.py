@@ -77,9 +77,13 @@ def rejects_file_name(cursor_key: str) -> str:
 def restore_rejects_files(store: Store) -> None:
     """Write every ingest's rejects file afresh, as a new copy of a store needs."""
     with store.locked():
+        # The templates are not at hand, and an older reject may quote a sealed record. The next ingest can tell.
+        withhold = next(iter(Tables(store).sealed.scan()), None) is not None
         for cursor in Tables(store).cursors.scan():
             with suppress(msgspec.DecodeError):  # A generator's cursor.
-                Rejects(store, cursor.name).update_file(msgspec.json.decode(cursor.value, type=Position))
+                Rejects(store, cursor.name, withhold=withhold).update_file(
+                    msgspec.json.decode(cursor.value, type=Position)
+                )
 
 
 def _names(began: int, numbers: Iterable[int]) -> list[str]:

@@ -32,7 +32,10 @@ class IngestReport(DiffReport, kw_only=True):
     # Since the cursor began: the lines of the rejects file.
     rejected_in_all: int = 0
     rejects_file: str | None = None
-    # Open Problems that this cursor published, whose records are gone. Null if the corpus was not read to its end.
+    # Open Problems that this cursor published, whose records are gone. Null if that cannot be told: the corpus
+    # was not read to its end, or a rejected record gave no slug.
     absent: list[str] | None = None
+    # In that last case, the Problems whose records are either gone or among those rejected.
+    possibly_absent: list[str] = []
     # Why the real run would stop with stale_cursor. The report is then that of --restart.
     needs_restart: str | None = None

@@ -23,6 +23,7 @@ class ReadOptions(TypedDict, total=False):
     columns: Sequence[str] | None
     pad_rows: bool
     no_quotes: bool
+    all_rows: bool
 
 
 def checked_options(options: ReadOptions) -> ReadOptions:

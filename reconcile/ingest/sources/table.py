@@ -16,8 +16,10 @@ from .byte_stream import ByteStream
 from .options import ReadOptions
 from .source import PAST_THE_LIMIT, RECORD_MAX_BYTES, CountedSource, Entry
 from .table_layout import SAMPLE_ROWS, AmbiguousLayout, Row, choose_layout, column_names, is_spaced
+from .table_notes import is_total, units_line
 
 _SAVE_AS_UTF_8 = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
+_OR_ALL_ROWS = "Remove it, or take it as a record with --all-rows."
 
 
 class Table(CountedSource):
@@ -39,6 +41,8 @@ class Table(CountedSource):
             raise self._fault(*error.args) from None
         # --columns alone is for a file with no header.
         self._header_line, self._header = (0, []) if columns and not header_line else header
+        below = [row for row in samples[self._delimiter] if row[0] > self._header_line]
+        self._units_line = None if options.get("all_rows") else units_line(below)
         # One stray quote swallows the rows after it, so find any before a record is published.
         deque(self._rows(self._delimiter), maxlen=0)
 
@@ -46,13 +50,17 @@ class Table(CountedSource):
         return self._stream.progress()
 
     def read(self) -> Iterator[Entry]:
-        names, pad = self._names, self._options.get("pad_rows")
+        names, pad, all_rows = self._names, self._options.get("pad_rows"), self._options.get("all_rows")
         for line, cells in self._rows(self._delimiter):
             if line <= self._header_line:
                 continue
             fault = None
             if cells == self._header:
                 fault = "This row repeats the header. Remove it, or give the files that were joined one by one."
+            elif line == self._units_line:
+                fault = f"This row has text above columns of numbers, like units or a second header. {_OR_ALL_ROWS}"
+            elif not all_rows and is_total(cells):
+                fault = f"This row looks like a total of the others. {_OR_ALL_ROWS}"
             elif len(cells) < len(names) and pad:
                 cells += [""] * (len(names) - len(cells))
             elif len(cells) < len(names):

@@ -32,9 +32,13 @@ def choose_layout(samples: Mapping[str, list[Row]], *, may_have_title: bool) -> 
 
 
 def is_spaced(rows: list[Row]) -> bool:
-    """Whether the rows are typed like `a, b`."""
+    """Whether the rows are typed like `a, b`. Below the first, a space may be missing before a quoted cell."""
     wide = [cells for _, cells in rows if len(cells) > 1]
-    return bool(wide) and all(cells[1].startswith(" ") for cells in wide)
+    return bool(wide) and wide[0][1].startswith(" ") and all(_has_a_space(cells[1:]) for cells in wide)
+
+
+def _has_a_space(cells: list[str]) -> bool:
+    return not any(cells) or any(cell.startswith(" ") for cell in cells)
 
 
 def column_names(header: Row, given: Sequence[str] | None) -> list[str]:

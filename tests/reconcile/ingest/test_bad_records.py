@@ -217,5 +217,7 @@ def test_an_older_reject_that_quotes_a_sealed_record_is_withheld(registry, store
         patched.setattr("tfp_cas.reconcile.ingest.template.may_seal", lambda *_: False)
         registry.ingest(file, folder)
     assert "hush" in str(rejects_in(store))
+    registry.fork(copy := store.parent / "copy")
+    assert [each["line"] for each in rejects_in(copy)] == [2] and "hush" not in str(rejects_in(copy))
     registry.ingest(file, folder)
     assert [each["line"] for each in rejects_in(store)] == [2] and "hush" not in str(rejects_in(store))

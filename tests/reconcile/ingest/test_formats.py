@@ -254,3 +254,25 @@ def test_other_kinds_of_file_are_named():
             read(name)
         assert kind in caught.value.message
     assert len(read("data", format="parquet")) == 8
+
+
+@pytest.mark.parametrize(
+    ("row", "place"), [("Total,,6", 3), (",Grand total:,6.0", 3), (",,kg", 0), ("no.,name,(kg)", 0)]
+)
+def test_a_row_of_totals_or_units_is_rejected_unless_it_is_asked_for(row, place):
+    rows = ["1,total,1", "2,b,2", "3,c,3"]
+    records = read_table("\n".join(["id,text,mass", *rows]))
+    rows.insert(place, row)
+    found = read_table(text := "\n".join(["id,text,mass", *rows]))
+    assert "--all-rows" in found.pop(place) and found == records
+    assert list(read_table(text, all_rows=True)[place].values()) == row.split(",")
+
+
+def test_rows_that_only_resemble_totals_or_units_are_records():
+    found = read_table("word,id,answer\nfirst,1,Paris\ntotal,2,all of it\nthird,3,3\nlast,4,4\n")
+    assert [each["id"] for each in found] == ["1", "2", "3", "4"]
+
+
+def test_a_space_after_the_delimiter_may_be_missing_before_a_quoted_cell():
+    found = read_table('id, text, answer\n1,"a, b", 4\n2, c, 5\n')
+    assert found == [{"id": "1", "text": "a, b", "answer": "4"}, {"id": "2", "text": "c", "answer": "5"}]

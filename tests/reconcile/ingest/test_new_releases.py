@@ -108,3 +108,14 @@ def test_a_dry_run_that_must_restart_shows_the_whole_restart(registry):
     shown = registry.ingest(file, folder, dry_run=True)
     assert shown.needs_restart and changes(shown) == {"noop": 1, "revise": 1}
     assert changes(registry.ingest(file, folder, restart=True, expect=shown.diff_id)) == changes(shown)
+
+
+def test_nothing_is_absent_while_a_broken_record_could_be_its_own(registry, release):
+    folder = release[1]
+    file = corpus(record(1))
+    append(file, b'{"id": "p2", "te\n' + lines(record(3), record(4)))
+    for options in ({"dry_run": True}, {"restart": True, "batch": 1}, {}):
+        report = registry.ingest(file, folder, **options)
+        assert (report.absent, report.possibly_absent) == (None, ["p2", "p5"])
+    assert "(p2, p5)" in run("ingest", file, "--campaign", folder).out
+    assert registry.ingest(corpus(*map(record, range(1, 5))), folder, restart=True).absent == ["p5"]
