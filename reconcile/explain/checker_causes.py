@@ -19,16 +19,19 @@ def stored_checker_causes(session: Session, before_id: str, after_id: str) -> li
 
 
 def checker_causes(before: Side, after: Side, before_id: str, after_id: str, count: int) -> list[Cause]:
-    """The edits between two Implementations, with no line left out. `count` is how many Problems it would judge."""
+    """The edits between two Implementations, with no line left out. `count` is how many Problems it would judge.
+
+    With an empty `before_id` the stage is new, and its whole checker is shown.
+    """
     finder, edits = EditFinder(before, after, FULL_LINES), []
-    old, new = before.implementation(before_id), after.implementation(after_id)
-    (old_path, old_script), (new_path, new_script) = _script(old), _script(new)
+    old, new = before.implementation(before_id) if before_id else None, after.implementation(after_id)
+    (old_path, old_script), (new_path, new_script) = _script(old) if old else (None, None), _script(new)
     if (old_script and old_script.blob.address) != (new_script and new_script.blob.address):
         folder, slash, _ = new.source.rpartition("/")
         edits.append(finder.of_file(f"{folder}{slash}{new_path or old_path}", old_script, new_script))
-    settings = _settings(before, old), _settings(after, new)
+    settings = _settings(before, old) if old else {}, _settings(after, new)
     if settings[0] != settings[1]:
-        edits.append(finder.of_values(new.source, before_id, after_id, value_changes(*settings)))
+        edits.append(finder.of_values(new.source, before_id or None, after_id, value_changes(*settings)))
     return [
         Cause(
             id=f"{edit.id}-{new.title}",

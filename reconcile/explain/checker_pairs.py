@@ -14,7 +14,8 @@ from .report import Cause
 if TYPE_CHECKING:
     from .causes import Explainer
 
-# From the ids of an old and a new Implementation to how many Problems the new one would judge.
+# From the ids of an old and a new Implementation to how many Problems the new one would judge. A new stage has "" for
+# the old id.
 Pairs = Counter[tuple[str, str]]
 
 
@@ -24,7 +25,7 @@ def replaced_checkers(comparison: Comparison) -> Pairs:
 
 def implementation_pairs(changes: Iterable[CheckerChange], moves: Iterable[tuple[Stages, Stages]]) -> Pairs:
     """`moves` has the Implementations, before and after, of each Problem that gets another Contract."""
-    pairs = Counter((before[key], name) for before, after in moves for key, name in after.items() if key in before)
+    pairs = Counter(pair for before, after in moves for pair in _paired(before, after))
     for change in changes:
         pairs[change.before, change.after] += change.problems
     return pairs
@@ -41,6 +42,13 @@ def causes_of_pairs(explainer: "Explainer", pairs: Pairs) -> list[Cause]:
         first = causes.get(key)
         causes[key] = replace(first, stage=f"{first.stage}, {cause.stage}") if first else cause
     return list(causes.values())
+
+
+def _paired(before: Stages, after: Stages) -> Iterator[tuple[str, str]]:
+    gone, come = before.keys() - after.keys(), after.keys() - before.keys()
+    # One out and one in is a stage that was renamed.
+    renamed = before[gone.pop()] if len(gone) == len(come) == 1 else ""
+    return ((before.get(key, renamed), name) for key, name in after.items())
 
 
 def _moves_to_another_contract(comparison: Comparison) -> Iterator[tuple[Stages, Stages]]:

@@ -311,3 +311,13 @@ def test_a_script_that_serves_two_stages_is_one_cause(registry):
     registry.draft(package("limit = 1\n"))
     [cause] = registry.diff(package("limit = 2\n")).checker_causes
     assert (cause.stage, cause.count, changed_lines(cause)) == ("first, second", 1, ["- limit = 1", "+ limit = 2"])
+
+
+@pytest.mark.parametrize(("before", "lines"), [(None, ["+ limit = 2"]), ("old", ["- limit = 1", "+ limit = 2"])])
+def test_the_checker_of_a_new_or_renamed_stage_is_shown(registry, before, lines):
+    def package(key, script):
+        return problem(files=contract(stage(key, "sandbox", implementation="./checker.py")) | {"checker.py": script})
+
+    registry.draft(package(before, "limit = 1\n") if before else problem())
+    causes = {cause.file: cause for cause in registry.diff(package("new", "limit = 2\n")).checker_causes}
+    assert changed_lines(causes["checker.py"]) == lines
