@@ -2,7 +2,7 @@
 
 import re
 
-from jinja2 import Environment, TemplateSyntaxError
+from jinja2 import Environment, TemplateSyntaxError, nodes
 
 from ...cas.blob import Blob
 from ..model.findings import Finding
@@ -10,6 +10,7 @@ from ..package.file_tree import FILE, FOLDER, FileTree, TooLarge
 from ..package.limits import DOCUMENT_MAX_BYTES
 from ..package.reader import Reader
 from ..package.strict_json import BadJson, parse_json
+from .public_answers import files_that_give_away
 from .rendering import FileTemplate
 
 TEMPLATE, SUFFIX = "template/", ".j2"
@@ -28,6 +29,7 @@ class TemplateFiles:
     def __init__(self, reader: Reader) -> None:
         self.copied: dict[str, Blob] = {}
         self.rendered: dict[str, FileTemplate] = {}
+        self._parsed: dict[str, nodes.Template] = {}
         found = reader.expect(TEMPLATE[:-1], reader.list("").get(TEMPLATE[:-1]), FOLDER)
         files = dict(reader.walk(TEMPLATE)) if found else {}
         for name in ("problem.json", "statement.md"):
@@ -36,6 +38,9 @@ class TemplateFiles:
         for path, kind in files.items():
             if reader.expect(path, kind, FILE):
                 (self._add_rendered if is_filled_in(path) else self._add_copied)(reader, path)
+        for public, sealed in files_that_give_away(self._parsed):
+            cure = "Remove that value from here. If this file is sealed too, give it a salt()."
+            reader.error(public, "", "rule_violation", f"This would publish the value that {sealed} seals. {cure}")
 
     def _add_copied(self, reader: Reader, path: str) -> None:
         try:
@@ -59,6 +64,7 @@ class TemplateFiles:
             try:
                 is_json = target.lower().endswith(".json")
                 self.rendered[target] = FileTemplate(text.removeprefix("\ufeff"), is_json=is_json)
+                self._parsed[path] = Environment().parse(text)
             except TemplateSyntaxError as error:
                 reader.error(path, "", "rule_violation", f"line {error.lineno}: Jinja says: {error.message}")
 

@@ -1,3 +1,6 @@
+from contextlib import nullcontext
+from pathlib import Path
+
 import pytest
 
 from support.corpus import corpus, record, statement_of, template
@@ -145,3 +148,20 @@ def test_a_note_is_given_once(registry):
 def test_wrong_arguments(registry, arguments, code):
     with refused(code):
         registry.ingest(**{"file": corpus(record(1)), "campaign": template()} | arguments)
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_refused"),
+    [
+        ("{{ text }} {{ answer }}", True),
+        ("{{ record }}", True),
+        ("{{ text }}{% for each in [answer, 'E'] | sort %} {{ each }}{% endfor %}", False),
+    ],
+)
+def test_a_public_file_may_not_write_the_answer_that_is_sealed(registry, statement, is_refused):
+    file = corpus(record(1, answer="C"))
+    registry.init("quiz", source=file, seal=["answer"])
+    Path("quiz/template/statement.md.j2").write_text(statement)
+    assert [each.file for each in registry.lint("quiz").errors] == ["template/statement.md.j2"] * is_refused
+    with refused("invalid_package") if is_refused else nullcontext():
+        assert registry.ingest(file, "quiz").counts["create"] == 1
