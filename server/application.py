@@ -7,6 +7,7 @@ from .all_tools import HTTP_TOOLS
 from .guard import Guard
 from .health import health_route
 from .oauth.routes import oauth_routes
+from .pages.serving import served_pages
 from .protocol import mcp_server
 from .remote_calls import remote_routes
 from .request_log import RequestLog
@@ -36,5 +37,6 @@ def application(served: ServedStore, site: Site, *, public: bool, logs_requests:
     )
     # Behind a TLS proxy, a redirect from /mcp/ would lead the client and its token to plain HTTP.
     app.router.redirect_slashes = False
+    app.router.default = served_pages(served, site, public=public)
     guarded = Guard(app, served, site)
     return RequestLog(guarded) if logs_requests else guarded

@@ -10,6 +10,7 @@ from ..package.file_tree import refusal
 from ..state.cursors import CursorMove
 from ..state.quotas import drop_charge
 from ..state.session import Session
+from .ahead import upload_ahead
 from .drafting import follow_cursor
 from .kept_packages import KeptPackages, saved_package
 from .publication import publish
@@ -36,6 +37,7 @@ def apply(
     if package.errors:
         raise refusal(package.errors)
     _require_plan_hash(plan_hash, package.plan_hash)
+    upload_ahead(session, package)
     with session.transaction("apply") as operation:
         # Another process may have applied or validated it while this one compiled.
         ref = find_upload(session, upload_id)
