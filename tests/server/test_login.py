@@ -11,7 +11,7 @@ import pytest
 from support.packages import problem, write
 from support.running import TFP_CAS, refused, run
 from support.serving import Client, serving
-from support.signing_in import consent_to, http
+from support.signing_in import allow_on_the_pages, consent_to, http
 from tfp_cas.reconcile import Registry
 from tfp_cas.reconcile.remote.logins import bearer_token
 
@@ -37,7 +37,7 @@ def test_log_in_publish_and_log_out(server, ada, settings, tmp_path):
     command = [*TFP_CAS, "login", server.base, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as login:
         try:
-            http("GET", consent_to(server, login.stderr.readline().split()[-1], "ada").approve())
+            http("GET", allow_on_the_pages(server, login.stderr.readline().split()[-1], "ada"))
             assert "as ada (read contribute author)" in login.communicate(timeout=60)[0]
         finally:
             login.kill()

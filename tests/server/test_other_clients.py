@@ -14,7 +14,7 @@ from support.machine import REPOSITORY, program
 from support.packages import campaign, problem, write
 from support.running import TFP_CAS
 from support.serving import numbered, zip_of
-from support.signing_in import consent_to
+from support.signing_in import allow_on_the_pages
 from tfp_cas.reconcile import Registry
 
 SDK = "@modelcontextprotocol/sdk@1.32.3"
@@ -97,9 +97,8 @@ def test_the_typescript_sdk_solves_the_sat_example(node_script, server):
 def test_the_typescript_sdk_signs_in_from_the_url_alone(node_command, server, ada):
     command = node_command("sdk_oauth.mjs", server.url)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as client:
-        consent = consent_to(server, client.stdout.readline().strip(), "ada")
-        before, after = json.loads(client.communicate(consent.approve(), timeout=60)[0]).values()
-    assert consent.client_name == "TypeScript SDK"
+        sent_to = allow_on_the_pages(server, client.stdout.readline().strip(), "ada")
+        before, after = json.loads(client.communicate(sent_to, timeout=60)[0]).values()
     assert (before["user"], before["scope"], after["abilities"]) == ("ada", "read contribute author", ["author"])
     assert after["refresh_token"] != before["refresh_token"]
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import ssl
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -17,8 +18,13 @@ REDIRECT_URI = "http://127.0.0.1:9/callback"
 VERIFIER = "v" * 43
 
 
+def _client():
+    # This context loads no certificates, which saves time on plain HTTP.
+    return httpx2.Client(trust_env=False, verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+
+
 def http(method, url, **options):
-    with httpx2.Client(trust_env=False, verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)) as client:
+    with _client() as client:
         return client.request(method, url, **options)
 
 
@@ -34,6 +40,20 @@ def consent_to(server, authorization_url, user):
         secret = registry.redeem_invitation(query_of(registry.invite(user).url)["code"]).secret
         site = Site("127.0.0.1", None, None, registry.register_server(server.base))
         return Consent(ServedStore(registry), site, query_of(authorization_url)["request"], secret)
+
+
+def allow_on_the_pages(server, authorization_url, user):
+    """Open an invitation and press Allow, as a browser would. Gives the URL that it is then sent to."""
+
+    def send_form(page, **answer):
+        form = next(each for each in page.text.split("<form")[::-1] if re.search('"(sign_in|decide_consent)"', each))
+        fields = dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', form))
+        return browser.post(page.url, data=fields | answer)
+
+    with Registry(server.store) as registry, _client() as browser:
+        send_form(browser.get(registry.invite(user, url=server.base).url))
+        page = browser.get(authorization_url, follow_redirects=True)
+        return send_form(page, answer="allow").headers["location"]
 
 
 class OAuthClient:
