@@ -33,11 +33,20 @@ class ProposalMethods(RegistryBase):
 
         return self._run(propose_upload, upload_id, select, prepare=prepare)
 
-    def prepare_proposal(self, proposal_id: str) -> ProposalReport:
-        """Check an incomplete proposal again and, if it is valid, go on as `propose` does."""
+    def preview_proposal(self, proposal_id: str) -> DiffReport:
+        """Say what your incomplete proposal would change. It has a `diff_id` if it would be published at once."""
+        from ..propose.previewing import preview_proposal
+
+        return self._run(preview_proposal, proposal_id)
+
+    def prepare_proposal(self, proposal_id: str, *, expect: str | None = None) -> ProposalReport:
+        """Check an incomplete proposal again and, if it is valid, go on as `propose` does.
+
+        `expect` is the `diff_id` of its preview or, where that had none, "pending". Any other effect is then refused.
+        """
         from ..propose.proposing import prepare_proposal
 
-        return self._run(prepare_proposal, proposal_id)
+        return self._run(prepare_proposal, proposal_id, expect)
 
     def proposals(self) -> ProposalsReport:
         """List the proposals that you made or may decide, the last changed first."""

@@ -43,11 +43,18 @@ def diff_proposal(session: Session, proposal_id: str, view: View) -> DiffReport:
     # One reading, so that work which has just become private is never compared.
     with session.store.reading():
         _require_fresh(session, ref)
-        package = without_campaign(session, prepared.package)
-        explained = ExplainedComparison(acting, Prepared(package, prepared.conformance), view, own_checker(package))
-        report = explained.report()
+        return explained_proposal(session, acting, prepared, view, publishes=decides)
+
+
+def explained_proposal(
+    session: Session, acting: Session, prepared: Prepared, view: View, *, publishes: bool
+) -> DiffReport:
+    """Unless it is the caller who `publishes` it, the diff has no id and tells nothing of the owner's other work."""
+    package = without_campaign(session, prepared.package)
+    explained = ExplainedComparison(acting, Prepared(package, prepared.conformance), view, own_checker(package))
+    report = explained.report()
     report.shards = None
-    if report.reconciliation and not (decides and report.ok):
+    if report.reconciliation and not (publishes and report.ok):
         seen = for_proposer(explained.comparison.reconciliation)
         # A filter may have hidden the Problem's entry.
         report.reconciliation = seen if report.reconciliation.problems else replace(seen, problems=[])

@@ -11,16 +11,17 @@ from ...cas.refs import Ref
 from ...cas.trees import tree_of
 from ..decide.comparison import Comparison
 from ..decide.decision import conflict
+from ..decide.diff_id import require_plan
 from ..model.canonical import derived_id
 from ..model.findings import Finding
 from ..model.proposal_records import Proposal
 from ..model.task import decode_task
 from ..package.file_tree import FileTree, Source, refusal
+from ..publish.drafting import require_expected_state
 from ..publish.publication import publish
 from ..publish.saved_files import load_record, save_record, saved_tree
 from ..publish.upload_records import find_upload
-from ..solve.storing import RECORD_BYTES
-from ..state.quotas import add_charge, require_room
+from ..state.quotas import RECORD_BYTES, require_room
 from ..state.session import Session
 from .candidate import Candidate, read_candidate
 from .files import size_of, tree_of_proposal
@@ -60,7 +61,7 @@ def propose_upload(session: Session, upload_id: str, select: Sequence[str] | Non
     return propose(session, tree, select, prepare=prepare)
 
 
-def prepare_proposal(session: Session, proposal_id: str) -> ProposalReport:
+def prepare_proposal(session: Session, proposal_id: str, expect: str | None) -> ProposalReport:
     """Go on with a proposal that was kept as incomplete. Any other is reported as it is."""
     ref = find_proposal(session, proposal_id)
     report = ProposalReport(shown(session, ref.name, ref.value))
@@ -74,10 +75,10 @@ def prepare_proposal(session: Session, proposal_id: str) -> ProposalReport:
     with session.transaction("propose") as operation:
         if find_proposal(session, proposal_id).version != ref.version:
             raise TfpCasError("stale_server_state", "The proposal changed while it was being read. Try again.")
-        return _record(session, operation, candidate, True)
+        return _record(session, operation, candidate, True, expect)
 
 
-def _record(session: Session, operation: Operation, candidate: Candidate, prepare: bool) -> ProposalReport:
+def _record(session: Session, operation: Operation, candidate: Candidate, prepare: bool, expect: str | None = None) -> ProposalReport:
     package, errors, comparison, reconciliation = candidate.package, candidate.errors, None, None
     proposal = Proposal(session.user, "incomplete", operation.at, candidate.slug)
     proposal.may_use_custom_image = "custom_verifier" in session.caller().abilities
@@ -87,6 +88,8 @@ def _record(session: Session, operation: Operation, candidate: Candidate, prepar
         reconciliation = None if errors else for_proposer(comparison.reconciliation)
         if prepare and not errors:
             proposal.status = "pending" if target.is_shared else "prepared"
+            if expect is not None:
+                _require_previewed(comparison, operation, expect, is_pending=target.is_shared)
         if proposal.status == "pending":
             proposal.owner, proposal.campaign, proposal.base = target.owner, campaign_named(package), target.digest
     size = RECORD_BYTES + size_of(candidate.files)
@@ -98,12 +101,19 @@ def _record(session: Session, operation: Operation, candidate: Candidate, prepar
         proposal.tree = tree.address
         proposal.errors = save_record(objects, KeptErrors(errors, bool(candidate.errors))) if errors else None
     name, proposal = _save(session, operation, proposal, size if proposal.tree else 0)
-    if comparison and proposal.status == "prepared" and comparison.reconciliation.has_changes:
-        add_charge(session, operation, "prepared", size)
     notes = comparison.notes if comparison else package.notes
     report = ProposalReport(shown(session, name, proposal), errors, notes, reconciliation)
     report.fail(refusal(errors) if errors else None)
     return report
+
+
+def _require_previewed(comparison: Comparison, operation: Operation, expect: str, *, is_pending: bool) -> None:
+    if is_pending != (expect == "pending"):
+        now = "wait for a decision" if is_pending else "be published at once"
+        raise TfpCasError("stale_server_state", f"Unlike in its preview, the proposal would now {now}. Read it again.")
+    if not is_pending:
+        require_plan(expect, comparison.package.plan_hash)
+        require_expected_state(comparison, operation, expect)
 
 
 def _judge(session: Session, candidate: Candidate, proposal: Proposal) -> tuple[Target, Comparison]:

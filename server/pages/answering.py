@@ -67,7 +67,9 @@ def failure(
         return _json(failure_document(shown, None), status)
     values = _frame(entrance, visit) | {"error": shown, "status": status}
     if isinstance(error, SignInNeeded):
-        return HTMLResponse(render("sign_in", values | {"invited": None}), status, protective_headers())
+        # A sign-in link that was pasted here may have been refused.
+        refusal = visit and visit.refusal and entrance.for_visitors(visit.refusal)
+        return HTMLResponse(render("sign_in", values | {"invited": None, "refusal": refusal}), status, protective_headers())
     return HTMLResponse(render("failure", values), status, protective_headers())
 
 

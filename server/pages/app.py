@@ -99,10 +99,11 @@ def _respond(
         signed_in = entrance.open(session, grant)
         with signed_in or entrance.open_as_guest() as registry:
             visit = Visit(request, entrance, registry, registry.viewer(), session if signed_in else None, form, refusal)
+            if request.method == "POST" and not refusal and (outcome := _act(visit)):
+                return answer(visit, outcome, as_json=False)
             if not (signed_in or route.path == SIGN_IN_PATH or (route.for_guests and entrance.is_public)):
                 raise SignInNeeded
-            outcome = _act(visit) if request.method == "POST" and not refusal else None
-            return answer(visit, outcome or route.view(visit, **request.path_params), as_json=as_json)
+            return answer(visit, route.view(visit, **request.path_params), as_json=as_json)
     except TfpCasError as error:
         return failure(entrance, request, visit, error, as_json=as_json)
 

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from ...reconcile.explain.report import DiffReport
 from ..diff_page.rendering import fragment_of
-from .visit import Visit
 
 
-def explained(visit: Visit, report: DiffReport) -> Markup:
-    return Markup(fragment_of(report if visit.entrance.is_local else replace(report, store="this server's")))
+def explained(report: DiffReport) -> Markup:
+    # The page's form carries the diff's id, nothing is sent in shards, and a server's path is not a visitor's business.
+    return Markup(fragment_of(replace(report, diff_id=None, shards=None, store="the one that these pages show")))

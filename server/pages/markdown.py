@@ -31,6 +31,12 @@ def render_markdown(text: str, files: Mapping[str, str] | None = None) -> Markup
     return _rendered(text.removeprefix("\ufeff"), tuple((files or {}).items()))
 
 
+def without_title(text: str, title: str) -> str:
+    """Many statements open with the Problem's title, which the page has just shown."""
+    first, _, rest = text.removeprefix("\ufeff").partition("\n")
+    return rest if first.strip() == f"# {title}" else text
+
+
 def front_matter_as_code(text: str) -> str:
     """A Skill's file opens with YAML between two rules, which Markdown would read as a heading."""
     return _FRONT_MATTER.sub(lambda found: re.sub("(?m)^(?=.)", "    ", found[1]) + "\n", text)
@@ -62,7 +68,8 @@ def _parser() -> MarkdownIt:
 def _fit_into_page(state: StateCore) -> None:
     headings = sorted({token.tag for token in state.tokens if token.type == "heading_open"})
     for token in state.tokens:
-        if token.type.removesuffix("_open") in _TEXT_BLOCKS:
+        # A block takes no direction from text inside another block that has its own.
+        if token.level == 0 and token.type.removesuffix("_open") in _TEXT_BLOCKS:
             token.attrs["dir"] = "auto"
         if token.type in ("heading_open", "heading_close"):
             # The page's own title is its only h1.

@@ -14,7 +14,7 @@ from ...reconcile.model.clock import parse_time
 from ...reconcile.model.findings import counted
 from ..diff_page.escaping import escaped
 from .assets import asset_url
-from .markdown import render_markdown
+from .markdown import render_markdown, without_title
 
 
 def render(template: str, values: Mapping[str, Any]) -> str:
@@ -41,6 +41,7 @@ def _environment() -> Environment:
         time=_time,
         visible=escaped,
         with_code=_with_code,
+        without_title=without_title,
     )
     return environment
 

@@ -1,6 +1,8 @@
 """What a test may need from outside the repository."""
 
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -21,3 +23,14 @@ def program(name, package=None):
     if found is None:
         pytest.skip(f"{name} is missing: apt-get install {package or name}")
     return found
+
+
+def npm_install(package, folder):
+    """Installs one package under `folder`, and gives that folder."""
+    options = ["--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"]
+    command = [program("npm"), "install", "--prefix", folder, *options, package]
+    installed = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    if re.search("ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH", installed.stderr):
+        pytest.skip("npm cannot reach its registry")
+    assert installed.returncode == 0, installed.stderr
+    return folder

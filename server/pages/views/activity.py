@@ -17,5 +17,5 @@ def activity(visit: Visit) -> Page:
 def operation(visit: Visit, number: int) -> Page:
     log = visit.registry.log(operation=number)
     diff = log.as_diff()
-    values = {"drawn": diff and explained(visit, diff), "events": part_of(visit, log.events or [])}
+    values = {"drawn": diff and explained(diff), "events": part_of(visit, log.events or [])}
     return Page("operation", {"log": log}, values)

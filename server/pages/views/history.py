@@ -36,5 +36,5 @@ def compare(visit: Visit, name: str) -> Page:
     before = visit.number("from") or max(1, after - 1)
     diff = visit.registry.diff_revisions(f"{slug}@{before}", f"{slug}@{after}")
     return problem_page(
-        visit, name, "compare", {"diff": diff}, before=before, after=after, drawn=explained(visit, diff)
+        visit, name, "compare", {"diff": diff}, before=before, after=after, drawn=explained(diff)
     )

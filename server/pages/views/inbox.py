@@ -44,7 +44,7 @@ def upload(visit: Visit) -> Redirect:
 @section.page("/inbox/uploads/{name}")
 def saved_upload(visit: Visit, name: str) -> Page:
     diff = visit.registry.diff_upload(name, replace_checker=bool(visit.query("replace_checker")))
-    return Page("upload", {"diff": diff}, {"name": name, "drawn": explained(visit, diff)})
+    return Page("upload", {"diff": diff}, {"name": name, "drawn": explained(diff)})
 
 
 @section.action

@@ -83,7 +83,7 @@ def revert_operation(visit: Visit, number: int) -> Page:
 def _revert_page(visit: Visit, name: str | None, operation: int | None) -> Page:
     replacing = bool(visit.query("replace_checker"))
     diff = visit.registry.revert(name, operation=operation, dry_run=True, replace_checker=replacing)
-    return Page("revert", {"diff": diff}, {"name": name, "operation": operation, "drawn": explained(visit, diff)})
+    return Page("revert", {"diff": diff}, {"name": name, "operation": operation, "drawn": explained(diff)})
 
 
 @section.action

@@ -12,17 +12,27 @@ section = Section()
 def propose(visit: Visit) -> Redirect:
     slug = visit.text("select").strip()
     with visit.files() as files:
-        made = visit.registry.propose(chosen_archive(files), select=[slug] if slug else None)
+        made = visit.registry.propose(chosen_archive(files), select=[slug] if slug else None, prepare=False)
     return Redirect(f"/inbox/proposals/{made.proposal.id}")
 
 
 @section.page("/inbox/proposals/{name}")
 def proposal(visit: Visit, name: str) -> Page:
     report = visit.registry.proposal(name)
-    if report.proposal.status != "pending" or report.proposal.stale:
+    shown = report.proposal
+    if shown.status == "pending" and not shown.stale:
+        diff = visit.registry.diff_proposal(name)
+    elif shown.status == "incomplete" and not report.errors and shown.proposer == visit.viewer.user:
+        diff = visit.registry.preview_proposal(name)
+    else:
         return Page("proposal", {"report": report}, {"diff": None})
-    diff = visit.registry.diff_proposal(name)
-    return Page("proposal", {"report": report, "diff": diff}, {"drawn": explained(visit, diff)})
+    return Page("proposal", {"report": report, "diff": diff}, {"drawn": explained(diff)})
+
+
+@section.action
+def send_proposal(visit: Visit) -> Redirect:
+    sent = visit.registry.prepare_proposal(visit.text("id"), expect=visit.required("expect"))
+    return Redirect(f"/inbox/proposals/{sent.proposal.id}")
 
 
 @section.action

@@ -212,4 +212,4 @@ def test_proposals_count_against_the_quota_until_they_are_closed(ada, bo, regist
     assert refusal(bo.propose, problem("mine", "Longer. " * 250)).code == "quota_exceeded"
     ada.decline(name, "Too long.")
     assert bo.propose(problem("mine", "Longer. " * 250)).proposal.status == "prepared"
-    assert refusal(bo.propose, problem("more", "Longest. " * 200)).code == "quota_exceeded"
+    assert refusal(bo.propose, problem("more", "Longest. " * 400)).code == "quota_exceeded"
