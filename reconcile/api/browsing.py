@@ -25,7 +25,7 @@ class PageMethods(RegistryBase):
         return self._run(campaigns_page, filters, after)
 
     def problems_page(self, filters: PageFilters, *, campaign: str | None = None, after: str = "") -> ProblemsPage:
-        """One page of Problems, which reads only a few thousand of them however many the store holds."""
+        """One page of Problems, which reads only about 2,000 of them however many the store holds."""
         from ..history.exploring import problems_page
 
         return self._run(problems_page, campaign, filters, after)

@@ -22,7 +22,7 @@ Problem = Ref[ProblemState]
 
 PAGE_LENGTH = 50
 # One page reads at most this many Problems. Opening a Campaign counts as reading `_CAMPAIGN_COST` of them.
-READ_AT_MOST = 4000
+READ_AT_MOST = 1900
 _CAMPAIGN_COST = 20
 _BATCH = 100
 

@@ -20,7 +20,9 @@ def preview_proposal(session: Session, proposal_id: str) -> DiffReport:
         # Among them may be a seal, and a comparison would tell how its files overlap other users' sealed ones.
         raise TfpCasError("invalid_package", f"{proposal_id} has errors. Correct them, and propose it again.")
     custom = proposal.may_use_custom_image
-    prepared = prepare(as_owner(session, session.user, may_use_custom_image=custom), tree_of_proposal(session, proposal))
+    prepared = prepare(
+        as_owner(session, session.user, may_use_custom_image=custom), tree_of_proposal(session, proposal)
+    )
     if prepared.errors:
         return refused(prepared)
     slug = prepared.package.problems[0].slug

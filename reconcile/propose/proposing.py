@@ -78,7 +78,9 @@ def prepare_proposal(session: Session, proposal_id: str, expect: str | None) -> 
         return _record(session, operation, candidate, True, expect)
 
 
-def _record(session: Session, operation: Operation, candidate: Candidate, prepare: bool, expect: str | None = None) -> ProposalReport:
+def _record(
+    session: Session, operation: Operation, candidate: Candidate, prepare: bool, expect: str | None = None
+) -> ProposalReport:
     package, errors, comparison, reconciliation = candidate.package, candidate.errors, None, None
     proposal = Proposal(session.user, "incomplete", operation.at, candidate.slug)
     proposal.may_use_custom_image = "custom_verifier" in session.caller().abilities

@@ -69,7 +69,9 @@ def failure(
     if isinstance(error, SignInNeeded):
         # A sign-in link that was pasted here may have been refused.
         refusal = visit and visit.refusal and entrance.for_visitors(visit.refusal)
-        return HTMLResponse(render("sign_in", values | {"invited": None, "refusal": refusal}), status, protective_headers())
+        return HTMLResponse(
+            render("sign_in", values | {"invited": None, "refusal": refusal}), status, protective_headers()
+        )
     return HTMLResponse(render("failure", values), status, protective_headers())
 
 

@@ -49,7 +49,8 @@ class LocalEntrance:
     public_url: str | None = None
 
     def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+        """`registry` has opened its store, if there is one. Each request gets another, on its own thread."""
+        self._registry, self._user, self._had_store = registry, registry.user, registry.store_name is not None
         self.code = secrets.token_urlsafe(32)
         self._unused = [self.code]
         self._session: str | None = None
@@ -57,7 +58,7 @@ class LocalEntrance:
     def invited_user(self, code: str) -> str:
         if not any(_same(code, each) for each in self._unused):
             raise _spent_link()
-        return self._registry.user
+        return self._user
 
     def sign_in(self, code: str) -> str:
         self.invited_user(code)
@@ -75,12 +76,12 @@ class LocalEntrance:
     def open(self, session: str | None, grant: Grant | None) -> Registry | None:
         if not (session and self._session and _same(session, self._session)):
             return None
-        registry = self._registry.as_user(self._registry.user)
-        if registry.store_name:
+        registry = self._registry.as_user(self._user)
+        if self._had_store or registry.store_name:
             return registry
         # Until a first `draft` makes the store, the pages are those of an empty one.
         registry.close()
-        return Registry(None, user=registry.user, now=registry.now)
+        return Registry(None, user=self._user, now=registry.now)
 
     def open_as_guest(self) -> Registry:
         return Registry(None, user=GUEST)

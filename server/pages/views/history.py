@@ -35,6 +35,4 @@ def compare(visit: Visit, name: str) -> Page:
     after = visit.number("to") or visit.registry.show(name).revision.revision_number
     before = visit.number("from") or max(1, after - 1)
     diff = visit.registry.diff_revisions(f"{slug}@{before}", f"{slug}@{after}")
-    return problem_page(
-        visit, name, "compare", {"diff": diff}, before=before, after=after, drawn=explained(diff)
-    )
+    return problem_page(visit, name, "compare", {"diff": diff}, before=before, after=after, drawn=explained(diff))

@@ -94,7 +94,9 @@ def test_markup_in_any_field_stays_text_on_every_page(registry, user, visitor, l
     for address in [*addresses, "/", f"/?q={MARKUP}", "/manage", f"/submissions/{answer}"]:
         response = owner.page(address)
         assert MARKUP in words(response) and "<img src=x" not in response.text and "<script>" not in response.text
-        assert "default-src 'none'" in (policy := response.headers["content-security-policy"]) and "unsafe" not in policy
+        assert (
+            "default-src 'none'" in (policy := response.headers["content-security-policy"]) and "unsafe" not in policy
+        )
 
 
 @pytest.mark.parametrize(("name", "served_as"), [("a.html", "application/octet-stream"), ("a.svg", "image/svg+xml")])
