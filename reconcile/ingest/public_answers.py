@@ -9,7 +9,9 @@ from collections.abc import Iterator, Mapping
 from jinja2 import nodes
 
 _SALT = nodes.Call(nodes.Name("salt", "load"), [], [], None, None)
-_WHOLE_RECORD = nodes.Name("record", "load")
+_RECORD = nodes.Name("record", "load")
+# In a folder of JSON files, a file's content is the whole record too.
+_WHOLE_RECORD = [_RECORD, *(nodes.Getattr(nodes.Name("file", "load"), name, "load") for name in ("text", "bytes"))]
 
 
 def files_that_give_away(trees: Mapping[str, nodes.Template]) -> Iterator[tuple[str, str]]:
@@ -22,7 +24,7 @@ def files_that_give_away(trees: Mapping[str, nodes.Template]) -> Iterator[tuple[
         if not all(isinstance(each, nodes.Output) for each in trees[sealed].body):
             continue
         for path, public in written.items():
-            has_record = _WHOLE_RECORD in public
+            has_record = any(each in public for each in _WHOLE_RECORD)
             if _SALT not in public and all(each in public or (has_record and _is_field(each)) for each in answers):
                 yield path, sealed
 
@@ -34,5 +36,5 @@ def _always_written(tree: nodes.Template) -> list[nodes.Expr]:
 
 def _is_field(expression: nodes.Expr) -> bool:
     if isinstance(expression, nodes.Getattr | nodes.Getitem):
-        return expression.node == _WHOLE_RECORD
+        return expression.node == _RECORD
     return isinstance(expression, nodes.Name)

@@ -27,8 +27,9 @@ _AMONG_TEXT = (
     "sealed file."
 )
 _WITHOUT_SALT = (
-    "This holds all of {} but its salt, and would give that sealed file away. Take that text out, or use a made-up "
-    "stand-in. If it is meant to be public, start the sealed file with a heading line, such as `answer:`."
+    "This holds the whole of {}, which is sealed, or all of it but the salt, and would give it away. Take that text "
+    "out, or use a made-up stand-in. If it is meant to be public, start the sealed file with a heading line, such as "
+    "`answer:`."
 )
 
 

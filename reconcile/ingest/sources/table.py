@@ -16,7 +16,7 @@ from .byte_stream import ByteStream
 from .options import ReadOptions
 from .source import PAST_THE_LIMIT, RECORD_MAX_BYTES, CountedSource, Entry
 from .table_layout import SAMPLE_ROWS, AmbiguousLayout, Row, choose_layout, column_names, is_spaced
-from .table_notes import is_total, units_line
+from .table_notes import is_total, starts_with_a_record, units_line
 
 _SAVE_AS_UTF_8 = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
 _OR_ALL_ROWS = "Remove it, or take it as a record with --all-rows."
@@ -42,6 +42,9 @@ class Table(CountedSource):
         # --columns alone is for a file with no header.
         self._header_line, self._header = (0, []) if columns and not header_line else header
         below = [row for row in samples[self._delimiter] if row[0] > self._header_line]
+        if not (header_line or columns) and starts_with_a_record([header, *below]):
+            cure = f"Name the columns with --columns A,B,..., or if this is the header, add --header-line {header[0]}."
+            raise self._fault(header[0], f"This row has numbers where the rows below do, and may be a record. {cure}")
         self._units_line = None if options.get("all_rows") else units_line(below)
         # One stray quote swallows the rows after it, so find any before a record is published.
         deque(self._rows(self._delimiter), maxlen=0)

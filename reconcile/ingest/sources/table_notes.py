@@ -1,4 +1,4 @@
-"""Tell the rows that a spreadsheet's author adds for readers, such as units and totals, from the records."""
+"""Tell the rows that a spreadsheet's author adds for readers, such as a header, units and totals, from the records."""
 
 import re
 from collections.abc import Sequence
@@ -21,10 +21,19 @@ def is_total(cells: Sequence[str]) -> bool:
 
 def units_line(rows: Sequence[Row]) -> int | None:
     """The line of the first row below the header, if it has text, and no number, where all the others have numbers."""
+    cells = _first_above_numbers(rows)
+    return rows[0][0] if any(map(str.strip, cells)) and not any(map(_NUMBER.fullmatch, cells)) else None
+
+
+def starts_with_a_record(rows: Sequence[Row]) -> bool:
+    """Whether the row taken for the header has a number above every column of numbers, as a record would."""
+    cells = _first_above_numbers(rows)
+    return bool(cells) and all(map(_NUMBER.fullmatch, cells))
+
+
+def _first_above_numbers(rows: Sequence[Row]) -> list[str]:
+    """The first row's cells in those columns where all the other rows have numbers."""
     records = [cells for _, cells in rows[1:] if not is_total(cells)]
     if len(records) < _ROWS_AT_LEAST:
-        return None
-    line, first = rows[0]
-    columns = zip(first, *records, strict=False)
-    above_numbers = [top for top, *below in columns if all(map(_NUMBER.fullmatch, below))]
-    return line if any(map(str.strip, above_numbers)) and not any(map(_NUMBER.fullmatch, above_numbers)) else None
+        return []
+    return [top for top, *below in zip(rows[0][1], *records, strict=False) if all(map(_NUMBER.fullmatch, below))]

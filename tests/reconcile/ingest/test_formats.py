@@ -276,3 +276,11 @@ def test_rows_that_only_resemble_totals_or_units_are_records():
 def test_a_space_after_the_delimiter_may_be_missing_before_a_quoted_cell():
     found = read_table('id, text, answer\n1,"a, b", 4\n2, c, 5\n')
     assert found == [{"id": "1", "text": "a, b", "answer": "4"}, {"id": "2", "text": "c", "answer": "5"}]
+
+
+def test_a_first_record_is_not_lost_as_the_header():
+    text = "1,a\n2,b\n3,c\n4,d\n"
+    with refused("invalid_package"):
+        read_table(text)
+    assert [each["id"] for each in read_table(text, columns=["id", "text"])] == ["1", "2", "3", "4"]
+    assert len(read_table(text, header_line=1)) == 3

@@ -155,6 +155,7 @@ def test_wrong_arguments(registry, arguments, code):
     [
         ("{{ text }} {{ answer }}", True),
         ("{{ record }}", True),
+        ("{{ file.text }}", True),
         ("{{ text }}{% for each in [answer, 'E'] | sort %} {{ each }}{% endfor %}", False),
     ],
 )
