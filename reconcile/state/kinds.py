@@ -212,16 +212,6 @@ SUBMITTED = _declare(Kind("submitted", str))
 # By Submission id: those that wait for a checker, and, with their slugs, those that wait for a person.
 QUEUED = _declare(Kind("queued", Lease))
 AWAITING = _declare(Kind("awaiting", str))
-# By the sha256 of the secret in an invitation's link or a browser's cookie.
-SIGN_IN = _declare(Kind("sign_in", SignIn, is_forked=False))
-# By the sha256 of the part that an OAuth code and its refresh tokens share.
-AUTHORIZATION = _declare(Kind("authorization", Authorization, is_forked=False))
-# There is one, named "server".
-SERVER = _declare(Kind("server", ServerRecord, is_forked=False))
-# From a user's name to the most bytes that they may store, or -1 for no limit.
-QUOTA = _declare(Kind("quota", int))
-# From "<user>/<what they store>" to the bytes that count against their quota.
-CHARGE = _declare(Kind("charge", int))
 # By id, and listed under the proposer's name.
 PROPOSAL = _declare(Kind("proposal", Proposal, _proposal_needs, keeps_history=False, scope=lambda each: each.proposer))
 # By the mechanism's id, while it is yanked.
