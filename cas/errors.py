@@ -1,5 +1,6 @@
 """The one exception that tfp-cas raises on purpose."""
 
+import re
 from typing import Any, Literal
 
 ErrorCode = Literal[
@@ -25,6 +26,7 @@ class TfpCasError(Exception):
     """A refusal or failure. `details` holds whatever had been computed by then."""
 
     def __init__(self, code: ErrorCode, message: str, **details: Any) -> None:
+        message = _without_passwords(message)
         super().__init__(code, message)
         self.code = code
         # It may name a path whose bytes are not UTF-8, and must still be fit for JSON.
@@ -41,6 +43,16 @@ class TfpCasError(Exception):
     @property
     def reconciliation(self) -> Any:
         return self.details.get("reconciliation")
+
+
+def _without_passwords(message: str) -> str:
+    """A database's address may have been typed where another name belongs, and be quoted."""
+
+    def shown(address: re.Match[str]) -> str:
+        user_only = re.sub(r"^([^/]*/+[^:/@]*):.*@", r"\1@", address[0])
+        return re.sub(r"password=[^&]*", "password=...", user_only)
+
+    return re.sub(r"postgres[\w+]{0,20}:/\S*", shown, message, flags=re.IGNORECASE)
 
 
 def usage_error(message: str) -> TfpCasError:

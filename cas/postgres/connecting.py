@@ -42,7 +42,7 @@ def connect(address: DatabaseAddress) -> Connection:
     try:
         connection = psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **options)
     except psycopg.Error as error:
-        cure = "Check the address, that the server is running, and that the database exists: `createdb` makes one."
+        cure = "Check the address, the password (PGPASSWORD can give it), and that the database exists: see `createdb`."
         raise TfpCasError("io_error", f"{address} cannot be reached ({_cause(error)}). {cure}") from None
     connection.adapters.register_dumper(int, Int8BinaryDumper)
     with clear_errors(address):

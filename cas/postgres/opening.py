@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .. import schema
 from ..backend import LargeObjects, Parts
-from ..errors import usage_error
+from ..errors import TfpCasError, usage_error
 from ..location import DatabaseAddress
 from . import table_objects
 from .connecting import SCHEMA_NAME
@@ -66,7 +66,14 @@ def _create(index: PostgresIndex, fill: Callable[[Parts], None]) -> None:
         parts = _parts(index)
         with closing(parts.large):
             parts.large.claim()
-            fill(parts)
+            try:
+                fill(parts)
+            except Exception:
+                # They are under an id that no store will ever have, so no gc would find them.
+                if bucket:
+                    with suppress(TfpCasError):
+                        parts.large.remove(parts.large.addresses())
+                raise
 
 
 def _has_store(index: PostgresIndex) -> bool:

@@ -10,7 +10,7 @@ import pytest
 from support.packages import address, campaign, problem, reviewed, sealed_problem, write
 from support.raw_store import addresses, contents, damage, large, large_addresses, released_store, sql
 from support.running import refused, run
-from support.services import PASSWORD, S3_SECRET, free_ports, postgres_program
+from support.services import PASSWORD, S3_SECRET, free_ports, postgres_program, s3_client
 from tfp_cas.cas.location import location_of
 from tfp_cas.reconcile import Registry
 
@@ -51,6 +51,14 @@ def test_no_failure_to_connect_shows_the_password(database):
     assert os.listdir() == []
 
 
+@pytest.mark.parametrize("command", ["diff", "export", "ls --remote"])
+@pytest.mark.parametrize("url", ["postgresql://ada:hunter2@127.0.0.1:1/a", "postgres://127.0.0.1:1/a?password=hunter2"])
+def test_an_address_in_the_wrong_place_is_not_repeated(registry, command, url):
+    result = run(*command.split(), url, code=None)
+    assert result.code and "hunter2" not in result.out + result.err
+    assert os.listdir() == [".tfp-cas"]
+
+
 def test_the_extra_is_named_when_it_is_missing():
     program = "import sys; sys.modules['psycopg'] = None; from tfp_cas.cli.main import main; main()"
     command = [sys.executable, "-c", program, "ls", "--store", "postgresql://127.0.0.1:1/team"]
@@ -70,6 +78,9 @@ def test_commands_work_and_leave_files_only_in_the_cache_folder(database_and_s3,
         result = run(*line.split(), "--json")
         assert result.json["store"] == str(location_of(database_and_s3))
         assert PASSWORD not in result.out + result.err and S3_SECRET not in result.out + result.err
+    (tmp_path / "package/problems/sum/statement.md").write_text("Changed.")
+    offer = run("diff", "package", "--store", database_and_s3).out
+    assert "tfp-cas draft" in offer and PASSWORD not in offer
     run("ingest", "records.jsonl", "--campaign", template, code=None)
     [rejects] = Path(os.environ["XDG_CACHE_HOME"]).glob("tfp-cas/stores/*/rejects/*")
     assert "not JSON" in rejects.read_text() and rejects.parents[1].stat().st_mode & 0o777 == 0o700
@@ -110,11 +121,17 @@ def test_a_store_of_the_first_release_is_forked_and_left_as_it_was(database, tmp
     assert (contents(old), addresses(database)) == (before, addresses(old))
 
 
-def test_a_fork_that_fails_leaves_no_store(registry, store, database):
-    registry.draft(with_large_file())
-    damage(store, address(large("one")))
+def test_a_fork_that_fails_leaves_no_store_and_no_object(registry, store, database_and_s3, s3):
+    def in_bucket():
+        return {each["path"] for each in s3_client(s3.endpoint).list().collect() if "/objects/" in each["path"]}
+
+    database, before = database_and_s3, in_bucket()
+    for text in ("one", "two"):
+        registry.draft(with_large_file(text))
+    damage(store, address(large("two")))
     with refused("corrupt_object"):
         registry.fork(database)
+    assert in_bucket() == before
     with refused("not_found"), Registry(database) as copy:
         copy.status()
     with Registry.open(database) as made:

@@ -45,10 +45,10 @@ def outcome(action):
 
 
 class StoreAndModel(RevertRules, RuleBasedStateMachine):
-    def __init__(self, steps, new_stores):
-        """Each of `new_stores` gives an empty place for a store, or None for a folder. Forks take them in turn."""
+    def __init__(self, steps, places):
+        """Each of `places` is an empty database, or None for a new folder. Forks take them in turn."""
         super().__init__()
-        self.steps, self._new_stores = steps, cycle(new_stores)
+        self.steps, self._places = steps, cycle(places)
         self.folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
         self.store, self.model, self.plan_hashes = self.new_store(), Model(), {}
         with Registry.open(self.store) as registry:
@@ -57,9 +57,16 @@ class StoreAndModel(RevertRules, RuleBasedStateMachine):
                 self.model.abilities[name] = {"author"}
 
     def new_store(self):
-        return next(self._new_stores)() or Path(tempfile.mkdtemp(dir=self.folder))
+        return next(self._places) or Path(tempfile.mkdtemp(dir=self.folder))
+
+    def remove_store(self):
+        if isinstance(self.store, Path):
+            shutil.rmtree(self.store)
+        else:
+            sql(self.store, "DROP SCHEMA tfp_cas CASCADE")
 
     def teardown(self):
+        self.remove_store()
         shutil.rmtree(self.folder)
 
     @contextmanager
@@ -181,10 +188,7 @@ class StoreAndModel(RevertRules, RuleBasedStateMachine):
     def move_to_a_fork(self):
         with self.acting() as registry:
             registry.fork(fork := self.new_store())
-        if isinstance(self.store, Path):
-            shutil.rmtree(self.store)
-        else:
-            sql(self.store, "DROP SCHEMA tfp_cas CASCADE")
+        self.remove_store()
         self.store = fork
         self.steps["fork"] += 1
 
@@ -245,16 +249,16 @@ class StoreAndModel(RevertRules, RuleBasedStateMachine):
 
 
 def test_a_store_agrees_with_its_model(either_store, request, capsys):
-    steps, new_stores = Counter(), [lambda: None]
+    steps, places = Counter(), [None]
     if not isinstance(either_store, Path):
         # One fork in three passes through a folder.
-        new_stores = [request.getfixturevalue("new_database")] * 2 + new_stores
+        places = [either_store, request.getfixturevalue("new_database")(), None]
     size = settings(
         max_examples=320 if IS_LONG else 14,
         stateful_step_count=50,
         phases=list(Phase) if IS_LONG else [Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(lambda: StoreAndModel(steps, new_stores), settings=size)
+    run_state_machine_as_test(lambda: StoreAndModel(steps, places), settings=size)
     assert steps.total() >= (10_000 if IS_LONG else 300)
     report(capsys, f"model: {steps.total()} steps, {dict(sorted(steps.items()))}")
