@@ -9,17 +9,21 @@ import report
 from bench import Bench
 from rows import growth
 from rows.checking import fixtures
+from rows.cloning import clone
 from rows.comparing import against_earlier, unchanged
+from rows.crowd import crowd
 from rows.ingesting import ingest
 from rows.large_folders import folder_of_a_million, large_folder
 from rows.million import batches, million
+from rows.postgres import postgres
 from rows.publishing import first_draft, large_blobs
 from rows.searching import search
 from rows.serving import large_archives, remote
 from rows.solving import solving
 
 _TARGETS = (first_draft, unchanged, against_earlier, large_blobs, remote, large_archives, fixtures)
-_TARGETS += (large_folder, batches, million, ingest, search, solving)
+_TARGETS += (large_folder, batches, million, ingest, search, solving, postgres)
+_TARGETS += (clone, crowd)
 RACES = {race.__name__: race for race in (*_TARGETS, folder_of_a_million)}
 TABLES = ("targets", "commands", "shapes")
 

@@ -2,12 +2,15 @@
 
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
 from itertools import islice
 from threading import Lock
-from typing import Any, Self, TypeVar, overload
+from typing import IO, Any, Self, TypeVar, overload
 
 import msgspec
+
+from ...cas.errors import TfpCasError
 
 # A Campaign of 10,000 usual Problems fits, with the bytes of their files.
 MEMORY_MAX_BYTES = 80 << 20
@@ -30,9 +33,12 @@ class SpoolFile:
         from tempfile import TemporaryFile
 
         self._encode, self._decode = codec.Encoder().encode, codec.Decoder(record_type).decode
-        # Closed when the last list or step that reads it is gone.
-        self._file = TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        try:
+            self._file = TemporaryFile()  # noqa: SIM115
+        except OSError as error:
+            raise _no_room(error) from error
+        # It is closed when the last list or step that reads it is gone.
+        weakref.finalize(self, _discard, self._file)
         self._lock, self._size, self._is_at_end = Lock(), 0, True
         self._last: tuple[int, Any] = (-1, None)
 
@@ -40,9 +46,12 @@ class SpoolFile:
         """Returns the place to read it from."""
         encoded = self._encode(record)
         with self._lock:
-            if not self._is_at_end:
-                self._file.seek(self._size)
-            self._file.write(encoded)
+            try:
+                if not self._is_at_end:
+                    self._file.seek(self._size)
+                self._file.write(encoded)
+            except OSError as error:
+                raise _no_room(error) from error
             offset, self._size, self._is_at_end = self._size, self._size + len(encoded), True
         return offset << _SIZE_BITS | len(encoded)
 
@@ -52,11 +61,24 @@ class SpoolFile:
             offset, size = divmod(place, 1 << _SIZE_BITS)
             with self._lock:
                 self._is_at_end = False
-                self._file.seek(offset)
-                encoded = self._file.read(size)
+                try:
+                    self._file.seek(offset)
+                    encoded = self._file.read(size)
+                except OSError as error:
+                    raise _no_room(error) from error
             record = self._decode(encoded)
             self._last = place, record
         return record
+
+
+def _no_room(error: OSError) -> TfpCasError:
+    cause = f"A package this large needs a temporary file, which could not be written ({error.strerror})."
+    return TfpCasError("io_error", f"{cause} Set TMPDIR to a folder with more room.")
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):
+        file.close()
 
 
 class Spool(Sequence[T]):

@@ -1,13 +1,16 @@
 """A package that is kept on disk, and decided and written in pages, gives what one in memory does."""
 
 import json
+import os
+import tempfile
+from functools import partial
 
 import msgspec
 import pytest
 
 from support.packages import campaign, problem, reviewed, salted, sealed_problem, skill, write
 from support.running import run
-from tfp_cas.reconcile import Registry
+from tfp_cas.reconcile import Registry, TfpCasError
 from tfp_cas.reconcile.decide import duplicates, sealing, step
 from tfp_cas.reconcile.package import spool
 from tfp_cas.reconcile.package.compile import Package, compile_package
@@ -63,6 +66,15 @@ def test_json_that_is_written_in_pieces_is_the_report(tmp_path, monkeypatch, cou
     for command in ("lint", "diff"):
         report = getattr(Registry(None), command)(folder)
         assert run(command, "maths", "--json").json == json.loads(msgspec.json.encode(report))
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system has no file that is always full")
+def test_a_full_temporary_folder_is_named_and_publishes_nothing(registry, monkeypatch):
+    keep_on_disk(monkeypatch)
+    monkeypatch.setattr(tempfile, "TemporaryFile", partial(open, "/dev/full", "r+b"))
+    with pytest.raises(TfpCasError, match="Set TMPDIR"):
+        registry.draft(mixed())
+    assert registry.status().problems == 0
 
 
 def test_shards_join_into_the_package_that_their_files_compile_to():
