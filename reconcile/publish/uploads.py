@@ -99,7 +99,7 @@ def validate(
             report = _report(prepared, comparison, lazy_plan, with_plan=with_plan)
         report.upload_id = upload_id
         if saved.status != "applied":
-            if comparison and saved.inventory is None:
+            if comparison and not report.errors and saved.inventory is None:
                 # From here on it holds only the files that the package uses, and knows which of them are sealed.
                 save_files(objects, saved, comparison.package)
                 saved.archive, saved.archive_hash = None, saved.archive_hash or saved.archive

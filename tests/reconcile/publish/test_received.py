@@ -104,3 +104,12 @@ def test_only_an_unpublished_upload_of_ones_own_is_removed(registry, user, store
     assert [each.upload_id for each in ada.uploads().uploads] == ["aup_published"]
     with Registry(store) as operator:
         assert operator.gc().freed_bytes >= len(LARGE)
+
+
+def test_files_stay_held_back_while_a_pinned_contract_is_unknown(registry):
+    registry.receive_archive(
+        "aup_1", zip_of(problem(verifier_contract="vct_" + "0" * 26, files={"reference/labels.txt": SECRET}))
+    )
+    assert [each.code for each in registry.validate("aup_1").errors] == ["not_found"]
+    with refused("forbidden"):
+        registry.cat(address(SECRET))
