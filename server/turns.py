@@ -1,5 +1,6 @@
 """Share the server's threads out among its users, so that one user's slow calls hold up only their own."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -22,7 +23,7 @@ class Turns:
         self._other = defaultdict[str, anyio.Semaphore](lambda: anyio.Semaphore(_OTHER_CALLS_FOR_EACH_USER))
         self._all_compiling = anyio.Semaphore(_COMPILING_IN_ALL)
         # The semaphores are the limit. The default pool stays free for checking tokens and for the pages.
-        self._threads = anyio.CapacityLimiter(float("inf"))
+        self._threads = anyio.CapacityLimiter(math.inf)
 
     async def run(self, user: str, work: Callable[[], T], *, compiles: bool) -> T:
         own, shared = (self._compiling[user], self._all_compiling) if compiles else (self._other[user], nullcontext())
