@@ -3,7 +3,7 @@
 import codecs
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,6 +16,8 @@ from starlette.responses import Response, StreamingResponse
 from .cross_site import protective_headers
 from .markdown import front_matter_as_code
 
+# Opening a file checks all of it against its hash, which a page must not wait for.
+_OPENED_MAX_BYTES = 8 << 20
 _PREVIEW_BYTES = 64 << 10
 _ROWS, _COLUMNS, _LINES = 50, 30, 400
 _IMAGE_TYPES = ("image/gif", "image/jpeg", "image/png", "image/svg+xml", "image/webp")
@@ -26,17 +28,18 @@ _DELIMITERS = {"text/csv": ",", "text/tab-separated-values": "\t"}
 class Preview:
     """`partial` says that the file goes on."""
 
-    kind: Literal["image", "table", "markdown", "text", "binary"]
+    kind: Literal["image", "table", "markdown", "text", "binary", "large"]
     text: str = ""
     rows: list[list[str]] = field(default_factory=list)
     partial: bool = False
 
 
-def preview_of(stream: IO[bytes], media_type: str) -> Preview:
-    """Closes the stream."""
-    with stream:
-        if media_type in _IMAGE_TYPES:
-            return Preview("image")
+def preview_of(open_file: Callable[[], IO[bytes]], media_type: str, size: int) -> Preview:
+    if size > _OPENED_MAX_BYTES:
+        return Preview("large")
+    if media_type in _IMAGE_TYPES:
+        return Preview("image")
+    with open_file() as stream:
         start = stream.read(_PREVIEW_BYTES)
         partial = bool(stream.read(1))
     try:

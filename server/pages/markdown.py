@@ -8,15 +8,18 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.dollarmath.index import math_block_dollar
 
 from .mathml import mathml
 
 # Longer text would take seconds to render, and is shown as it was written.
-_RENDERED_MAX_LENGTH = 200_000
+_RENDERED_MAX_LENGTH = 100_000
+_FORMULA_MAX_LINES = 60
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 _LINK_SCHEMES = ("http", "https", "mailto")
 _EMBEDDED_IMAGE = re.compile(r"data:image/(gif|png|jpeg|webp);")
@@ -58,11 +61,17 @@ def _parser() -> MarkdownIt:
     parser = _Parser("js-default", {"html": False})
     # With neither spaces nor digits beside the signs, "$5 or $6" stays prices.
     parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True)
+    parser.block.ruler.at("math_block", _formula_block)
     parser.core.ruler.push("fit_into_page", _fit_into_page)
     parser.add_render_rule("image", _image)
     for kind in ("math_inline", "math_inline_double", "math_block"):
         parser.add_render_rule(kind, _formula)
     return parser
+
+
+def _formula_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The plugin's own rule reads to the text's end for each `$$` that is never closed, which can take minutes."""
+    return math_block_dollar(allow_labels=False)(state, start, min(end, start + _FORMULA_MAX_LINES), silent)
 
 
 def _fit_into_page(state: StateCore) -> None:

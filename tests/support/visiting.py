@@ -1,4 +1,4 @@
-"""Visit the pages over plain HTTP, as a browser with no script would: keep the cookie, and post the page's own forms."""
+"""Visit the pages over plain HTTP, as a browser with no script would: keep the cookie, and post their own forms."""
 
 import json
 import re

@@ -1,5 +1,6 @@
 """A Skill, protocol, Contract or checker, and its files."""
 
+from functools import partial
 from urllib.parse import quote
 
 from starlette.responses import Response
@@ -22,7 +23,9 @@ def mechanism(visit: Visit, name: str) -> Page:
     problems = visit.registry.users_of_mechanism(name, campaign=campaign, after=visit.query("after"))
     addresses = {each.path: f"/mechanisms/{name}/files/{quote(each.path)}" for each in shown.files}
     file = _file(shown, visit.query("file")) if visit.query("file") else _main_file(shown)
-    preview = file and preview_of(visit.registry.open_mechanism_file(name, file.path), file.media_type)
+    preview = file and preview_of(
+        partial(visit.registry.open_mechanism_file, name, file.path), file.media_type, file.size_bytes
+    )
     values = {"files": part_of(visit, shown.files), "addresses": addresses, "file": file, "preview": preview}
     return Page("mechanism", {"shown": shown, "used_by": problems}, values)
 

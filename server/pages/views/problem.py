@@ -1,5 +1,6 @@
 """A Problem's statement and inputs. A `name` is `SLUG` or `SLUG@N`."""
 
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -26,7 +27,10 @@ def statement(visit: Visit, name: str) -> Page:
     bindings = shown.revision.verifier_input_bindings
     readable = [each for each in bindings if not each.url and each.key not in materials.under_seal]
     previews = {
-        each.key: preview_of(visit.registry.open_input(_pinned(shown), each.key), each.media_type) for each in readable
+        each.key: preview_of(
+            partial(visit.registry.open_input, _pinned(shown), each.key), each.media_type, each.size_bytes
+        )
+        for each in readable
     }
     addresses = {each.key: f"/problems/{_pinned(shown)}/inputs/{quote(each.key)}" for each in readable}
     # A statement may show or link an input by the path that it had in the package.

@@ -1,5 +1,6 @@
 """Submitting an answer, Submissions and their review, and the leaderboard."""
 
+from functools import partial
 from typing import cast
 from urllib.parse import quote
 
@@ -63,7 +64,7 @@ def submission(visit: Visit, name: str) -> Page:
     report = visit.registry.submission(name)
     shown = report.submission
     previews = {
-        each.role: preview_of(visit.registry.open_artifact(name, each.role), each.media_type)
+        each.role: preview_of(partial(visit.registry.open_artifact, name, each.role), each.media_type, each.size_bytes)
         for each in shown.artifacts
     }
     addresses = {each.role: f"/submissions/{name}/files/{quote(each.role, safe='')}" for each in shown.artifacts}

@@ -77,8 +77,16 @@ def test_deep_formulas_fit_a_threads_stack(latex):
     ids=["csv", "long-csv", "empty", "json", "not-json", "cut", "utf-16"],
 )
 def test_previews(data, media_type, kind, content, partial):
-    preview = preview_of(io.BytesIO(data), media_type)
+    preview = preview_of(lambda: io.BytesIO(data), media_type, len(data))
     assert (preview.kind, preview.rows or preview.text, preview.partial) == (kind, content, partial)
+
+
+def test_a_large_file_is_not_opened_for_a_preview():
+    assert preview_of(pytest.fail, "text/plain", 9 << 20).kind == "large"
+
+
+def test_the_end_of_a_formula_is_sought_only_nearby():
+    assert [tag for tag, _ in tags("$$a\n\n" + "Words.\n\n" * 50 + "b$$")].count("p") == 52
 
 
 def test_markup_in_any_field_stays_text_on_every_page(registry, user, visitor, listed):

@@ -4,6 +4,7 @@ import msgspec
 import pytest
 
 from support.packages import campaign, problem, skill
+from support.raw_store import released_store
 from support.serving import numbered
 from support.visiting import next_page, words
 from tfp_cas.cas.refs import Refs
@@ -98,6 +99,15 @@ def test_a_visitors_page_reads_no_problem_that_is_not_theirs_to_list(own_store, 
     with own_store.as_user("stranger") as stranger:
         assert [each.slug for each in stranger.problems_page(PageFilters()).problems] == ["shown"]
     assert read == {"shown", "once-listed"}
+
+
+def test_explore_reads_a_store_of_format_1_as_it_is_and_once_migrated(tmp_path):
+    with Registry(released_store(tmp_path)) as old:
+        listed = {each.slug: each.campaign for each in old.ls().problems}
+        assert None in listed.values()
+        for _ in range(2):
+            assert {each.slug for each in old.problems_page(PageFilters()).problems} == set(listed)
+            old.grant("someone", "author")
 
 
 def test_what_uses_a_mechanism(own_store):

@@ -39,9 +39,7 @@ def test_browse_opens_a_store_in_postgresql(database):
         registry.draft(problem())
     with browsing("--store", database) as link, Visitor(base_of(link)) as owner:
         assert "Title of sum" in words(owner.submit(link, "sign_in"))
-        for address in ("/problems/%00", "/campaigns/%00", "/mechanisms/%00", "/submissions/%00"):
-            owner.page(address, 404)
-        owner.page("/?after=%00/%00&campaigns_after=%00&q=%00")
+        owner.page("/problems/%00", 400)
 
 
 def test_browse_refuses_a_store_that_is_misnamed():

@@ -46,6 +46,12 @@ def test_a_bad_upload_says_why(visitor):
     assert "tfp-cas-" not in words(garbled)
 
 
+def test_an_upload_counts_towards_the_quota(registry, visitor):
+    author = visitor("frugal", "author")
+    registry.set_quota("frugal", 100)
+    author.submit("/inbox", "upload", 429, files=package(problem("too-much", "Many words. " * 500)))
+
+
 def test_reverting(registry, visitor):
     for statement in ("One.\n", "Two.\n"):
         registry.draft(problem("undone", statement))
