@@ -46,9 +46,13 @@ def connect(address: DatabaseAddress) -> Connection:
         raise TfpCasError("io_error", f"{address} cannot be reached ({_cause(error)}). {cure}") from None
     connection.adapters.register_dumper(int, Int8BinaryDumper)
     with clear_errors(address):
-        # To PostgreSQL, a timeout of 0 means no limit.
-        connection.execute(f"{_SETTINGS} SET lock_timeout = {max(1, round(patience() * 1000))}")
+        connection.execute(_SETTINGS + set_patience())
     return connection
+
+
+def set_patience() -> str:
+    """The statement that bounds a wait for a lock. To PostgreSQL, 0 would mean no limit."""
+    return f"SET lock_timeout = {max(1, round(patience() * 1000))};"
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from ..errors import TfpCasError
 from ..location import DatabaseAddress
 from ..lock import patience
 from . import pool
-from .connecting import Connection, clear_errors, connect, explained
+from .connecting import Connection, clear_errors, connect, explained, set_patience
 from .dialect import respelled
 
 # Each write transaction leaves a random mark here, by which its writer can tell afterwards whether it committed.
@@ -150,8 +150,7 @@ class PostgresIndex:
         self.script("SELECT 1")
 
     def _take_turn(self) -> None:
-        # To PostgreSQL, a timeout of 0 means no limit.
-        self.script(f"SET lock_timeout = {max(1, round(patience() * 1000))}; SELECT pg_advisory_lock({_WRITERS_LOCK})")
+        self.script(f"{set_patience()} SELECT pg_advisory_lock({_WRITERS_LOCK})")
 
     def _use(self, connection: Connection) -> None:
         self.connection, self._cursor = connection, connection.cursor(binary=True)
