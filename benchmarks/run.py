@@ -15,6 +15,7 @@ from rows.crowd import crowd
 from rows.ingesting import ingest
 from rows.large_folders import folder_of_a_million, large_folder
 from rows.million import batches, million
+from rows.pages import pages
 from rows.postgres import postgres
 from rows.publishing import first_draft, large_blobs
 from rows.searching import search
@@ -23,7 +24,7 @@ from rows.solving import solving
 
 _TARGETS = (first_draft, unchanged, against_earlier, large_blobs, remote, large_archives, fixtures)
 _TARGETS += (large_folder, batches, million, ingest, search, solving, postgres)
-_TARGETS += (clone, crowd)
+_TARGETS += (clone, crowd, pages)
 RACES = {race.__name__: race for race in (*_TARGETS, folder_of_a_million)}
 TABLES = ("targets", "commands", "shapes")
 

@@ -5,6 +5,8 @@ from itertools import count
 
 from bench import PROGRAMS, Bench, Figure, Timing, duration, faster, memory, within
 
+from rows.pages import pages_of
+
 _BATCHES = 1000
 
 
@@ -32,6 +34,7 @@ def million(bench: Bench) -> Iterator[Figure]:
     yield memory(work, ours.megabytes, 300)
     _in_batches(bench, "tfp-cas", "small", 1)
     yield from _short_commands(bench)
+    yield from pages_of(bench, "large", "1,000,000")
 
 
 def _short_commands(bench: Bench) -> Iterator[Figure]:
