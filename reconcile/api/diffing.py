@@ -37,6 +37,7 @@ class DiffMethods(RegistryBase):
         from ..explain.absent import diff_with_absent
         from ..explain.diffing import diff
         from ..explain.narrowing import View
+        from ..solve.outdating import with_rejudge_note
 
         options = PlanOptions(select, replace_checker, fresh)
         report = self._run(diff_with_absent if absent else diff, files, View(problem, only, exclude), options)
@@ -44,7 +45,7 @@ class DiffMethods(RegistryBase):
             from ..solve.previewing import with_rejudged
 
             return self._run(with_rejudged, report, files, options)
-        return report
+        return self._run(with_rejudge_note, report)
 
     def diff_revisions(
         self,

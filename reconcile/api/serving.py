@@ -61,8 +61,10 @@ class ServingMethods(RegistryBase):
         `lenders` names Problems to leave out of the report, while others may still pin their Skills and Contracts.
         """
         from ..shards.archives import diff_uploads
+        from ..solve.outdating import with_rejudge_note
 
-        return self._run(diff_uploads, [upload_id, *other_upload_ids], problem, replace_checker, lenders)
+        report = self._run(diff_uploads, [upload_id, *other_upload_ids], problem, replace_checker, lenders)
+        return self._run(with_rejudge_note, report)
 
     def approve_uploads(
         self,

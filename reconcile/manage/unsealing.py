@@ -9,6 +9,7 @@ from ...cas.blob import address_of
 from ...cas.errors import TfpCasError, damaged
 from ...cas.refs import Ref, Swap
 from ..model.clock import parse_time
+from ..model.reasons import checked_reason
 from ..model.records import Evaluation, ReleaseEvent
 from ..model.reports import Report
 from ..state.access import revisions_of
@@ -16,8 +17,6 @@ from ..state.caller import user_id
 from ..state.lookup import find_campaign, find_revision
 from ..state.seals import unsealed_at
 from ..state.session import Session
-
-_REASON_MAX_LENGTH = 4000
 
 
 class UnsealReport(Report):
@@ -43,9 +42,9 @@ def unseal(session: Session, name: str, confirm: str | None, reason: str | None,
     if confirm is None and reason is None:
         with session.store.reading():
             return _scope(session, evaluations())
-    if confirm is None or not reason or reason.isspace() or len(reason) > _REASON_MAX_LENGTH:
-        message = f"A release needs both the scope hash and a public reason of 1 to {_REASON_MAX_LENGTH:,} characters."
-        raise TfpCasError("usage", message)
+    if confirm is None:
+        raise TfpCasError("usage", "A release needs the scope hash. Run it with no --reason to read the scope first.")
+    reason = checked_reason(reason, "A release, which is public,")
     with session.transaction("unseal") as operation:
         refs, clock = evaluations(), session.clock()
         report = _scope(session, refs)

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from .clock import parse_time
 from .run_result import Result
 
 # `unchecked` is the result of every answer to a Problem that has no Contract.
@@ -78,6 +79,11 @@ class SubmissionRecord(Struct, omit_defaults=True):
     withdrawn: bool = False
 
     @property
+    def outcome_page(self) -> str:
+        """The name of the ref that holds its Outcome."""
+        return f"{self.slug}/{self.number // OUTCOMES_PER_PAGE}"
+
+    @property
     def counted_run(self) -> JudgingRun:
         """The latest run. While that one has yet to begin, the one before it still counts."""
         return next((each for each in reversed(self.runs) if each.stages), self.runs[-1])
@@ -94,6 +100,14 @@ class Outcome(Struct, array_like=True, gc=False):
     withdrawn: bool
     verified: bool
     score: float | None
+
+
+def outcome_of(name: str, submission: SubmissionRecord) -> Outcome:
+    run, received = submission.counted_run, parse_time(submission.created_at).timestamp()
+    verified = run.result == "verified"
+    return Outcome(
+        name, submission.user, submission.revision_number, received, submission.withdrawn, verified, run.score
+    )
 
 
 class Entrant(Struct, omit_defaults=True):

@@ -21,7 +21,7 @@ from ..publish.drafting import require_expected_state
 from ..publish.publication import publish
 from ..publish.saved_files import load_record, save_record, saved_tree
 from ..publish.upload_records import find_upload
-from ..state.quotas import RECORD_BYTES, require_room
+from ..state.quotas import RECORD_BYTES, drop_charge, require_room
 from ..state.session import Session
 from .candidate import Candidate, read_candidate
 from .files import size_of, tree_of_proposal
@@ -51,7 +51,8 @@ def propose(
     """Without `prepare`, even a valid Problem is only kept, as incomplete."""
     candidate = read_candidate(session, source, [select] if isinstance(select, str) else select)
     # A large file is on the disk before its transaction commits, so refuse it before it is written.
-    require_room(session, size_of(candidate.files))
+    replaced = sum(session.tables.charges.value(f"{session.user}/{each}") or 0 for each in _saved(session, candidate))
+    require_room(session, size_of(candidate.files) - replaced)
     with session.transaction("propose", creating=True) as operation:
         return _record(session, operation, candidate, prepare)
 
@@ -96,6 +97,9 @@ def _record(
             proposal.owner, proposal.campaign, proposal.base = target.owner, campaign_named(package), target.digest
     size = RECORD_BYTES + size_of(candidate.files)
     if comparison and proposal.status == "prepared":
+        # The publication is charged for these files, so their saved copy must not count as well.
+        for each in _saved(session, candidate):
+            drop_charge(session, operation, session.user, each)
         proposal.revision_number = publish(comparison, operation).problems[0].revision_number
     else:
         objects, tree = session.store.objects, tree_of(candidate.files)
@@ -116,6 +120,12 @@ def _require_previewed(comparison: Comparison, operation: Operation, expect: str
     if not is_pending:
         require_plan(expect, comparison.package.plan_hash)
         require_expected_state(comparison, operation, expect)
+
+
+def _saved(session: Session, candidate: Candidate) -> list[str]:
+    """The id of the caller's incomplete proposal that this one would update, if there is one."""
+    own = session.tables.proposals.scan(scope=session.user) if candidate.slug and session.has_store else ()
+    return [ref.name for ref in own if (ref.value.slug, ref.value.status) == (candidate.slug, "incomplete")]
 
 
 def _judge(session: Session, candidate: Candidate, proposal: Proposal) -> tuple[Target, Comparison]:

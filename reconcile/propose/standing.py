@@ -30,23 +30,16 @@ def find_proposal(session: Session, proposal_id: str) -> Ref[Proposal]:
 
 def as_owner(session: Session, owner: str, *, may_use_custom_image: bool) -> Session:
     """Judge a package as if the trusted `owner` of the work had sent it."""
-    return _Acting(session, Caller(owner, frozenset(("author", "trusted"))), may_use_custom_image)
+    return _acting(session, Caller(owner, frozenset(("author", "trusted"))), may_use_custom_image)
 
 
 def as_decider(session: Session, proposal: Proposal) -> Session:
     """Judge it with the caller's right to publish, but with the proposer's right to name a custom image."""
     still_may = "custom_verifier" in session.abilities_of(proposal.proposer)
-    return _Acting(session, session.caller(), proposal.may_use_custom_image and still_may)
+    return _acting(session, session.caller(), proposal.may_use_custom_image and still_may)
 
 
-class _Acting(Session):
-    """The same user on the same open store, with other abilities. Closing it is left to the original."""
-
-    def __init__(self, session: Session, caller: Caller, may_use_custom_image: bool) -> None:
-        vars(self).update(vars(session), store=session.store, tables=session.tables)
-        custom: frozenset[Ability] = frozenset(["custom_verifier"])
-        abilities = caller.abilities | custom if may_use_custom_image else caller.abilities - custom
-        self._caller = Caller(caller.name, abilities, caller.is_operator, caller.has_token)
-
-    def caller(self) -> Caller:
-        return self._caller
+def _acting(session: Session, caller: Caller, may_use_custom_image: bool) -> Session:
+    custom: frozenset[Ability] = frozenset(["custom_verifier"])
+    abilities = caller.abilities | custom if may_use_custom_image else caller.abilities - custom
+    return session.acting_as(Caller(caller.name, abilities, caller.is_operator, caller.has_token))

@@ -7,6 +7,7 @@ from typing import IO
 
 from ...cas.blob import Blob
 from ...cas.errors import TfpCasError
+from ...cas.operations import Operation
 from ..checkers.inputs import Input
 from ..checkers.stages import Answer
 from ..checkers.submission import read_artifact, submission_faults
@@ -16,10 +17,10 @@ from ..model.findings import Finding, quoted
 from ..model.solving_records import Artifact, UploadedArtifact
 from ..package.contract_document import ContractFile
 from ..package.limits import NAME_MAX_BYTES, mebibytes
-from ..state.quotas import add_charge, require_room
+from ..state.quotas import RECORD_BYTES, add_charge, drop_charge, require_room
 from ..state.session import Session
 from .judging import stored_input
-from .storing import RECORD_BYTES, new_id
+from .storing import new_id
 
 _SUMMARY_MAX_BYTES = 64 << 10
 _ROLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
@@ -69,10 +70,18 @@ def receive_artifact(session: Session, artifact_id: str, filename: str, blob: Bl
         session.store.objects.write_ahead([blob], from_the_start)
     with session.transaction("upload artifact") as operation:
         if session.tables.artifacts.get(artifact_id) is None:
-            add_charge(session, operation, "artifacts", RECORD_BYTES + blob.size)
+            add_charge(session, operation, artifact_id, RECORD_BYTES + blob.size)
             session.store.objects.put([blob], from_the_start)
             session.tables.artifacts.set(operation, artifact_id, None, saved)
             operation.details.update(artifact_id=artifact_id)
+
+
+def keep_uploaded(session: Session, operation: Operation, artifacts: Mapping[str, ArtifactSource]) -> None:
+    """An upload's charge ends when gc expires it. Once it is submitted, its bytes stay, and so must its charge."""
+    for name in {each.id for each in artifacts.values() if isinstance(each, ArtifactId)}:
+        if charge := session.tables.charges.value(f"{session.user}/{name}"):
+            drop_charge(session, operation, session.user, name)
+            add_charge(session, operation, "artifacts", charge)
 
 
 def _read(session: Session, role: str, source: ArtifactSource) -> Input:

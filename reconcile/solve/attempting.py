@@ -8,13 +8,13 @@ from ...cas.operations import Operation
 from ..model.findings import quoted
 from ..model.solving_records import Attempt
 from ..state.lookup import find_revision
-from ..state.quotas import add_charge
+from ..state.quotas import RECORD_BYTES, add_charge
 from ..state.session import Session
 from .admission import quota_of
 from .handout import handout_in, mechanism_files, reference_resources
 from .reports import AttemptReport
 from .revisions import PinnedRevision, find_latest
-from .storing import RECORD_BYTES, new_id
+from .storing import new_id
 
 
 def start_attempt(session: Session, slug: str, folder: Path | None) -> AttemptReport:

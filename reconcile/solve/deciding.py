@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ...cas.errors import TfpCasError, usage_error
 from ..checkers.stage_inputs import from_store
 from ..model.findings import quoted, suggestion
+from ..model.reasons import checked_reason
 from ..model.solving_records import Entrant, StageRecord, SubmissionRecord
 from ..package.contract_document import Stage
 from ..state.session import Session
@@ -20,7 +21,8 @@ from .storing import Change, load, save
 from .viewing import find_submission, show_submission, shown
 
 Decision = Literal["verified", "refuted", "inconclusive"]
-_REASON_MAX_LENGTH = 20_000
+# A review may go through a whole answer, so it gets more room than other reasons.
+_REVIEW_MAX_LENGTH = 20_000
 
 
 def withdraw(session: Session, name: str) -> SubmissionReport:
@@ -58,8 +60,7 @@ def nominate(session: Session, name: str) -> SubmissionReport:
 def review(session: Session, name: str, result: Decision, reason: str, score: float | None) -> SubmissionReport:
     if result not in get_args(Decision):
         raise usage_error(f"{quoted(result)} is not a review's result. {suggestion(result, get_args(Decision))}")
-    if not reason.strip() or len(reason) > _REASON_MAX_LENGTH:
-        raise usage_error(f"Give the solver a reason, of up to {_REASON_MAX_LENGTH:,} characters.")
+    checked_reason(reason, "A review", _REVIEW_MAX_LENGTH)
     with session.transaction("review") as operation:
         revisions = Revisions(session)
         ref = find_submission(session, revisions, name)

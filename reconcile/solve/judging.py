@@ -71,14 +71,18 @@ class Judge(AbstractContextManager["Judge"]):
         stops = (stop_for_checker(session, each, inputs, self._runtimes) for each in stages)
         return next((stop.message for stop in stops if stop), None)
 
-    def advance(self, submissions: Sequence[SubmissionRecord]) -> list[JudgingRun]:
-        """Take each one's latest run on until it ends, or waits for a person. Ask `obstacle` first."""
-        return [run for at in range(0, len(submissions), BATCH) for run in self._advance(submissions[at : at + BATCH])]
+    def advance(self, submissions: Sequence[SubmissionRecord], stop_at: int | None = None) -> list[JudgingRun]:
+        """Take each one's latest run on until it ends, or waits for a person. Ask `obstacle` first.
 
-    def _advance(self, submissions: Sequence[SubmissionRecord]) -> list[JudgingRun]:
+        The stage with the number `stop_at`, and those after it, are left for later.
+        """
+        batches = (submissions[at : at + BATCH] for at in range(0, len(submissions), BATCH))
+        return [run for batch in batches for run in self._advance(batch, stop_at)]
+
+    def _advance(self, submissions: Sequence[SubmissionRecord], stop_at: int | None) -> list[JudgingRun]:
         session, inputs = self._session, self._inputs
         runs = [each.runs[-1] for each in submissions]
-        for number, stage in enumerate(inputs.contract.stages):
+        for number, stage in enumerate(inputs.contract.stages[:stop_at]):
             due = [at for at, run in enumerate(runs) if run.result is None and len(run.stages) == number]
             if stage.kind != "sandbox" or not due:
                 continue

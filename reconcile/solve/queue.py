@@ -55,10 +55,11 @@ def judge_now(session: Session, change: Change, inputs: StageInputs | None) -> s
         return None
     if not judges_at_once(session, inputs):
         return _FOR_THE_RUNNER
+    stop_at = None if change.revision.rules.is_manager else _left_for_later(session, change.revision)
     try:
         with Judge(session, inputs) as judge:
             if (obstacle := judge.obstacle()) is None:
-                _finish(session, change.revision, {change.id: change.after}, judge.advance([change.after]))
+                _finish(session, change.revision, {change.id: change.after}, judge.advance([change.after], stop_at))
                 return None
     except (TfpCasError, OSError) as error:
         # The answer is recorded and has cost quota, so the command must not look as if it had failed.
@@ -70,6 +71,11 @@ def judge_now(session: Session, change: Change, inputs: StageInputs | None) -> s
         raise
     _release(session, [change.id])
     return obstacle
+
+
+def _left_for_later(session: Session, revision: PinnedRevision) -> int | None:
+    """The number of the first stage that no solver may wait for, since its time could show a withheld result."""
+    return revision.first_protected if session.is_served and revision.rules.scores_release_at else None
 
 
 def run_queued(session: Session, authors_code: bool) -> JudgedReport:
@@ -115,14 +121,20 @@ def _take_turn(session: Session, revision: PinnedRevision, names: list[str], aut
             lease = lease_for(session, inputs, len(free))
             queued.swap(operation, [Swap(name, ref, lease) for name, ref in free.items()])
             taken = {name: ref.value for name, ref in load(session, free).items()}
-        return _finish(session, revision, taken, judge.advance(list(taken.values())))
+        if (stop_at := _left_for_later(session, revision)) is None:
+            return _finish(session, revision, taken, judge.advance(list(taken.values())))
+        # A new answer's open stages are recorded by themselves. Its protected ones wait for the next turn.
+        new = {name: each for name, each in taken.items() if len(each.runs) == 1 and len(each.runs[0].stages) < stop_at}
+        rest = {name: each for name, each in taken.items() if name not in new}
+        judged = _finish(session, revision, new, judge.advance(list(new.values()), stop_at))
+        return judged + _finish(session, revision, rest, judge.advance(list(rest.values())))
 
 
 def _finish(
     session: Session, revision: PinnedRevision, taken: dict[str, SubmissionRecord], runs: Sequence[JudgingRun]
 ) -> list[str]:
     def with_run(ref: Ref[SubmissionRecord], run: JudgingRun) -> Change:
-        return Change(ref.name, ref, replace(ref.value, runs=[*ref.value.runs[:-1], run]), revision)
+        return Change(ref.name, ref, replace(ref.value, runs=[*ref.value.runs[:-1], run]), revision, Lease())
 
     with session.transaction(_COMMAND) as operation:
         current = load(session, taken)

@@ -8,14 +8,14 @@ from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
 from ..checkers.stage_inputs import StageInputs, from_store
 from ..model.rejudging import ChangedResult, RecordHolder, RejudgeEffect, Verdict
-from ..model.solving_records import JudgingRun, Lease, Outcome, SubmissionRecord
+from ..model.solving_records import JudgingRun, Lease, Outcome, SubmissionRecord, outcome_of
 from ..state.session import Session
 from .judging import Judge, continued
 from .queue import judge_queued, judges_at_once
 from .reports import RejudgeReport
 from .revisions import PinnedRevision, Revisions, find_latest, require_manager
 from .standings import Standings, entries_among, minimizes
-from .storing import Change, load, outcome_of, outcomes_of, save
+from .storing import Change, load, outcomes_of, save
 
 
 class Rejudging:

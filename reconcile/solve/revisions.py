@@ -57,8 +57,13 @@ class PinnedRevision:
         return None if run.result or submission.withdrawn else self.stages[len(run.stages)]
 
     def awaits_release(self, submission: SubmissionRecord) -> bool:
-        """Whether it has been through a protected stage whose finding solvers may not yet learn."""
-        return self.rules.scores_release_at is not None and len(submission.runs[-1].stages) > self.first_protected
+        """Whether it has reached a protected stage, whose finding solvers may not yet learn.
+
+        That begins before the stage's checker has run, since how long it takes can show what it found.
+        """
+        run, first = submission.counted_run, self.first_protected
+        has_reached = len(run.stages) > first or (len(run.stages) == first and run.result is None)
+        return has_reached and self.rules.scores_release_at is not None
 
     def may_decide(self, submission: SubmissionRecord) -> bool:
         """Whether it waits for a person, and the caller may be that person now.

@@ -9,15 +9,12 @@ from msgspec import Struct
 from ...cas.errors import damaged
 from ...cas.operations import Operation
 from ...cas.refs import Ref, Refs, Swap
-from ..model.clock import parse_time
-from ..model.solving_records import OUTCOMES_PER_PAGE, Lease, Outcome, SubmissionRecord
+from ..model.solving_records import OUTCOMES_PER_PAGE, Lease, Outcome, SubmissionRecord, outcome_of
 from ..state.session import Session
 from .revisions import PinnedRevision
 
 T = TypeVar("T")
 _PAGES_READ_TOGETHER = 64
-# What one Attempt, Submission or Artifact counts against a user's byte quota, besides its content.
-RECORD_BYTES = 1000
 
 
 class Change(Struct):
@@ -32,14 +29,6 @@ class Change(Struct):
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{os.urandom(13).hex()}"
-
-
-def outcome_of(name: str, submission: SubmissionRecord) -> Outcome:
-    run, received = submission.counted_run, parse_time(submission.created_at).timestamp()
-    verified = run.result == "verified"
-    return Outcome(
-        name, submission.user, submission.revision_number, received, submission.withdrawn, verified, run.score
-    )
 
 
 def save(session: Session, operation: Operation, changes: Sequence[Change]) -> None:
@@ -99,7 +88,7 @@ def _read_pages(session: Session, slug: str, numbers: range) -> list[list[Outcom
 def _save_outcomes(session: Session, operation: Operation, changes: Sequence[Change]) -> None:
     by_page: dict[str, list[Change]] = {}
     for each in changes:
-        by_page.setdefault(f"{each.after.slug}/{each.after.number // OUTCOMES_PER_PAGE}", []).append(each)
+        by_page.setdefault(each.after.outcome_page, []).append(each)
     stored, swaps = session.tables.outcomes.get_many(by_page), []
     for name, members in by_page.items():
         rows = list(stored[name].value) if name in stored else []

@@ -10,16 +10,16 @@ from ..checkers.stage_inputs import from_store
 from ..checkers.stages import Answer
 from ..model.answers import ArtifactId, ArtifactSource
 from ..model.solving_records import Artifact, SubmissionRecord
-from ..state.quotas import add_charge, require_room
+from ..state.quotas import RECORD_BYTES, add_charge, require_room
 from ..state.session import Session
 from .admission import quota_of, require_before_cutoff, take_quota
-from .artifacts import read_answer, require_acceptable
+from .artifacts import keep_uploaded, read_answer, require_acceptable
 from .attempting import record_attempt, revision_to_answer
 from .judging import continued
 from .queue import first_lease, judge_now, judge_queued
 from .reports import SubmitReport
 from .revisions import Revisions
-from .storing import RECORD_BYTES, Change, load, new_id, save
+from .storing import Change, load, new_id, save
 from .viewing import shown
 
 
@@ -51,6 +51,7 @@ def submit(
         require_acceptable(revision.contract, answer)
         inputs = from_store(session, revision.ref) if revision.contract else None
         quota = take_quota(session, operation, revision, received.now)
+        keep_uploaded(session, operation, artifacts)
         add_charge(session, operation, "artifacts", size)
         count = session.tables.submission_counts.get(slug)
         submission = SubmissionRecord(

@@ -134,7 +134,8 @@ def _show(
     withheld, may_review, reader = rules.withholds_scores, revision.may_decide(submission), rules.caller.name
     sealed = set() if reader == submission.user else sealed.intersection(_addresses(submission))
     sees_answer = rules.sees_answer(submission, may_review=may_review)
-    waiting = None if withheld and revision.awaits_release(submission) else revision.waiting_stage(submission)
+    is_hidden = withheld and revision.awaits_release(submission)
+    waiting = None if is_hidden else revision.waiting_stage(submission)
     status: Status = "done"
     if waiting:
         status = "awaiting_review" if waiting.kind != "sandbox" else "running" if is_running else "queued"
@@ -152,7 +153,7 @@ def _show(
         revision_number=submission.revision_number,
         created_at=submission.created_at,
         status=status,
-        result=None if withheld and len(run.stages) > revision.first_protected else run.result,
+        result=None if is_hidden else run.result,
         score=None if withheld else run.score,
         withheld=withheld,
         withdrawn=submission.withdrawn,
@@ -180,6 +181,7 @@ def _stages(submission: SubmissionRecord, revision: PinnedRevision, *, with_outp
                 stage.reason, stage.evidence, stage.detail = found.reason, found.evidence, found.detail
     if run.result is None and not submission.withdrawn:
         stages[len(run.stages)].result = "pending"
-    if withheld and len(run.stages) > (first := revision.first_protected):
+    if withheld and revision.awaits_release(submission):
+        first = revision.first_protected
         stages[first:] = [SubmissionStage(each.stage_key, each.kind, "withheld") for each in stages[first:]]
     return stages

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -46,6 +47,7 @@ class Session:
         self.is_served = token_abilities is not None
         # True for a token whose scope is `read` alone.
         self.read_only = False
+        self._acting: Caller | None = None
 
     @cached_property
     def store(self) -> Store:
@@ -108,7 +110,16 @@ class Session:
             return LOCAL_ABILITIES if user == LOCAL_USER else []
         return granted
 
+    def acting_as(self, caller: Caller) -> "Session":
+        """The same user on the same open store, but judged as `caller`. Closing the store is left to this session."""
+        _ = self.tables
+        other = copy(self)
+        other._acting = caller
+        return other
+
     def caller(self) -> Caller:
+        if self._acting:
+            return self._acting
         abilities = frozenset(self.abilities_of(self.user))
         if self.token_abilities is None:
             return Caller(self.user, abilities, is_operator=self.user == LOCAL_USER)

@@ -1,7 +1,7 @@
 """`gc`: plan beside the writers, then take a turn among them to confirm the plan and carry it out."""
 
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,17 +12,19 @@ from ...cas.refs import Ref
 from ..model.clock import parse_time
 from ..model.records import Upload
 from ..model.reports import Report
+from ..model.solving_records import UploadedArtifact
 from ..publish.received import unpack_kept_archives
 from ..state.access import Access
-from ..state.kinds import KINDS, UPLOAD, Needs, needs_nothing
+from ..state.kinds import KINDS, Needs, needs_nothing
 from ..state.quotas import drop_charge, forget_removed
 from ..state.session import Session
 
-_UNVALIDATED_LIFE = timedelta(days=7)
+# For an upload that was never validated, and for an Artifact. A Submission keeps its own files.
+_UPLOAD_LIFE = timedelta(days=7)
 
 
 class Removed(Struct):
-    """`name` is an upload's id, an object's address, or a file's path in the store."""
+    """`name` is an upload's or an uploaded Artifact's id, an object's address, or a file's path in the store."""
 
     kind: Literal["upload", "object", "file"]
     name: str
@@ -60,7 +62,8 @@ def gc(session: Session, *, dry_run: bool) -> GcReport:
         # Together: an upload's record is all that holds back its sealed bytes.
         with session.transaction("gc") as operation:
             for ref in expired:
-                session.tables.uploads.delete(operation, ref)
+                table = session.tables.uploads if isinstance(ref.value, Upload) else session.tables.artifacts
+                table.delete(operation, ref)
                 drop_charge(session, operation, ref.value.owner, ref.name)
             forget_removed(session, operation)
             garbage.remove_rows()
@@ -94,13 +97,13 @@ def _keep_history(session: Session, garbage: Garbage, after: int) -> int:
     return after
 
 
-def _keep_current(session: Session, garbage: Garbage) -> list[Ref[Upload]]:
-    """Keep what is needed only while a record is current. Returns the uploads that have expired."""
+def _keep_current(session: Session, garbage: Garbage) -> list[Ref[Any]]:
+    """Keep what is needed only while a record is current. Returns the uploads and Artifacts that have expired."""
     expired, real_time = [], session.clock().real
     for kind in KINDS.values():
         if not kind.keeps_history:
             for ref in kind.refs(session.store).scan():
-                if kind is UPLOAD and _has_expired(ref.value, real_time):
+                if _has_expired(ref.value, real_time):
                     expired.append(ref)
                 elif garbage:
                     _keep(session, garbage, f"{kind.name} {ref.name}", kind.needs(ref.value))
@@ -116,8 +119,12 @@ def _keep(session: Session, garbage: Garbage, subject: str, needs: Needs) -> Non
         raise
 
 
-def _has_expired(upload: Upload, real_time: datetime) -> bool:
-    return upload.status in ("uploaded", "invalid") and real_time - parse_time(upload.saved_at) >= _UNVALIDATED_LIFE
+def _has_expired(record: object, real_time: datetime) -> bool:
+    if isinstance(record, UploadedArtifact) or (
+        isinstance(record, Upload) and record.status in ("uploaded", "invalid")
+    ):
+        return real_time - parse_time(record.saved_at) >= _UPLOAD_LIFE
+    return False
 
 
 def _unknown_kind(name: str) -> TfpCasError:
@@ -128,7 +135,7 @@ def _unknown_kind(name: str) -> TfpCasError:
     )
 
 
-def _removed(garbage: Garbage, expired: list[Ref[Upload]]) -> list[Removed]:
+def _removed(garbage: Garbage, expired: list[Ref[Any]]) -> list[Removed]:
     return [
         *(Removed("upload", ref.name) for ref in expired),
         *(Removed("object", each.address, each.size) for each in garbage.objects),

@@ -13,6 +13,7 @@ from ..state.access import Access
 from ..state.caller import LOCAL_USER
 from ..state.session import Session
 from .dependents import Dependents
+from .outcome_checks import check_outcomes
 from .record_checks import RecordChecks
 from .totals import PublishedTotals
 
@@ -111,6 +112,7 @@ def _check(session: Session) -> tuple[FsckReport, PublishedTotals]:
             records.check(page)
         versions.advance(len(page))
     totals.check()
+    check_outcomes(session, audit)
 
     addresses = {fault.subject for fault in audit.faults if fault.code in ("damaged_object", "missing_object")}
     # Writing among damaged pages could spread the damage.

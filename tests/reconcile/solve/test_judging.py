@@ -40,12 +40,12 @@ def test_a_run_that_outlives_its_lease_is_not_recorded_twice(registry, user, mon
     publish(registry, quiz())
     advance, taken_over = Judge.advance, []
 
-    def slowly(judge, submissions):
+    def slowly(judge, *arguments):
         monkeypatch.setattr(Judge, "advance", advance)
         with real_clock_moved(days=1):
             taken_over.extend(registry.run_queued_submissions().submission_ids)
         taken_over.append(registry.status().operations)
-        return advance(judge, submissions)
+        return advance(judge, *arguments)
 
     monkeypatch.setattr(Judge, "advance", slowly)
     submission = user("ada").submit("quiz", answer(1)).submission

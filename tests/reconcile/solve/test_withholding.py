@@ -2,11 +2,14 @@
 
 import json
 import re
+import shutil
 
+import httpx2
 import pytest
 
 from support.checking import JSON_SCHEMA
-from support.contests import CUTOFF, FINAL_ONLY, RELEASE, START, by_person, publish, quiz, race, wanting
+from support.contests import CUTOFF, FINAL_ONLY, RELEASE, START, answer, by_person, publish, quiz, race, wanting
+from support.machine import REPOSITORY
 from support.packages import address, stage, write
 from support.serving import serving
 from tfp_cas.cli import main
@@ -36,8 +39,9 @@ def without_ids(text, folder):
 
 
 def on_the_command_line(folder, capsys):
-    def run(user, *arguments, now=START):
-        code = main.run([*map(str, arguments), "--store", str(folder / "store"), "--as", user, "--now", now])
+    def run(user, *arguments, now=START, store="store"):
+        where = [] if arguments[0] == "clone" else ["--store", str(folder / store)]
+        code = main.run([*map(str, arguments), *where, "--as", user, "--now", now])
         printed = capsys.readouterr()
         if user != "local":
             seen.append(f"{arguments[0]} {code} {printed.out} {printed.err}")
@@ -71,26 +75,53 @@ def on_the_command_line(folder, capsys):
             ["fsck"],
         ):
             run(user, *command, *json_option, now=now)
+    run("ada", "clone", folder / "store", folder / "clone")
+    for command in (["submissions", "quiz"], ["leaderboard", "quiz"], ["log"], ["status"], ["fsck"]):
+        run("ada", *command, "--json", now=RELEASE, store="clone")
+    run("ada", "blame", "quiz")
+    run("ada", "search", "quiz")
     run("ada", "leaderboard", "quiz", "--csv")
     for operation in json.loads(run("ada", "log", "--json"))["operations"]:
         run("ada", "log", "--operation", operation["id"], "--json")
     return seen, first
 
 
-def over_mcp(folder, name):
+def on_the_pages(server, user, name):
+    with Registry(server.store) as registry, httpx2.Client(trust_env=False, base_url=server.base) as browser:
+        form = browser.get(registry.invite(user, url=server.base).url)
+        browser.post(form.url, data=dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', form.text)))
+        paths = [f"/problems/quiz{each}" for each in ("", "/submissions", "/leaderboard", "/history", "/blame")]
+        pages = [browser.get(each) for each in (*paths, "/", "/inbox", "/activity", f"/submissions/{name}")]
+    assert [each.status_code for each in pages[:-1]] == [200] * 8
+    # Each sign-in has its own secret for forms.
+    return [f"{each.status_code} {re.sub(r'value=.[A-Za-z0-9_-]{30,}', '', each.text)}" for each in pages]
+
+
+def with_remote(server, user):
+    with Registry.connect(server.base, token=server.client(user).token) as remote:
+        reports = remote.submissions("quiz"), remote.leaderboard("quiz"), remote.log(), remote.status()
+        return list(map(repr, reports))
+
+
+def on_a_server(folder, name):
     # The server's clock is past the release, which must not bring it forward.
     with serving(folder / "store", "--now", RELEASE) as server:
-        return [
-            json.dumps(client.call(tool, **arguments))
-            for client in (server.client("ada"), server.client("rae"))
-            for tool, arguments in (
-                ("start_attempt", {"slug": "quiz"}),
-                ("list_submissions", {"slug": "quiz"}),
-                ("list_submissions", {}),
-                ("get_leaderboard", {"slug": "quiz"}),
-                ("get_history", {}),
-            )
-        ] + [json.dumps(server.client("ada").call("get_submission", submission_id=name))]
+        others = [*on_the_pages(server, "ada", name), *on_the_pages(server, "rae", name), *with_remote(server, "ada")]
+        return (
+            others
+            + [
+                json.dumps(client.call(tool, **arguments))
+                for client in (server.client("ada"), server.client("rae"))
+                for tool, arguments in (
+                    ("start_attempt", {"slug": "quiz"}),
+                    ("list_submissions", {"slug": "quiz"}),
+                    ("list_submissions", {}),
+                    ("get_leaderboard", {"slug": "quiz"}),
+                    ("get_history", {}),
+                )
+            ]
+            + [json.dumps(server.client("ada").call("get_submission", submission_id=name))]
+        )
 
 
 @pytest.mark.parametrize("contest", CONTESTS)
@@ -102,7 +133,7 @@ def test_opposite_hidden_results_look_the_same(contest, tmp_path, capsys, sandbo
             publish(owner, CONTESTS[contest](right))
             owner.grant("rae", "reviewer")
             seen, name = on_the_command_line(folder, capsys)
-            seen += over_mcp(folder, name) if contest == "a later review" else []
+            seen += on_a_server(folder, name) if contest == "a later review" else []
             truths.append(owner.submission(name).submission.stages)
         with Registry(folder / "store", user="ada", now=RELEASE) as after_release:
             assert after_release.submission(name).submission.stages == truths[-1]
@@ -110,3 +141,37 @@ def test_opposite_hidden_results_look_the_same(contest, tmp_path, capsys, sandbo
     assert truths[0][0].result == "verified" != truths[1][0].result
     assert views[0] == views[1]
     assert all(each.evidence is each.detail is None for stages in truths for each in stages)
+
+
+def served(store, user, *abilities):
+    return Registry(store, user=user, now=START, token_abilities=abilities)
+
+
+def test_a_server_lets_no_solver_wait_for_a_protected_checker(registry, store):
+    publish(registry, quiz(policy=HIDDEN))
+    with served(store, "ada") as ada, Registry(store) as runner:
+        runner.prepare_to_serve()
+        first = ada.submit("quiz", answer(1)).submission
+        assert (first.status, first.result, first.stages[0].result) == ("done", None, "withheld")
+        assert registry.submission(first.id).submission.status == "queued"
+        assert runner.run_queued_submissions(authors_code=False).submission_ids == [first.id]
+        assert registry.submission(first.id).submission.result == "verified"
+        assert ada.submission(first.id).submission == first
+
+
+def test_a_server_records_the_open_stages_before_it_runs_the_protected_ones(registry, store, sandbox):
+    files = shutil.copytree(REPOSITORY / "examples/sealed-benchmark", store.parent / "kettles")
+    problem = json.loads((files / "problem.json").read_text())
+    problem["sealing"]["score_release"] = {"mode": "final_only", "release_at": "2098-12-15T00:00:00Z"}
+    (files / "problem.json").write_text(json.dumps(problem))
+    slug = publish(registry, files).problems[0].slug
+    with served(store, "ada") as ada, Registry(store) as runner:
+        runner.prepare_to_serve()
+        runner.run_pending_checkers()
+        name = ada.submit(slug, {"predictions": files / "answers/right.csv"}).submission.id
+        runner.run_queued_submissions()
+        seen = ada.submission(name).submission
+        assert (seen.status, [each.result for each in seen.stages]) == ("done", ["verified", "withheld"])
+        assert registry.submission(name).submission.status == "queued"
+        runner.run_queued_submissions()
+        assert (registry.submission(name).submission.score, ada.submission(name).submission) == (0.875, seen)
