@@ -5,6 +5,7 @@ tour.py cli|api|mcp PACKAGE RECORDS TEMPLATE
 
 import asyncio
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -30,6 +31,32 @@ def warm_the_page_cache() -> None:
     subprocess.run([TFP_CAS, "lint", package], capture_output=True, check=True)
 
 
+def commit() -> None:
+    """To a repository outside the package, which other benchmarks read."""
+    git = ["git", "--git-dir=commits", f"--work-tree={package}", "-c", "user.name=Bench", "-c", "user.email=b@invalid"]
+    for arguments in (["add", "--all"], ["-c", "gc.auto=0", "commit", "--quiet", "--message=Edit"]):
+        subprocess.run([*git, *arguments], check=True)
+
+
+def history() -> Iterator[Step]:
+    """After the root edit has been published, which revised every Problem."""
+    yield "log, the latest operation", ["log", "--limit", "1"], lambda r: r.log(limit=1), ("get_history", {"limit": 1})
+    edit = results["log, the latest operation"]["operations"][0]["id"]
+    yield "log --operation", ["log", "--operation", str(edit)], lambda r: r.log(operation=edit), None
+    yield "blame", ["blame", SLUG], lambda r: r.blame(SLUG), None
+    for name in ("search, the first", "search"):
+        yield name, ["search", SLUG], lambda r: r.search(SLUG), None
+    yield "show --at", ["show", SLUG, "--at", "1"], lambda r: r.show(SLUG, at=1), None
+    yield "ls --at", ["ls", "--at", "1"], lambda r: r.ls(at=1), None
+    shutil.rmtree("exported", ignore_errors=True)
+    yield "export --at", ["export", "exported", "--at", "1"], lambda r: r.export("exported", at=1), None
+    yield "diff --absent", ["diff", package, "--absent"], lambda r: r.diff(package, absent=True), None
+    both = "HEAD~1..HEAD"
+    yield "diff --git, root edit", ["diff", "commits", "--git", both], lambda r: r.diff_git("commits", both), None
+    yield "revert --operation", ["revert", "--operation", str(edit)], lambda r: r.revert(operation=edit), None
+    yield "revert, one Problem", ["revert", f"{SLUG}@2"], lambda r: r.revert(f"{SLUG}@2"), None
+
+
 def steps() -> Iterator[Step]:
     at = {"path": package}
     warm_the_page_cache()
@@ -51,7 +78,11 @@ def steps() -> Iterator[Step]:
     yield "fsck", ["fsck"], lambda r: r.fsck(), None
 
     skill = Path(package, "skills/work/SKILL.md")
+    shutil.rmtree("commits", ignore_errors=True)
+    subprocess.run(["git", "init", "--quiet", "--bare", "commits"], check=True)
+    commit()
     skill.write_text(f"{skill.read_text()}Edited at {time.time()}.\n")
+    commit()
     warm_the_page_cache()
     yield "diff, root edit", ["diff", package], lambda r: r.diff(package), ("diff_package", at)
     yield "upload, root edit", ["upload", package], lambda r: r.upload(package), ("upload_package", at)
@@ -60,6 +91,7 @@ def steps() -> Iterator[Step]:
     yield "validate", ["validate", upload], lambda r: r.validate(upload), tool
     tool = ("publish_authoring_upload", {"upload_id": upload, "plan_hash": plan})
     yield "apply, root edit", ["apply", upload, "--plan-hash", plan], lambda r: r.apply(upload, plan), tool
+    yield from history()
     yield "gc", ["gc"], lambda r: r.gc(), None
     tool = ("set_work_visibility", {"slug": SLUG, "visibility": "private"})
     yield "visibility", ["visibility", SLUG, "private"], lambda r: r.visibility(SLUG, "private"), tool
@@ -90,7 +122,7 @@ async def tour(stack: AsyncExitStack) -> dict[str, float]:
         else:
             continue
         seconds[name] = time.perf_counter() - started
-        if name in ("show", "upload, root edit"):
+        if name in ("show", "upload, root edit", "log, the latest operation"):
             results[name] = json.loads(msgspec.json.encode(result) if way == "api" else result)
         del result
     return seconds
