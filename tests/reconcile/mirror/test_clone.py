@@ -262,9 +262,9 @@ def test_a_source_put_back_from_a_backup_is_noticed(tmp_path, copy):
 def test_a_clone_takes_no_write_and_its_fork_does(ada, bob, copy, capsys, monkeypatch):
     listed(ada, sealed_problem(), "exam")
     bob.clone("copy")
-    for write in (lambda: copy.draft(problem()), lambda: copy.set_cursor("c", 1), lambda: copy.attempt("exam")):
+    for change in (lambda: copy.draft(problem()), lambda: copy.set_cursor("c", 1), lambda: copy.attempt("exam")):
         with refused("forbidden") as caught:
-            write()
+            change()
         assert "fork" in caught.value.message
     assert copy.gc().ok
     copy.fork("mine")
