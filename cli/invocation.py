@@ -99,7 +99,8 @@ class Invocation(ExitStack):
 
     @property
     def store_name(self) -> str | None:
-        return self.opened.store_name if self.opened else None
+        is_used = self.opened and not getattr(self.opened, "ran_without_store", False)
+        return self.opened.store_name if self.opened and is_used else None
 
     def end_progress(self) -> None:
         if self.progress:

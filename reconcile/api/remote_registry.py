@@ -45,7 +45,7 @@ class RemoteRegistry:
     Most are one call to the server, which remote/methods.py lists. One that works only on a store itself refuses.
     """
 
-    created_store = False
+    created_store, now, cloned_from = False, None, None
 
     def __init__(
         self,
@@ -62,6 +62,13 @@ class RemoteRegistry:
         self._local_type, self._token = local_type, token
         self._on_retry, self._on_change = on_retry or (lambda _: None), on_change or (lambda: None)
         self._is_closed = False
+        # True once a method has run that uses no store, whose report must not be put down to the server.
+        self.ran_without_store = False
+
+    @property
+    def user(self) -> str:
+        """The name of the user whose token this is."""
+        return str(self._call("identity").user)
 
     def close(self) -> None:
         """End the connection. A `with` block does this."""
@@ -84,8 +91,8 @@ class RemoteRegistry:
             if name in STORELESS:
                 return self._without_store(name, *arguments, **options)
             if name not in OFFERED:
-                cure = "Run it where the store is, with --store, or on a clone."
-                raise usage_error(f"`{name}` does not work through a server, and {self.store_name} is one. {cure}")
+                cause = f"This needs the store itself, and {self.store_name} is a server, which offers no `{name}`."
+                raise usage_error(f"{cause} Run it where the store is, with --store.")
             return self._call(name, *arguments, **options)
 
         return method
@@ -214,6 +221,7 @@ class RemoteRegistry:
         return report
 
     def _without_store(self, name: str, /, *arguments: Any, **options: Any) -> Any:
+        self.ran_without_store = True
         with self._local_type(None, progress=self._progress) as storeless:
             return getattr(storeless, name)(*arguments, **options)
 

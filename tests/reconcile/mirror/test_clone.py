@@ -180,6 +180,22 @@ def test_work_arrives_whole_and_leaves_whole(ada, bob, copy, tmp_path):
     assert b"second" not in stored and LARGE[:64] not in stored
 
 
+def test_a_yank_and_its_undoing_reach_a_clone(ada, bob, copy):
+    ada.draft(problem("late"))
+    listed(ada, problem(files=skill()), "sum")
+    (skill_id,) = (ref.name for ref in ada.session.tables.mechanisms.scan())
+    bob.clone("copy")
+    for undo in (False, True, False, True):
+        ada.yank(skill_id, None if undo else "It misleads.", undo=undo)
+        copy.pull()
+        assert copy.session.tables.yanks.value(skill_id) == bob.session.tables.yanks.value(skill_id)
+        assert_agrees(bob, copy)
+    # This copies all of that again.
+    ada.visibility("late", "listed")
+    assert copy.pull().added == 1
+    assert_agrees(bob, copy)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_any_run_of_pulls_ends_where_a_new_clone_does(registry, ada, bob, copy, seed):
     rng, slugs = random.Random(seed), {}

@@ -136,6 +136,17 @@ def test_a_token_gives_only_its_users_rights(server, team):
                 deed()
 
 
+def test_an_upload_counts_against_the_quota(server):
+    token = server.client("small").token
+    with Registry(server.store) as operator:
+        operator.set_quota("small", 1000)
+    with Registry.connect(server.url, token=token) as small:
+        assert small.user == "small"
+        for send in (small.upload, small.propose):
+            with refused("quota_exceeded"):
+                send(problem("too-long", "Long. " * 1000))
+
+
 def test_a_variable_never_sends_a_change_past_a_local_store(ada, store, monkeypatch, capsys):
     def run(*arguments, code=0):
         assert main.run([*arguments, "--json"]) == code
@@ -145,8 +156,8 @@ def test_a_variable_never_sends_a_change_past_a_local_store(ada, store, monkeypa
     run("draft", "task")
     monkeypatch.setenv("TFP_CAS_REMOTE", ada.url)
     assert run("ls")["store"] == ada.url
-    assert run("lint", "task")["ok"]
-    for command in (["draft", "task"], ["archive", "which-store"], ["gc"], ["ls", "--store", "x", "--remote", ada.url]):
+    assert run("lint", "task")["store"] is None
+    for command in (["draft", "task"], ["archive", "which-store"], ["gc"], ["browse"], ["ls", "--store", "x", "--remote", ada.url]):
         assert run(*command, code=2)["error"]["code"] == "usage"
     assert run("draft", "task", "--store", str(store))["counts"]["noop"] == 1
     assert run("draft", "task", "--remote", ada.url)["counts"]["create"] == 1
