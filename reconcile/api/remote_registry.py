@@ -67,8 +67,8 @@ class RemoteRegistry:
 
     @property
     def user(self) -> str:
-        """The name of the user whose token this is."""
-        return str(self._call("identity").user)
+        """Only what opens the store itself asks for this. `identity` says whose the token is."""
+        raise self._refusal("user")
 
     def close(self) -> None:
         """End the connection. A `with` block does this."""
@@ -91,8 +91,7 @@ class RemoteRegistry:
             if name in STORELESS:
                 return self._without_store(name, *arguments, **options)
             if name not in OFFERED:
-                cause = f"This needs the store itself, and {self.store_name} is a server, which offers no `{name}`."
-                raise usage_error(f"{cause} Run it where the store is, with --store.")
+                raise self._refusal(name)
             return self._call(name, *arguments, **options)
 
         return method
@@ -219,6 +218,10 @@ class RemoteRegistry:
             "verify", files, *arguments, **options
         )
         return report
+
+    def _refusal(self, name: str) -> TfpCasError:
+        cause = f"This needs the store itself, and {self.store_name} is a server, which offers no `{name}`."
+        return usage_error(f"{cause} Run it where the store is, with --store.")
 
     def _without_store(self, name: str, /, *arguments: Any, **options: Any) -> Any:
         self.ran_without_store = True

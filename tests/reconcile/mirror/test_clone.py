@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 import pytest
@@ -30,7 +31,9 @@ LARGE = random.Random(1).randbytes(300_000)
 
 
 @pytest.fixture
-def store(either_store):
+def store(either_store, monkeypatch):
+    # A clone does not keep its source's password.
+    monkeypatch.setenv("PGPASSWORD", unquote(urlsplit(str(either_store)).password or ""))
     return either_store
 
 
@@ -292,11 +295,12 @@ def test_a_clone_takes_no_write_and_its_fork_does(ada, bob, copy, capsys, monkey
     assert json.loads(capsys.readouterr().out)["errors"] == []
 
 
-def test_no_password_is_kept_in_a_clone_or_offered_by_a_diff(database, tmp_path, capsys):
-    url = f"{database}{'&' if '?' in database else '?'}password=hunter2"
+def test_no_password_is_kept_in_a_clone_or_offered_by_a_diff(database, tmp_path, capsys, monkeypatch):
+    url, password = database, unquote(urlsplit(database).password)
+    monkeypatch.setenv("PGPASSWORD", password)
     with Registry.open(url) as source:
         source.draft(problem())
     write(tmp_path / "task", problem(statement="Changed.\n"))
     for command in (["clone", url, "copy"], ["pull", "--store", "copy"], ["diff", "task", "--store", url]):
         assert main.run(command) == 0
-    assert "hunter2" not in "".join(capsys.readouterr()) and b"hunter2" not in on_disk(tmp_path / "copy")
+    assert password not in "".join(capsys.readouterr()) and password.encode() not in on_disk(tmp_path / "copy")

@@ -141,7 +141,7 @@ def test_an_upload_counts_against_the_quota(server):
     with Registry(server.store) as operator:
         operator.set_quota("small", 1000)
     with Registry.connect(server.url, token=token) as small:
-        assert small.user == "small"
+        assert small.identity().user == "small"
         for send in (small.upload, small.propose):
             with refused("quota_exceeded"):
                 send(problem("too-long", "Long. " * 1000))
@@ -157,7 +157,13 @@ def test_a_variable_never_sends_a_change_past_a_local_store(ada, store, monkeypa
     monkeypatch.setenv("TFP_CAS_REMOTE", ada.url)
     assert run("ls")["store"] == ada.url
     assert run("lint", "task")["store"] is None
-    for command in (["draft", "task"], ["archive", "which-store"], ["gc"], ["browse"], ["ls", "--store", "x", "--remote", ada.url]):
+    for command in (
+        ["draft", "task"],
+        ["archive", "which-store"],
+        ["gc"],
+        ["browse", "--no-open"],
+        ["ls", "--store", "x", "--remote", ada.url],
+    ):
         assert run(*command, code=2)["error"]["code"] == "usage"
     assert run("draft", "task", "--store", str(store))["counts"]["noop"] == 1
     assert run("draft", "task", "--remote", ada.url)["counts"]["create"] == 1
