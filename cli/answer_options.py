@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..cas.errors import usage_error
-from ..reconcile.model.findings import quoted
+from ..reconcile import quoted, usage_error
 
 ArtifactOptions = Annotated[
     list[str] | None,

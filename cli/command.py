@@ -10,12 +10,17 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from ..cas.database import io_error
-from ..cas.errors import TfpCasError, usage_error
-from ..reconcile.model.findings import quoted
-from ..reconcile.model.paths import typed_path
-from ..reconcile.model.reports import Failure, Report, failure_document
-from ..reconcile.state.caller import LOCAL_USER
+from ..reconcile import (
+    LOCAL_USER,
+    Failure,
+    Report,
+    TfpCasError,
+    failure_document,
+    io_error,
+    quoted,
+    typed_path,
+    usage_error,
+)
 from .completion import complete_slug
 from .invocation import Invocation
 from .output import EXIT_CODES, EXIT_INTERRUPTED, EXIT_PIPE_CLOSED, discard_output, reader_may_leave

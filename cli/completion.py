@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from ..cas.errors import TfpCasError
-from ..reconcile.state.caller import LOCAL_USER
+from ..reconcile import LOCAL_USER, TfpCasError
 from .invocation import Invocation
 
 if TYPE_CHECKING:

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
-from ..reconcile import Registry
-from ..reconcile.state.caller import LOCAL_USER
+from ..reconcile import LOCAL_USER, Registry
 from .terminal import tell
 
 if TYPE_CHECKING:

@@ -3,9 +3,7 @@
 import json
 from typing import Any
 
-from ..cas.errors import usage_error
-from ..reconcile import CursorMove
-from ..reconcile.model.findings import quoted
+from ..reconcile import CursorMove, quoted, usage_error
 
 
 def parse_cursor_value(text: str) -> Any:

@@ -7,9 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from ..cas.errors import usage_error
-from ..cas.store import is_store
-from ..reconcile import Registry
+from ..reconcile import Registry, is_store, usage_error
 from .connecting import connect
 from .output import JsonOutput, reader_may_leave
 from .progress import ProgressBar

@@ -3,7 +3,6 @@
 import gc
 import sys
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import typer
@@ -80,12 +79,7 @@ COMMANDS_BY_JOB = {
         "verifier": "Build checker images, and report on them.",
     },
 }
-COMMANDS = {
-    name: text
-    for commands in COMMANDS_BY_JOB.values()
-    for name, text in commands.items()
-    if name == "publish" or (Path(__file__).parent / "commands" / f"{name.replace('-', '_')}.py").exists()
-}
+COMMANDS = {name: text for commands in COMMANDS_BY_JOB.values() for name, text in commands.items()}
 _OTHER_NAMES = {"publish": "draft"}
 
 
@@ -105,9 +99,8 @@ class _LazyGroup(TyperGroup):
     def format_commands(self, ctx: _click.Context, formatter: _click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
         for job, commands in COMMANDS_BY_JOB.items():
-            if rows := [(name.ljust(width), text) for name, text in commands.items() if name in COMMANDS]:
-                with formatter.section(job):
-                    formatter.write_dl(rows)
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), text) for name, text in commands.items()])
 
     def resolve_command(
         self, ctx: _click.Context, args: list[str]

@@ -8,8 +8,7 @@ from typing import Any
 
 import msgspec
 
-from ..cas.errors import ErrorCode, TfpCasError
-from ..reconcile.model.reports import failure_document
+from ..reconcile import ErrorCode, TfpCasError, failure_document
 
 EXIT_CHANGES = 3
 EXIT_INTERRUPTED = 130

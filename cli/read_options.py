@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..reconcile.ingest.sources.options import Format, ReadOptions
+from ..reconcile import Format, ReadOptions
 
 FormatOption = Annotated[Format | None, typer.Option("--format", help="By default, the one that the extension names.")]
 Delimiter = Annotated[str | None, typer.Option(metavar="CHAR", help="CSV: what separates cells, or the word tab.")]

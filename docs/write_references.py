@@ -29,13 +29,21 @@ def commands() -> str:
 
 
 def methods() -> str:
-    rows = ["| method | does |", "|---|---|"]
-    for name, method in inspect.getmembers(Registry, inspect.isfunction):
-        if not name.startswith("_"):
-            signature = inspect.signature(method)
-            plain = [each.replace(annotation=each.empty) for each in list(signature.parameters.values())[1:]]
-            rows.append(f"| `{name}{inspect.Signature(plain)}` | {_cell(inspect.getdoc(method) or '')} |")
-    return "\n".join(rows) + "\n"
+    """One table for each of the comments that divide the class."""
+    _, *parts = re.split(r"^    # (.*)$", inspect.getsource(Registry), flags=re.MULTILINE)
+    sections = []
+    for title, source in zip(parts[::2], parts[1::2], strict=True):
+        rows = [_method_row(name) for name in re.findall(r"^    (?:def )?([a-z]\w*)(?:\(| =)", source, re.MULTILINE)]
+        sections.append("\n".join([f"### {title}", "", "| method | does |", "|---|---|", *rows, ""]))
+    return "\n".join(sections)
+
+
+def _method_row(name: str) -> str:
+    method, call = getattr(Registry, name), name
+    if callable(method):
+        parameters = (each for each in inspect.signature(method).parameters.values() if each.name != "self")
+        call += str(inspect.Signature([each.replace(annotation=each.empty) for each in parameters]))
+    return f"| `{call}` | {_cell(inspect.getdoc(method) or '')} |"
 
 
 def pages() -> dict[Path, str]:

@@ -1,7 +1,8 @@
-"""Compile authoring packages, reconcile them with a store, and publish them."""
+"""Compile authoring packages, reconcile them with a store, and publish them.
 
-from ..cas.errors import TfpCasError
-from .api.registry import Registry
-from .state.cursors import CursorMove
+The public names are listed in `__init__.pyi`. Each is imported when it is first used, to keep start-up short.
+"""
 
-__all__ = ["CursorMove", "Registry", "TfpCasError"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,9 +4,7 @@ from typing import Annotated, TypeVar
 
 from msgspec import Meta
 
-from ..reconcile.decide.reconciliation import ProblemEntry
-from ..reconcile.explain.report import DiffReport
-from ..reconcile.publish.receipt import DraftReport, PublishedProblem
+from ..reconcile import DiffReport, DraftReport, ProblemEntry, PublishedProblem
 
 USUAL_LIMIT = 100
 _MOST_TELLING_FIRST = ("conflict", "revise", "update", "create", "noop")

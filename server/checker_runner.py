@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from threading import Thread
 
-from ..cas.errors import TfpCasError
+from ..reconcile import TfpCasError
 from .served_store import ServedStore
 
 _PAUSE_SECONDS = 1.0

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..reconcile.model.reports import Report
+from ..reconcile import Report
 from .abridging import USUAL_LIMIT, Limit, abridged_diff, abridged_draft
 from .arguments import Cursor, Expect, Name, ReplaceChecker, Select
 from .tool import Call, Tools

@@ -7,9 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..cas.errors import TfpCasError
-from ..reconcile.manage.scopes import SCOPES
-from ..reconcile.model.reports import failure_document
+from ..reconcile import SCOPES, TfpCasError, failure_document
 from .health import HEALTH_PATH
 from .served_store import ServedStore
 from .site import RESOURCE_METADATA_PATH, Site

@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from ..cas.errors import TfpCasError
+from ..reconcile import TfpCasError
 from .served_store import ServedStore
 
 HEALTH_PATH = "/health"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..reconcile.model.reports import Report
+from ..reconcile import Report
 from .abridging import USUAL_LIMIT, Limit, abridged_diff
 from .arguments import Name
 from .tool import Call, Tools

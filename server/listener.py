@@ -10,8 +10,7 @@ from typing import Self
 import uvicorn
 from starlette.types import ASGIApp
 
-from ..cas.errors import TfpCasError
-from ..reconcile.remote.addresses import is_loopback
+from ..reconcile import TfpCasError, is_loopback
 from .site import in_url
 
 _SHUTDOWN_SECONDS = 10

@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ..cas.errors import usage_error
-from ..reconcile.model.reports import Report
+from ..reconcile import Report, usage_error
 from .abridging import USUAL_LIMIT, abridged_diff
 from .arguments import Expect, Name, Select
 from .tool import Call, Tools

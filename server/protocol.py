@@ -13,9 +13,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
-from ..cas.errors import TfpCasError
-from ..reconcile.model.findings import quoted, suggestion
-from ..reconcile.model.reports import failure_document
+from ..reconcile import TfpCasError, failure_document, quoted, suggestion
 from .served_store import ServedStore
 from .tool import Call, Tool
 

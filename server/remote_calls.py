@@ -11,10 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from ..cas.errors import TfpCasError, usage_error
-from ..reconcile.model.reports import failure_document
-from ..reconcile.model.token_records import Grant
-from ..reconcile.remote.frames import ERROR, MEDIA_TYPE, frame
+from ..reconcile import ERROR, MEDIA_TYPE, Grant, TfpCasError, failure_document, frame, usage_error
 from .guard import refusal
 from .served_store import ServedStore
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..reconcile.model.clock import format_time
+from ..reconcile import format_time
 from .health import HEALTH_PATH
 
 _PATH_MAX_CHARACTERS = 200

@@ -3,12 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
-from ..cas.errors import TfpCasError
-from ..reconcile import Registry
-from ..reconcile.model.records import Ability
-from ..reconcile.model.token_records import Grant
-from ..reconcile.publish.kept_packages import KeptPackages
-from ..reconcile.state.caller import LOCAL_USER
+from ..reconcile import LOCAL_USER, Ability, Grant, KeptPackages, Registry, TfpCasError
 from .turns import Turns
 
 T = TypeVar("T")

@@ -10,8 +10,7 @@ from urllib.parse import quote, urlencode
 
 import msgspec
 
-from ..cas.errors import TfpCasError
-from ..reconcile.model.clock import format_time
+from ..reconcile import TfpCasError, format_time
 
 LIFETIME_SECONDS = 15 * 60
 

@@ -6,9 +6,7 @@ from urllib.parse import urlsplit
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import Request
 
-from ..cas.blob import address_of
-from ..cas.errors import usage_error
-from ..reconcile.remote.addresses import checked_url
+from ..reconcile import address_of, checked_url, usage_error
 from .signing import Signer
 
 RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource"

@@ -9,10 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from ..cas.blob import CHUNK_BYTES, Blob
-from ..cas.errors import TfpCasError
-from ..reconcile import Registry
-from ..reconcile.solve.reports import ReferenceResource
+from ..reconcile import CHUNK_BYTES, Blob, ReferenceResource, Registry, TfpCasError
 from .guard import refusal, token_needed
 from .served_store import ServedStore
 from .site import Site

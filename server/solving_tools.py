@@ -4,11 +4,17 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from ..cas.errors import usage_error
-from ..reconcile.model.answers import ARTIFACT_MAX_BYTES, ArtifactBytes, ArtifactId, ArtifactSource
-from ..reconcile.model.findings import quoted
-from ..reconcile.model.reports import Report
-from ..reconcile.solve.reports import SubmissionReport, SubmissionsReport
+from ..reconcile import (
+    ARTIFACT_MAX_BYTES,
+    ArtifactBytes,
+    ArtifactId,
+    ArtifactSource,
+    Report,
+    SubmissionReport,
+    SubmissionsReport,
+    quoted,
+    usage_error,
+)
 from .arguments import Name
 from .store_tools import PageSize
 from .tool import Call, Tools

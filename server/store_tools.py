@@ -4,10 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from ..reconcile.history.listing import Status
-from ..reconcile.manage.lifecycle import VisibilitySetting
-from ..reconcile.model.records import Visibility
-from ..reconcile.model.reports import Report
+from ..reconcile import Report, Status, Visibility, VisibilitySetting
 from .arguments import Name
 from .tool import Call, Tools
 

@@ -8,9 +8,7 @@ import msgspec
 from mcp import types
 from msgspec import Struct
 
-from ..cas.errors import TfpCasError
-from ..reconcile import Registry
-from ..reconcile.publish.kept_packages import KeptPackages
+from ..reconcile import KeptPackages, Registry, TfpCasError
 from .site import Site
 
 Effect = Literal["reads", "adds", "changes"]

@@ -4,9 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..cas.errors import TfpCasError
-from ..reconcile.model.reports import Report
-from ..reconcile.package.limits import ARCHIVE_MAX_BYTES
+from ..reconcile import ARCHIVE_MAX_BYTES, Report, TfpCasError
 from .tool import Call, Tools
 
 Address = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$", max_length=71)]

@@ -10,8 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from ..cas.blob import PREFIX, Blob
-from ..cas.errors import TfpCasError
+from ..reconcile import PREFIX, Blob, TfpCasError
 from .guard import refusal
 from .served_store import ServedStore
 from .site import Site

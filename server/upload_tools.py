@@ -4,10 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..cas.errors import usage_error
-from ..reconcile.model.reports import Report
-from ..reconcile.publish.terms import ShardTerms
-from ..reconcile.shards.checkpoints import ShardCheckpoint
+from ..reconcile import Report, ShardCheckpoint, ShardTerms, usage_error
 from .abridging import USUAL_LIMIT, Limit, abridged_diff
 from .arguments import Cursor, Expect, Name, ReplaceChecker
 from .tool import Call, Tools

@@ -1,7 +1,6 @@
 """The tools that manage users and their storage. None makes a token or an invitation, which an agent could keep."""
 
-from ..reconcile.model.records import Ability
-from ..reconcile.model.reports import Report
+from ..reconcile import Ability, Report
 from .arguments import Name
 from .tool import Call, Tools
 

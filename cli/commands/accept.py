@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.propose.reports import ProposalReport
+from ...reconcile import ProposalReport
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..render.proposal import render_proposal

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.hosted.aliasing import AliasReport
+from ...reconcile import AliasReport
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import Toned, say, say_store

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.publish.receipt import Receipt
+from ...reconcile import Receipt
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..render.receipt import render_receipt

@@ -1,4 +1,4 @@
-from ...reconcile.manage.archiving import ArchiveReport
+from ...reconcile import ArchiveReport
 from ..command import IsCampaign, command, new_app
 from ..invocation import Invocation
 from ..render.lifecycle import render_archiving

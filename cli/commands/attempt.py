@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.solve.reports import AttemptReport
+from ...reconcile import AttemptReport
 from ..command import Slug, command, new_app
 from ..invocation import Invocation
 from ..render.submissions import render_quota

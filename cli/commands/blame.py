@@ -1,4 +1,4 @@
-from ...reconcile.history.blame import BlamedField, BlamedLine, BlameReport
+from ...reconcile import BlamedField, BlamedLine, BlameReport
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..listing_options import Revision

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.model.reports import Report
+from ...reconcile import Report
 from ..command import IncludeSealed, command, new_app
 from ..invocation import Invocation
 from ..terminal import say_text

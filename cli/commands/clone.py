@@ -2,9 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile.mirror.cloning import CloneReport
-from ...reconcile.remote.addresses import is_server_url
+from ...reconcile import CloneReport, is_server_url, usage_error
 from ..command import command, new_app
 from ..connecting import connect
 from ..invocation import Invocation

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from msgspec import UNSET
 
-from ...reconcile.manage.cursor_editing import CursorReport, CursorsReport
+from ...reconcile import CursorReport, CursorsReport
 from ..command import command, new_app
 from ..cursor_options import parse_cursor_value
 from ..invocation import Invocation

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile.explain.report import DiffReport
+from ...reconcile import DiffReport, usage_error
 from ..command import command, new_app
 from ..diff.formats import Formats
 from ..diff.rerunning import same_store_options

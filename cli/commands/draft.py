@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile.publish.receipt import DraftReport, ShardResult
+from ...reconcile import DraftReport, ShardResult, usage_error
 from ..command import Package, command, new_app
 from ..cursor_options import parse_cursor_move
 from ..invocation import Invocation

@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.export.exporting import ExportReport
-from ...reconcile.model.findings import counted
+from ...reconcile import ExportReport, counted
 from ..command import IncludeSealed, command, new_app
 from ..invocation import Invocation
 from ..listing_options import At, InCampaign

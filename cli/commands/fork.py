@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.model.findings import counted
-from ...reconcile.upkeep.forking import ForkReport
+from ...reconcile import ForkReport, counted
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import readable_size, say

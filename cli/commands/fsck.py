@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.model.findings import counted
-from ...reconcile.upkeep.verifying import FsckReport
+from ...reconcile import FsckReport, counted
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import Toned, say

@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.model.findings import counted
-from ...reconcile.upkeep.collecting import GcReport
+from ...reconcile import GcReport, counted
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import Toned, readable_size, say

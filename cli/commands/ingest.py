@@ -3,10 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile.api.generating import DEFAULT_BATCH
-from ...reconcile.ingest.options import OnRepeat
-from ...reconcile.ingest.report import IngestReport
+from ...reconcile import DEFAULT_BATCH, IngestReport, OnRepeat, usage_error
 from ..command import command, new_app
 from ..diff.formats import Formats
 from ..invocation import Invocation

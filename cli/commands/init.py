@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.package.scaffold import InitReport
+from ...reconcile import InitReport
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..read_options import (

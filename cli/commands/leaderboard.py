@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile.model.findings import counted
-from ...reconcile.solve.reports import LeaderboardReport
+from ...reconcile import LeaderboardReport, counted, usage_error
 from ...server.diff_page.escaping import escaped
 from ..command import command, new_app
 from ..invocation import Invocation

@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.model.findings import counted
-from ...reconcile.package.linting import LintReport
+from ...reconcile import LintReport, counted
 from ..command import Package, command, new_app
 from ..invocation import Invocation
 from ..render.findings import render_findings

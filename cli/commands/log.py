@@ -3,8 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ...reconcile.history.log_report import LoggedOperation, LoggedRevision, LogReport
-from ...reconcile.model.findings import counted
+from ...reconcile import LoggedOperation, LoggedRevision, LogReport, counted
 from ..command import command, new_app
 from ..completion import complete_slug
 from ..diff.causes import render_causes

@@ -4,9 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile import Registry
-from ...reconcile.remote.logins import LoginReport
+from ...reconcile import LoginReport, Registry, usage_error
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import say, tell

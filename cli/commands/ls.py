@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ...reconcile.history.listing import ListedProblem, ListReport
+from ...reconcile import ListedProblem, ListReport
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..listing_options import After, At, InCampaign, Limit

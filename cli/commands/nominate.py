@@ -1,4 +1,4 @@
-from ...reconcile.solve.reports import SubmissionReport
+from ...reconcile import SubmissionReport
 from ..answer_options import SubmissionId
 from ..command import command, new_app
 from ..invocation import Invocation

@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile.propose.reports import ProposalReport, ProposalsReport
+from ...reconcile import ProposalReport, ProposalsReport, usage_error
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..render.proposal import render_proposal, status_of

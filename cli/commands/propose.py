@@ -1,4 +1,4 @@
-from ...reconcile.propose.reports import ProposalReport
+from ...reconcile import ProposalReport
 from ..command import Package, command, new_app
 from ..invocation import Invocation
 from ..plan_options import Select

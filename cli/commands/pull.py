@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.mirror.cloning import CloneReport
+from ...reconcile import CloneReport
 from ..command import command, new_app
 from ..invocation import DEFAULT_STORE, Invocation
 from ..render.clone import render_pull

@@ -2,9 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.model.findings import counted
-from ...reconcile.model.rejudging import effect_sentences
-from ...reconcile.solve.reports import RejudgeReport
+from ...reconcile import RejudgeReport, counted, effect_sentences
 from ..command import Slug, command, new_app
 from ..invocation import Invocation
 from ..terminal import Toned, say, say_store

@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.model.findings import counted
-from ...reconcile.revert.report import RevertReport
+from ...reconcile import RevertReport, counted
 from ..command import command, new_app
 from ..completion import complete_slug
 from ..diff.rerunning import same_store_options

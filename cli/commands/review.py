@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ...reconcile.solve.reports import SubmissionReport
+from ...reconcile import SubmissionReport
 from ..answer_options import SubmissionId
 from ..command import command, new_app
 from ..invocation import Invocation

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.history.search import FoundProblem, SearchReport
+from ...reconcile import FoundProblem, SearchReport
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..listing_options import After, InCampaign, Limit

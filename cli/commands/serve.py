@@ -4,8 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile.model.reports import Report
+from ...reconcile import Report, usage_error
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import say, tell

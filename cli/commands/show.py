@@ -1,6 +1,4 @@
-from ...reconcile.history.showing import PublishedSealing, ShowReport
-from ...reconcile.model.findings import counted
-from ...reconcile.model.task import Benchmark
+from ...reconcile import Benchmark, PublishedSealing, ShowReport, counted
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..listing_options import At, Revision

@@ -1,5 +1,4 @@
-from ...reconcile.history.status import StatusReport
-from ...reconcile.model.findings import counted
+from ...reconcile import StatusReport, counted
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import readable_size, say, say_fields

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile.solve.reports import Submission, SubmissionsReport
+from ...reconcile import Submission, SubmissionsReport, usage_error
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..output import reader_may_leave

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.solve.reports import SubmitReport
+from ...reconcile import SubmitReport
 from ..answer_options import ArtifactOptions, Summary, files_by_role
 from ..command import Slug, command, new_app
 from ..invocation import Invocation

@@ -1,8 +1,6 @@
 from itertools import groupby
 
-from ...reconcile.model.findings import counted
-from ...reconcile.model.run_result import summary_of
-from ...reconcile.verify.testing import FixturesReport
+from ...reconcile import FixturesReport, counted, summary_of
 from ..command import Package, command, new_app
 from ..invocation import Invocation
 from ..render.evidence import render_evidence

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.manage.unsealing import UnsealReport
+from ...reconcile import UnsealReport
 from ..command import IsCampaign, command, new_app
 from ..invocation import Invocation
 from ..listing_options import Revision

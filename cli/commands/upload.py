@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.publish.uploads import ValidationReport
+from ...reconcile import ValidationReport
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..plan_options import ReplaceChecker, Select

@@ -2,8 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile.publish.upload_records import UploadsReport
+from ...reconcile import UploadsReport, usage_error
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import say, say_store

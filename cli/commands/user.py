@@ -2,11 +2,17 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.manage.scopes import SCOPES
-from ...reconcile.manage.sign_ins import InvitationReport
-from ...reconcile.manage.tokens import ListedToken, TokenReport, TokensReport
-from ...reconcile.manage.users import User, UserReport, UsersReport
-from ...reconcile.model.records import Ability
+from ...reconcile import (
+    SCOPES,
+    Ability,
+    InvitationReport,
+    ListedToken,
+    TokenReport,
+    TokensReport,
+    User,
+    UserReport,
+    UsersReport,
+)
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import readable_size, say, say_store, tell

@@ -4,10 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ...cas.errors import usage_error
-from ...reconcile.model.findings import quoted
-from ...reconcile.verify.building import DEFAULT_REPOSITORY, BuildReport
-from ...reconcile.verify.status import ImageStatusReport
+from ...reconcile import DEFAULT_REPOSITORY, BuildReport, ImageStatusReport, quoted, usage_error
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..render.conformance import IMAGE_STATES

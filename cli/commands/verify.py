@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.model.run_result import summary_of
-from ...reconcile.verify.verifying import VerifyReport
+from ...reconcile import VerifyReport, summary_of
 from ..answer_options import ArtifactOptions, Summary, files_by_role
 from ..command import IncludeSealed, command, new_app
 from ..invocation import Invocation

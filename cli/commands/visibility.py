@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.manage.lifecycle import LifecycleReport, VisibilitySetting
+from ...reconcile import LifecycleReport, VisibilitySetting
 from ..command import IsCampaign, Slug, command, new_app
 from ..invocation import Invocation
 from ..render.lifecycle import render_lifecycle

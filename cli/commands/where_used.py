@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.history.where_used import UsingRevision, WhereUsedReport
-from ...reconcile.model.findings import counted
+from ...reconcile import UsingRevision, WhereUsedReport, counted
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import Toned, say, say_store

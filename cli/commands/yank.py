@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ...reconcile.manage.yanking import YankReport
+from ...reconcile import YankReport
 from ..command import command, new_app
 from ..invocation import Invocation
 from ..terminal import say, say_store

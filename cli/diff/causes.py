@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle
 from unicodedata import category, east_asian_width
 
-from ...reconcile.explain.report import Cause, Line
+from ...reconcile import Cause, Line
 from ...server.diff_page.escaping import escaped
 from ...server.diff_page.wording import effect, first_lines, label, omission, remarks, sharing, the_rest, unseen_changes
 from ..terminal import Tone, Toned, has_colour, say

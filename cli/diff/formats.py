@@ -7,9 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ...cas.errors import TfpCasError
-from ...reconcile.explain.report import DiffReport
-from ...reconcile.model.reports import Failure
+from ...reconcile import DiffReport, Failure, TfpCasError
 from ..output import JsonOutput
 from ..terminal import Toned, say
 

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ...reconcile.decide.decision import ACTIONS
-from ...reconcile.decide.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
-from ...reconcile.explain.report import Cause, DiffReport
+from ...reconcile import ACTIONS, CampaignEntry, Cause, DiffReport, ProblemEntry, Reconciliation
 from ...server.diff_page.escaping import escaped
 from ...server.diff_page.wording import (
     appendices,

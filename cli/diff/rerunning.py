@@ -2,8 +2,7 @@
 
 import os
 
-from ...cas.location import DatabaseAddress, location_of
-from ...reconcile.state.caller import LOCAL_USER
+from ...reconcile import LOCAL_USER, DatabaseAddress, location_of
 from ..invocation import Invocation
 
 

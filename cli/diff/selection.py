@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...reconcile.decide.decision import ACTIONS, Action
-from ...reconcile.decide.reconciliation import ProblemEntry, Reconciliation
+from ...reconcile import ACTIONS, Action, ProblemEntry, Reconciliation
 
 
 def listed(reconciliation: Reconciliation, room: int | None) -> Iterator[tuple[Action, list[ProblemEntry], int]]:

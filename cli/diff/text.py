@@ -2,9 +2,7 @@
 
 import msgspec
 
-from ...reconcile.decide.reconciliation import CampaignEntry, ProblemEntry, Reconciliation
-from ...reconcile.explain.report import DiffReport, Explanation
-from ...reconcile.model.findings import counted
+from ...reconcile import CampaignEntry, DiffReport, Explanation, ProblemEntry, Reconciliation, counted
 from ...server.diff_page.wording import (
     compared_with,
     detail,

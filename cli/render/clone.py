@@ -2,8 +2,7 @@
 
 import shlex
 
-from ...reconcile.mirror.cloning import CloneReport
-from ...reconcile.model.findings import counted
+from ...reconcile import CloneReport, counted
 from ..terminal import Toned, say, say_store
 
 _SLUGS_SHOWN = 10

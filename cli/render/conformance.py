@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...reconcile.checkers.conformance import FixtureResult, ImageState
+from ...reconcile import FixtureResult, ImageState
 from ..terminal import Toned, say
 
 _STANDINGS = {True: "passed", False: "failed", None: "pending"}

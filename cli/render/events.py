@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ...reconcile.history.events import Event
+from ...reconcile import Event
 
 _WORDS = {
     "create": "created",

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from ...reconcile.model.run_result import summary_of
+from ...reconcile import summary_of
 from ..terminal import Tone, Toned, say, say_text
 
 _ITEMS_SHOWN = 10

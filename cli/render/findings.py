@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ...reconcile.model.findings import Finding, counted
+from ...reconcile import Finding, counted
 from ..terminal import Tone, Toned, say
 
 _KINDS_SHOWN = 20

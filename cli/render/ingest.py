@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...reconcile.explain.report import DiffReport
-from ...reconcile.ingest.report import IngestReport
-from ...reconcile.model.findings import Finding, counted
-from ...reconcile.model.ingest_records import Reject
+from ...reconcile import DiffReport, Finding, IngestReport, Reject, counted
 from ..terminal import Toned, say, say_store
 from .findings import render_findings
 from .reconciliation import SHOWN_OF_AN_ACTION, counts_line, render_checker_changes, render_commitments, render_rest

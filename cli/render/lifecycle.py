@@ -1,8 +1,6 @@
 """Where a Problem or a Campaign now stands."""
 
-from ...reconcile.manage.archiving import ArchiveReport
-from ...reconcile.manage.lifecycle import LifecycleReport
-from ...reconcile.model.findings import counted
+from ...reconcile import ArchiveReport, LifecycleReport, counted
 from ..terminal import say, say_store
 
 

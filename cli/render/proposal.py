@@ -1,6 +1,6 @@
 """Proposals as text."""
 
-from ...reconcile.propose.reports import ProposalReport, ShownProposal
+from ...reconcile import ProposalReport, ShownProposal
 from ..terminal import say, say_fields, say_store
 from .findings import render_findings
 from .reconciliation import render_reconciliation

@@ -1,8 +1,6 @@
 """What a publication did."""
 
-from ...reconcile.decide.decision import ACTIONS
-from ...reconcile.model.findings import counted
-from ...reconcile.publish.receipt import DraftReport, Receipt, ShardResult
+from ...reconcile import ACTIONS, DraftReport, Receipt, ShardResult, counted
 from ..terminal import Toned, say, say_store, tell
 from .conformance import render_conformance
 from .findings import render_findings

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from ...reconcile.decide.decision import ACTIONS, Action
-from ...reconcile.decide.reconciliation import (
+from ...reconcile import (
+    ACTIONS,
+    Action,
     CampaignEntry,
     CheckerChange,
     NewEvaluation,

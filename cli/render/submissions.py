@@ -1,8 +1,6 @@
 """Submissions and quotas, for people."""
 
-from ...reconcile.model.findings import counted
-from ...reconcile.model.run_result import summary_of
-from ...reconcile.solve.reports import Quota, Submission, SubmissionReport
+from ...reconcile import Quota, Submission, SubmissionReport, counted, summary_of
 from ..terminal import Toned, say, say_store
 from .evidence import render_evidence, render_stage
 

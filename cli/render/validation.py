@@ -1,6 +1,6 @@
 """What validating an upload found."""
 
-from ...reconcile.publish.uploads import ValidationReport
+from ...reconcile import ValidationReport
 from ..terminal import say, say_store
 from .conformance import render_conformance
 from .findings import render_findings

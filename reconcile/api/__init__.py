@@ -1,1 +1,1 @@
-"""The methods of `Registry`, by topic. Each imports its work on use, to keep start-up quick."""
+"""`Registry`, the Python API."""

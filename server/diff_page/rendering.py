@@ -11,8 +11,7 @@ from unicodedata import bidirectional
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-from ...reconcile.decide.reconciliation import CampaignEntry, ProblemEntry
-from ...reconcile.explain.report import Cause, DiffReport, Line
+from ...reconcile import CampaignEntry, Cause, DiffReport, Line, ProblemEntry
 from . import wording
 from .escaping import escaped
 

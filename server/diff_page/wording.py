@@ -5,10 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
-from ...reconcile.decide.reconciliation import CampaignEntry, CheckerChange, NewEvaluation, NewMechanism, ProblemEntry
-from ...reconcile.explain.report import Cause, DiffReport, Line
-from ...reconcile.model.findings import Finding, counted
-from ...reconcile.model.rejudging import effect_sentences
+from ...reconcile import (
+    CampaignEntry,
+    Cause,
+    CheckerChange,
+    DiffReport,
+    Finding,
+    Line,
+    NewEvaluation,
+    NewMechanism,
+    ProblemEntry,
+    counted,
+    effect_sentences,
+)
 from .escaping import escaped
 
 _KINDS = {

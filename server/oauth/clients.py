@@ -7,8 +7,7 @@ from mcp.shared.auth import OAuthClientInformationFull
 from msgspec import Struct
 from pydantic import AnyUrl
 
-from ...reconcile.manage.scopes import SCOPES
-from ...reconcile.remote.addresses import is_loopback
+from ...reconcile import SCOPES, is_loopback
 from ..signing import Signer
 
 _ID_MAX_CHARACTERS = 2000

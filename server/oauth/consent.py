@@ -6,9 +6,7 @@ from urllib.parse import urlsplit
 from mcp.server.auth.provider import construct_redirect_uri
 from msgspec import Struct
 
-from ...cas.errors import TfpCasError
-from ...reconcile.manage.authorizations import ConsentTerms
-from ...reconcile.model.token_records import AuthorizationRequest
+from ...reconcile import AuthorizationRequest, ConsentTerms, TfpCasError
 from ..served_store import ServedStore
 from ..site import Site
 from .clients import is_local

@@ -17,11 +17,7 @@ from mcp.server.auth.provider import (
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from pydantic import AnyUrl
 
-from ...reconcile import Registry
-from ...reconcile.manage.authorizations import IssuedTokens
-from ...reconcile.manage.scopes import scope_of
-from ...reconcile.model.clock import parse_time
-from ...reconcile.model.token_records import Authorization, AuthorizationRequest
+from ...reconcile import Authorization, AuthorizationRequest, IssuedTokens, Registry, parse_time, scope_of
 from ..served_store import ServedStore
 from ..site import Site
 from . import clients

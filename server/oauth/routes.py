@@ -21,8 +21,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, request_response
 
-from ...cas.errors import TfpCasError
-from ...reconcile.manage.scopes import SCOPES
+from ...reconcile import SCOPES, TfpCasError
 from ..served_store import ServedStore
 from ..site import RESOURCE_METADATA_PATH, Site
 from .clients import is_local

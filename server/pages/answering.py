@@ -7,8 +7,7 @@ from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from ...cas.errors import TfpCasError
-from ...reconcile.model.reports import failure_document
+from ...reconcile import TfpCasError, failure_document
 from .cookies import Cookies
 from .cross_site import form_token, protective_headers
 from .entrance import Entrance

@@ -12,8 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from ...cas.errors import TfpCasError, usage_error
-from ...reconcile.package.limits import ARCHIVE_MAX_BYTES, mebibytes
+from ...reconcile import ARCHIVE_MAX_BYTES, TfpCasError, mebibytes, usage_error
 from .answering import SignInNeeded, answer, failure
 from .assets import asset_route
 from .cookies import Cookies

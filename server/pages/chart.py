@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...reconcile.model.clock import parse_time
-from ...reconcile.solve.reports import Record
+from ...reconcile import Record, parse_time
 
 # Percentages of the chart's size, so that it stretches to any width while its text does not.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 2.0, 98.0, 14.0, 92.0

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from starlette.requests import Request
 
-from ...cas.errors import TfpCasError
+from ...reconcile import TfpCasError
 from .cookies import is_signed, signature
 
 _POLICY = (

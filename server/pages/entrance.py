@@ -5,10 +5,7 @@ from __future__ import annotations
 import secrets
 from typing import TYPE_CHECKING, Protocol
 
-from ...cas.errors import TfpCasError
-from ...reconcile import Registry
-from ...reconcile.model.token_records import Grant
-from ...reconcile.state.caller import GUEST
+from ...reconcile import GUEST, Grant, Registry, TfpCasError
 
 if TYPE_CHECKING:
     from ..oauth.consent import Consent

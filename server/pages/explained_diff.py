@@ -3,7 +3,7 @@
 from markupsafe import Markup
 from msgspec.structs import replace
 
-from ...reconcile.explain.report import DiffReport
+from ...reconcile import DiffReport
 from ..diff_page.rendering import fragment_of
 
 

@@ -2,10 +2,7 @@
 
 from starlette.types import ASGIApp
 
-from ...cas.errors import TfpCasError
-from ...reconcile import Registry
-from ...reconcile.model.token_records import Grant
-from ...reconcile.state.caller import GUEST
+from ...reconcile import GUEST, Grant, Registry, TfpCasError
 from ..oauth.consent import Consent
 from ..served_store import ServedStore
 from ..site import Site

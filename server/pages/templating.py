@@ -10,8 +10,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ...reconcile.model.clock import parse_time
-from ...reconcile.model.findings import counted
+from ...reconcile import counted, parse_time
 from ..diff_page.escaping import escaped
 from .assets import asset_url
 from .markdown import render_markdown, without_title

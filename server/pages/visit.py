@@ -13,11 +13,7 @@ from urllib.parse import quote, urlencode
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
 
-from ...cas.errors import TfpCasError, usage_error
-from ...reconcile import Registry
-from ...reconcile.history.exploring import ViewerReport
-from ...reconcile.model.findings import quoted
-from ...reconcile.model.reports import Report
+from ...reconcile import Registry, Report, TfpCasError, ViewerReport, quoted, usage_error
 from .entrance import Entrance
 
 

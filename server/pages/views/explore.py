@@ -2,9 +2,7 @@
 
 import msgspec
 
-from ....cas.errors import usage_error
-from ....reconcile.history.exploring import PageFilters
-from ....reconcile.model.records import Visibility
+from ....reconcile import PageFilters, Visibility, usage_error
 from ..routing import Section
 from ..visit import Page, Visit
 

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from ....cas.errors import TfpCasError, usage_error
-from ....reconcile.model.reports import Failure
+from ....reconcile import Failure, TfpCasError, usage_error
 from ..explained_diff import explained
 from ..paging import part_of
 from ..routing import Section

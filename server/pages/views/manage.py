@@ -2,8 +2,7 @@
 
 from typing import cast
 
-from ....reconcile.manage.lifecycle import VisibilitySetting
-from ....reconcile.model.findings import counted
+from ....reconcile import VisibilitySetting, counted
 from ..explained_diff import explained
 from ..routing import Section
 from ..visit import Page, Redirect, Visit

@@ -5,9 +5,7 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from ....cas.errors import TfpCasError
-from ....reconcile.history.mechanisms import ListedFile, MechanismReport
-from ....reconcile.model.findings import quoted
+from ....reconcile import ListedFile, MechanismReport, TfpCasError, quoted
 from ..files import download, preview_of
 from ..paging import part_of
 from ..routing import Section

@@ -6,8 +6,7 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from ....reconcile.history.showing import ShowReport
-from ....reconcile.model.reports import Report
+from ....reconcile import Report, ShowReport
 from ..files import download, preview_of
 from ..routing import Section
 from ..visit import Page, Visit

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import parse_qs, urlsplit
 
-from ....cas.errors import TfpCasError
+from ....reconcile import TfpCasError
 from ..answering import SignInNeeded
 from ..routing import SIGN_IN_PATH, Section
 from ..visit import Page, Redirect, Visit

@@ -6,9 +6,7 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from ....cas.errors import TfpCasError, usage_error
-from ....reconcile.model.findings import counted, quoted
-from ....reconcile.solve.deciding import Decision
+from ....reconcile import Decision, TfpCasError, counted, quoted, usage_error
 from ..chart import chart_of
 from ..files import download, preview_of
 from ..paging import part_of

@@ -3,8 +3,7 @@
 from typing import cast, get_args
 from urllib.parse import quote
 
-from ....reconcile.manage.scopes import SCOPES
-from ....reconcile.model.records import Ability
+from ....reconcile import SCOPES, Ability
 from ..paging import part_of
 from ..routing import Section
 from ..visit import Page, Redirect, Visit
