@@ -1,11 +1,13 @@
 """What every HTTP request passes first: its Host, its Origin and its token."""
 
+from collections.abc import Iterable
+
 import anyio
 import msgspec
 from mcp.server.transport_security import TransportSecurityMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..reconcile import SCOPES, TfpCasError, failure_document
 from .health import HEALTH_PATH
@@ -33,20 +35,30 @@ class Guard:
             scope["path"] = "/mcp"
         # A load balancer asks for the health of a server by its IP address.
         is_guarded = scope["type"] == "http" and scope["path"] != HEALTH_PATH
-        refused = await self._refusal(Request(scope)) if is_guarded else None
-        await (refused or self._app)(scope, receive, send)
+        if not is_guarded:
+            await self._app(scope, receive, send)
+            return
+        request, challenge = Request(scope), None
+
+        async def send_or_challenge(message: Message) -> None:
+            nonlocal challenge
+            if message["type"] == "http.response.start" and (challenge := await self._scope_challenge(request)):
+                await challenge(scope, receive, send)
+            if not challenge:
+                await send(message)
+
+        await (await self._refusal(request) or self._app)(scope, receive, send_or_challenge)
 
     async def _refusal(self, request: Request) -> Response | None:
         if foreign := await self._security.validate_request(request):
             header = "Host" if foreign.status_code == 421 else "Origin"
             return refusal(foreign.status_code, TfpCasError("forbidden", _FOREIGN.format(header)))
         request.state.grant = None
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
+        if token := _bearer_token(request):
             resource = f"{self._site.base_url(request)}/mcp"
             try:
                 request.state.grant = await anyio.to_thread.run_sync(
-                    self._served.ask, lambda registry: registry.authenticate(token.strip(), resource=resource)
+                    self._served.ask, lambda registry: registry.authenticate(token, resource=resource)
                 )
             except TfpCasError as error:
                 return refusal(503, self._served.without_path(error))
@@ -54,17 +66,42 @@ class Guard:
             return token_needed(self._site, request)
         return None
 
+    async def _scope_challenge(self, request: Request) -> Response | None:
+        """The 403 that has an OAuth client ask its user for a wider scope (RFC 6750, section 3.1).
+
+        A token from `user token` cannot be widened, so its client is better served by the tool's own refusal.
+        """
+        error = getattr(request.state, "refusal", None)
+        if error is None or error.code != "forbidden":
+            return None
+        token = _bearer_token(request)
+        wider = await anyio.to_thread.run_sync(self._served.ask, lambda registry: registry.wider_scope(token, error))
+        if wider is None:
+            return None
+        return _with_challenge(refusal(403, error), self._site, request, wider, "insufficient_scope")
+
 
 def token_needed(site: Site, request: Request) -> Response:
     """A 401, with the header that tells an OAuth client where to sign in."""
+    error = "invalid_token" if _bearer_token(request) else None
+    return _with_challenge(refusal(401, TfpCasError("forbidden", _NO_TOKEN)), site, request, SCOPES, error)
+
+
+def _bearer_token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def _with_challenge(
+    response: Response, site: Site, request: Request, scope: Iterable[str], error: str | None
+) -> Response:
     terms = {
         "realm": "tfp-cas",
         "resource_metadata": f"{site.base_url(request)}{RESOURCE_METADATA_PATH}/mcp",
-        "scope": " ".join(SCOPES),
+        "scope": " ".join(scope),
     }
-    if "authorization" in request.headers:
-        terms["error"] = "invalid_token"
-    response = refusal(401, TfpCasError("forbidden", _NO_TOKEN))
+    if error:
+        terms["error"] = error
     response.headers["WWW-Authenticate"] = "Bearer " + ", ".join(f'{key}="{value}"' for key, value in terms.items())
     return response
 

@@ -23,8 +23,8 @@ _INSTRUCTIONS = (
     "Share, list, archive or seal work only when its owner asks you to."
 )
 
-# A tool's result, and the code of its refusal, for the request log.
-_Answer = tuple[types.CallToolResult, str | None]
+# A tool's result, and its refusal if it is one.
+_Answer = tuple[types.CallToolResult, TfpCasError | None]
 
 
 def mcp_server(
@@ -54,7 +54,8 @@ def mcp_server(
         else:
             result, error = await served.turns.run(call.registry.user, work, compiles=tool.compiles)
         if context.request:
-            context.request.state.tool, context.request.state.error = tool.name, error
+            state = context.request.state
+            state.tool, state.error, state.refusal = tool.name, error and error.code, error
         return result
 
     return Server(
@@ -74,15 +75,16 @@ def _answer(served: ServedStore, tool: Tool, call: Call, arguments: Mapping[str,
         report.store = store
         return _result(report, is_error=False), None
     except TfpCasError as error:
-        return _failure(served.without_path(error) if call.site else error, store)
+        return _failure(served.without_path(error) if call.site else error, store), error
     except Exception:
         # The SDK would pass the exception's text on, and that may quote anything.
         logging.getLogger(__name__).exception("%s failed", tool.name)
-        return _failure(TfpCasError("io_error", f"{tool.name} failed inside the server. Its log says why."), store)
+        failure = TfpCasError("io_error", f"{tool.name} failed inside the server. Its log says why.")
+        return _failure(failure, store), failure
 
 
-def _failure(error: TfpCasError, store: str | None) -> _Answer:
-    return _result(failure_document(error, store), is_error=True), error.code
+def _failure(error: TfpCasError, store: str | None) -> types.CallToolResult:
+    return _result(failure_document(error, store), is_error=True)
 
 
 def _result(document: object, *, is_error: bool) -> types.CallToolResult:

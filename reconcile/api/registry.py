@@ -1216,10 +1216,16 @@ class Registry:
 
         self._run(end_authorization, token)
 
+    def wider_scope(self, token: str, refusal: TfpCasError) -> list[str] | None:
+        """The scope that an OAuth client should ask for after this refusal, or None if no scope would help."""
+        from ..manage.authorizations import wider_scope
+
+        return self._run(wider_scope, token, refusal)
+
     def signed_in(self, grant: Grant) -> Self:
         """Make another Registry on the same store that may do only what a token or a session allows."""
         registry = self.as_user(grant.user, grant.abilities)
-        registry.session.read_only = grant.read_only
+        registry.session.read_only, registry.session.may_publish = grant.read_only, grant.may_publish
         return registry
 
     # For servers: uploads and remote calls

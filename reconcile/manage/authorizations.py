@@ -16,9 +16,10 @@ from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ...cas.refs import Ref
 from ..model.token_records import Authorization, AuthorizationRequest, Grant, Rotation
+from ..state.caller import ScopeError
 from ..state.session import Session
 from .credentials import ID_DIGITS, digest_of, has_expired, new_secret, time_after
-from .scopes import grant_within, scope_of
+from .scopes import SCOPES, grant_within, scope_of
 from .sign_ins import browser_session
 
 CODE_LIFE = timedelta(minutes=5)
@@ -51,9 +52,8 @@ def consent_terms(session: Session, session_secret: str, requested: Collection[s
     signed_in = _signed_in(session, session_secret)
     grant = grant_within(requested, signed_in.user, signed_in.abilities, "", None)
     administers, writes = "admin" in signed_in.abilities, not grant.read_only
-    publishes = writes and (administers or "author" in grant.abilities)
     return ConsentTerms(
-        grant.user, scope_of(grant), publishes, writes and "trusted" in signed_in.abilities, administers
+        grant.user, scope_of(grant), grant.may_publish, writes and "trusted" in signed_in.abilities, administers
     )
 
 
@@ -116,6 +116,13 @@ def access_grant(session: Session, token: str, resource: str | None) -> Grant | 
     """What an access token allows at the server whose URL is `resource`."""
     ref = find_authorization(session, token)
     return ref.value.access.get(digest_of(token)) if ref and ref.value.request.resource == resource else None
+
+
+def wider_scope(session: Session, token: str, refusal: TfpCasError) -> list[str] | None:
+    ref = find_authorization(session, token)
+    if ref is None or not isinstance(refusal, ScopeError):
+        return None
+    return [each for each in SCOPES if each in (*scope_of(ref.value.grant), "contribute", refusal.needed)]
 
 
 def _issue(

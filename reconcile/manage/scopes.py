@@ -22,14 +22,19 @@ def checked_scope(typed: str | Iterable[str]) -> list[str]:
 
 
 def grant_within(
-    requested: Collection[str], user: str, held: Iterable[Ability], created_at: str, expires_at: str | None
+    requested: Collection[str], user: str, held: Collection[Ability], created_at: str, expires_at: str | None
 ) -> Grant:
     """The requested scope, less the abilities that the user does not hold. Every token may read."""
-    abilities = [each for each in held if each in requested]
-    return Grant(user, abilities, created_at, expires_at, read_only=not abilities and "contribute" not in requested)
+    abilities = [each for each in _scoped(held) if each in requested]
+    read_only = not abilities and "contribute" not in requested
+    return Grant(user, abilities, created_at, expires_at, read_only, may_publish="author" in abilities)
 
 
 def scope_of(grant: Grant) -> list[str]:
-    return (
-        ["read"] if grant.read_only else ["read", "contribute", *(each for each in SCOPES if each in grant.abilities)]
-    )
+    return ["read"] if grant.read_only else ["read", "contribute", *_scoped(grant.abilities)]
+
+
+def _scoped(held: Collection[Ability]) -> list[Ability]:
+    """The abilities that a scope can name. An administrator may publish, and so counts as an author."""
+    words = {*held, "author"} if "admin" in held else held
+    return [each for each in get_args(Ability) if each in words and each in SCOPES]

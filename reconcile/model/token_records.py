@@ -16,6 +16,8 @@ class Grant(Struct, omit_defaults=True):
     # By the real clock, as every expiry here is.
     expires_at: str | None = None
     read_only: bool = False
+    # False for a scope without `author`, which then stops an administrator's token too.
+    may_publish: bool = True
 
 
 class SignIn(Struct):

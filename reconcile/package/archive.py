@@ -129,12 +129,16 @@ def _inflate(archive: zipfile.ZipFile, name: str, entry: zipfile.ZipInfo, *, hel
     declared = entry.file_size
     # zipfile stops at the declared size. One byte more shows whether the entry really ends there.
     entry.file_size += 1
-    inflated = BytesIO()
+    content: bytes | Zipped
     with archive.open(entry) as stream:
-        blob = hash_stream(stream, inflated if held else None)
-    if blob.size != declared:
+        if held:
+            content = stream.read(entry.file_size)
+        else:
+            blob = hash_stream(stream)
+            content = Zipped(archive, entry, blob.address, blob.size)
+    if (content.size if isinstance(content, Zipped) else len(content)) != declared:
         raise _refuse(name, "rule_violation", "This entry is not the size that the archive says. Make it again.")
-    return inflated.getvalue() if held else Zipped(archive, entry, blob.address, blob.size)
+    return content
 
 
 def _unwrapped(files: dict[str, T]) -> dict[str, T]:

@@ -1,5 +1,7 @@
 """Who may see and decide a proposal, and with which abilities its package is judged."""
 
+from msgspec.structs import replace
+
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
 from ..model.findings import quoted
@@ -42,4 +44,4 @@ def as_decider(session: Session, proposal: Proposal) -> Session:
 def _acting(session: Session, caller: Caller, may_use_custom_image: bool) -> Session:
     custom: frozenset[Ability] = frozenset(["custom_verifier"])
     abilities = caller.abilities | custom if may_use_custom_image else caller.abilities - custom
-    return session.acting_as(Caller(caller.name, abilities, caller.is_operator, caller.has_token))
+    return session.acting_as(replace(caller, abilities=abilities))

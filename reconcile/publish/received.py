@@ -1,5 +1,6 @@
 """A ZIP that a server has received. It is unpacked on arrival, so that a file sent many times is stored once."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
 
@@ -8,10 +9,12 @@ from msgspec.structs import replace
 from ...cas.backend import Opener
 from ...cas.blob import Blob, blob_of
 from ...cas.errors import TfpCasError
+from ...cas.refs import Ref
 from ...cas.trees import tree_of
 from ..model.records import Upload
 from ..package.archive import check_archive_size, unpack
 from ..package.file_tree import FILE, FOLDER, FileTree
+from ..state.kinds import UPLOAD, Needs
 from ..state.quotas import add_charge, require_room
 from ..state.session import Session
 from .upload_records import counting_added_bytes, new_upload, new_upload_id, upload_bytes
@@ -43,18 +46,33 @@ def receive_archive(session: Session, upload_id: str, archive: bytes) -> None:
 
 def unpack_kept_archives(session: Session) -> None:
     """For gc: replace the ZIPs that earlier releases kept with their files, which the store mostly has already."""
-    uploads, objects = session.tables.uploads, session.store.objects
-    for ref in [
-        each for each in uploads.scan() if each.value.archive and each.value.status in ("validated", "applied")
-    ]:
-        # A damaged ZIP or a full disk must not stop gc from freeing what it can.
-        with suppress(TfpCasError):
-            saved = replace(ref.value)
-            blobs, opener = _contents(saved, objects.read(saved.archive or ""))
-            if saved.tree:
-                with session.transaction("gc") as operation:
-                    objects.put(blobs, opener)
-                    uploads.set(operation, ref.name, ref, saved)
+    for ref, saved, blobs, opener in _kept_archives(session):
+        # A full disk must not stop gc from freeing what it can.
+        with suppress(TfpCasError), session.transaction("gc") as operation:
+            session.store.objects.put(blobs, opener)
+            session.tables.uploads.set(operation, ref.name, ref, saved)
+
+
+def needs_once_unpacked(session: Session) -> dict[str, Needs]:
+    """For a dry run of gc: by the id of each upload that it would unpack, the objects that it would then need."""
+    return {
+        ref.name: Needs(private=[*UPLOAD.needs(saved).private, *(each.address for each in blobs)])
+        for ref, saved, blobs, _ in _kept_archives(session)
+    }
+
+
+def _kept_archives(session: Session) -> Iterator[tuple[Ref[Upload], Upload, list[Blob], Opener]]:
+    """Each upload whose ZIP can give way to its files, with its record afterwards and the objects to store."""
+    refs = session.tables.uploads.scan()
+    for ref in [each for each in refs if each.value.archive and each.value.status in ("validated", "applied")]:
+        saved = replace(ref.value)
+        try:
+            blobs, opener = _contents(saved, session.store.objects.read(saved.archive or ""))
+        except TfpCasError:
+            # A damaged ZIP stays as it is.
+            continue
+        if saved.tree:
+            yield ref, saved, blobs, opener
 
 
 def _contents(upload: Upload, archive: bytes) -> tuple[list[Blob], Opener]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import groupby
 from tempfile import SpooledTemporaryFile
 from typing import IO, TypeVar
@@ -36,26 +37,21 @@ class Inventory(Struct):
 
 
 class SavedTree(FileTree):
-    """The files of a saved upload. Each Problem folder's entries wait in a spool until that folder is read."""
+    """The files of a saved upload."""
 
     def __init__(self, objects: Objects, entries: Iterable[TreeEntry]) -> None:
-        self._objects = objects
-        self._of_folders: Spool[list[TreeEntry]] = Spool(list[TreeEntry], lambda some: _ENTRY_BYTES * len(some))
-        self._folders: dict[str, int] = {}
-        at_root: list[TreeEntry] = []
-        # The entries are in the order of their paths, so those of one folder are together.
-        for folder, some in groupby(entries, key=lambda entry: problem_folder_of(entry.path)):
-            if folder:
-                self._folders[folder] = len(self._of_folders)
-                self._of_folders.append(list(some))
-            else:
-                at_root += some
-        self._root, self._open = _Listed(at_root), _Listed([])
+        self._objects, self._entries = objects, entries
+        self._open = _Listed([])
         self._loaded: dict[str, bytes] = {}
+
+    @cached_property
+    def _sorted(self) -> "_ByFolder":
+        """Made on first use, since a package that is already compiled only opens its files by their hashes."""
+        return _ByFolder(self._entries)
 
     @contextmanager
     def reading_ahead(self, folders: Sequence[str]) -> Iterator[None]:
-        self._open = self._listed([folder for folder in folders if folder])
+        self._open = self._sorted.listed([folder for folder in folders if folder])
         usual = (each for each in self._open.entries.values() if each.size_bytes <= _AHEAD_MAX_BYTES)
         wanted = (each for each in usual if each.size_bytes <= LFS_POINTER_MAX_BYTES or each.path.endswith(_READ_WHOLE))
         self._loaded = self._objects.read_small({each.content_hash for each in wanted})
@@ -63,10 +59,10 @@ class SavedTree(FileTree):
 
     def list(self, folder: str) -> Listing:
         listing = dict(self._holding(folder).listing(folder))
-        if folder == "" and self._folders:
+        if folder == "" and self._sorted.folders:
             listing["problems"] = FOLDER
         elif folder == "problems/":
-            listing.update(dict.fromkeys((each[len(folder) : -1] for each in self._folders), FOLDER))
+            listing.update(dict.fromkeys((each[len(folder) : -1] for each in self._sorted.folders), FOLDER))
         return listing
 
     def read(self, path: str, limit: int | None, *, whole: bool) -> Blob:
@@ -89,13 +85,30 @@ class SavedTree(FileTree):
 
     def _holding(self, path: str) -> "_Listed":
         if not (folder := problem_folder_of(path)):
-            return self._root
+            return self._sorted.root
         if not self._open.listing(folder):
-            self._open = self._listed([folder])
+            self._open = self._sorted.listed([folder])
         return self._open
 
-    def _listed(self, folders: Iterable[str]) -> "_Listed":
-        return _Listed(entry for folder in folders for entry in self._of_folders[self._folders[folder]])
+
+class _ByFolder:
+    """A saved tree's entries. Those of each Problem folder wait in a spool until that folder is read."""
+
+    def __init__(self, entries: Iterable[TreeEntry]) -> None:
+        self._of_folders: Spool[list[TreeEntry]] = Spool(list[TreeEntry], lambda some: _ENTRY_BYTES * len(some))
+        self.folders: dict[str, int] = {}
+        at_root: list[TreeEntry] = []
+        # The entries are in the order of their paths, so those of one folder are together.
+        for folder, some in groupby(entries, key=lambda entry: problem_folder_of(entry.path)):
+            if folder:
+                self.folders[folder] = len(self._of_folders)
+                self._of_folders.append(list(some))
+            else:
+                at_root += some
+        self.root = _Listed(at_root)
+
+    def listed(self, folders: Iterable[str]) -> "_Listed":
+        return _Listed(entry for folder in folders for entry in self._of_folders[self.folders[folder]])
 
 
 class _Listed(MappingTree):
@@ -137,7 +150,7 @@ def saved_tree(objects: Objects, upload: Upload) -> FileTree:
 
 
 def _entries_of(tree: bytes) -> Iterator[TreeEntry]:
-    return map(msgspec.json.Decoder(TreeEntry).decode, msgspec.json.decode(tree, type=list[msgspec.Raw]))
+    yield from map(msgspec.json.Decoder(TreeEntry).decode, msgspec.json.decode(tree, type=list[msgspec.Raw]))
 
 
 def save_record(objects: Objects, record: Struct) -> str:

@@ -18,7 +18,7 @@ from ..package.compile import Package
 from ..package.file_tree import Source
 from ..package.plan import Plan
 from ..package.sources import read_archive
-from ..state.quotas import add_charge, require_room
+from ..state.quotas import add_charge, charge_replaced, require_room
 from ..state.session import Session
 from .ahead import upload_ahead
 from .kept_packages import KeptPackages, saved_package
@@ -156,6 +156,9 @@ def _record(
         counts=comparison.summary.counts if comparison else {},
         observed=save_record(session.store.objects, observe(comparison)) if comparison else None,
     )
+    if saved.observed not in (None, validated.observed):
+        replaced = session.store.objects.locate([saved.observed or ""])
+        charge_replaced(session, operation, sum(each.size for each in replaced.values()))
     operation.details["upload_id"] = report.upload_id
     if comparison:
         register_checkers(session, operation, comparison.package.mechanisms.values(), report.upload_id)

@@ -15,7 +15,7 @@ from ..model.clock import Clock
 from ..model.clone_records import Origin
 from ..model.progress import Progress
 from ..model.records import Ability
-from .caller import CHECKED_LIVE, GUEST, LOCAL_ABILITIES, LOCAL_USER, Caller, checked_user_name
+from .caller import GUEST, LOCAL_ABILITIES, LOCAL_USER, Caller, ScopeError, checked_user_name, token_caller
 from .kinds import ORIGIN, KnownRecords
 from .tables import Tables
 
@@ -47,6 +47,8 @@ class Session:
         self.is_served = token_abilities is not None
         # True for a token whose scope is `read` alone.
         self.read_only = False
+        # False for a token whose scope lacks `author`.
+        self.may_publish = True
         self._acting: Caller | None = None
 
     @cached_property
@@ -123,7 +125,7 @@ class Session:
         abilities = frozenset(self.abilities_of(self.user))
         if self.token_abilities is None:
             return Caller(self.user, abilities, is_operator=self.user == LOCAL_USER)
-        return Caller(self.user, abilities & CHECKED_LIVE.union(self.token_abilities), has_token=True)
+        return token_caller(self.user, abilities, self.token_abilities, may_publish=self.may_publish)
 
     def create_store(self) -> None:
         if self.location and not self.has_store and Store.create(self.location):
@@ -134,7 +136,7 @@ class Session:
         if self.user == GUEST:
             raise TfpCasError("forbidden", "Sign in to do that.")
         if self.read_only:
-            raise TfpCasError("forbidden", "This token may only read. Use one whose scope includes `contribute`.")
+            raise ScopeError("contribute", "This token may only read. Use one whose scope includes `contribute`.")
 
     @contextmanager
     def transaction(self, command: str, *, creating: bool = False) -> Iterator[Operation]:
@@ -148,6 +150,11 @@ class Session:
             self.create_store()
         with self.store.transaction(command, self.user, self.clock().stamp) as operation:
             yield operation
+            # Someone who has signed in, or is signing in. Whoever opens the store itself has its disk anyway.
+            if self.token_abilities is not None or operation.user != self.user:
+                from .quotas import charge_history
+
+                charge_history(self, operation)
 
     def close(self) -> None:
         if self._is_open:

@@ -13,7 +13,7 @@ from ..model.clock import parse_time
 from ..model.records import Upload
 from ..model.reports import Report
 from ..model.solving_records import UploadedArtifact
-from ..publish.received import unpack_kept_archives
+from ..publish.received import needs_once_unpacked, unpack_kept_archives
 from ..state.access import Access
 from ..state.kinds import KINDS, Needs, needs_nothing
 from ..state.quotas import drop_charge, forget_removed
@@ -50,11 +50,11 @@ def gc(session: Session, *, dry_run: bool) -> GcReport:
     garbage = Garbage(store)
     planned_to = _keep_history(session, garbage, after=0)
     if dry_run:
-        return GcReport(True, _removed(garbage, _keep_current(session, garbage)))
+        return GcReport(True, _removed(garbage, _keep_current(session, garbage, needs_once_unpacked(session))))
     with store.locked():
         # The plan may have been overtaken while it waited for its turn.
         _keep_history(session, garbage, after=planned_to)
-        expired = _keep_current(session, garbage)
+        expired = _keep_current(session, garbage, {})
         report = GcReport(False, _removed(garbage, expired))
         size_before = size_on_disk([store.folder])
         # First, since a full disk has no room for the journal.
@@ -97,8 +97,11 @@ def _keep_history(session: Session, garbage: Garbage, after: int) -> int:
     return after
 
 
-def _keep_current(session: Session, garbage: Garbage) -> list[Ref[Any]]:
-    """Keep what is needed only while a record is current. Returns the uploads and Artifacts that have expired."""
+def _keep_current(session: Session, garbage: Garbage, of_uploads: dict[str, Needs]) -> list[Ref[Any]]:
+    """Keep what is needed only while a record is current. Returns the uploads and Artifacts that have expired.
+
+    `of_uploads` gives the needs of some uploads, in place of what their records say.
+    """
     expired, real_time = [], session.clock().real
     for kind in KINDS.values():
         if not kind.keeps_history:
@@ -106,7 +109,8 @@ def _keep_current(session: Session, garbage: Garbage) -> list[Ref[Any]]:
                 if _has_expired(ref.value, real_time):
                     expired.append(ref)
                 elif garbage:
-                    _keep(session, garbage, f"{kind.name} {ref.name}", kind.needs(ref.value))
+                    needs = of_uploads.get(ref.name) if isinstance(ref.value, Upload) else None
+                    _keep(session, garbage, f"{kind.name} {ref.name}", needs or kind.needs(ref.value))
     return expired
 
 

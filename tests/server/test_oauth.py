@@ -1,12 +1,13 @@
 """OAuth as the MCP authorization specification and its RFCs describe it, against a real server."""
 
+import re
 import sys
 import time
 
 import pytest
 
-from support.packages import address
-from support.serving import Client, serving
+from support.packages import address, problem
+from support.serving import MCP_HEADERS, Client, serving
 from support.signing_in import REDIRECT_URI, OAuthClient, consent_to, http, query_of
 from tfp_cas.reconcile import Registry
 
@@ -101,7 +102,8 @@ def test_consent_says_what_it_allows_and_can_be_denied(server, client):
     assert query_of(consent.deny()) == {"error": "access_denied", "state": "a b&c", "iss": server.base}
     assert not consent_to(server, client.authorization_url(scope="read contribute"), "ada").terms.publishes
     server.client("root", "admin")
-    assert consent_to(server, client.authorization_url(scope="contribute"), "root").terms.publishes
+    assert consent_to(server, client.authorization_url(), "root").terms.publishes
+    assert not consent_to(server, client.authorization_url(scope="contribute"), "root").terms.publishes
 
 
 @pytest.mark.parametrize(
@@ -121,8 +123,33 @@ def test_the_scope_is_what_was_asked_and_is_held(server, client, user, requested
     identity = agent.call("get_identity")
     assert (tokens["scope"], identity["user"]) == (granted, user)
     assert identity["abilities"] == (["author"] if "author" in granted else [])
-    error = "forbidden" if granted == "read" else None
-    agent.call("request_authoring_upload", error, size_bytes=1, content_hash=address(b"x"))
+    arguments = {"size_bytes": 1, "content_hash": address(b"x")}
+    wider = challenged_for(agent, "request_authoring_upload", **arguments)
+    assert wider == ("read contribute" if granted == "read" else None)
+
+
+def challenged_for(agent, tool, **arguments):
+    """The scope that the server tells this client to ask for, if it does."""
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+    response = http("POST", agent.url, json=call, headers=MCP_HEADERS | {"Authorization": f"Bearer {agent.token}"})
+    if response.status_code == 200:
+        return None
+    terms = dict(re.findall(r'(\w+)="([^"]*)"', response.headers["www-authenticate"]))
+    assert (response.status_code, terms["error"]) == (403, "insufficient_scope")
+    assert terms["resource_metadata"] and response.json()["error"]["code"] == "forbidden"
+    return terms["scope"]
+
+
+@pytest.mark.parametrize(("user", "abilities"), [("ada", ["author"]), ("root", ["admin"]), ("bob", [])])
+def test_publishing_needs_the_author_scope_and_only_who_can_get_it_is_challenged(server, client, user, abilities):
+    server.client(user, *abilities)
+    agent = Client(server.url, client.tokens(user, scope="contribute")["access_token"])
+    validated = agent.validate(problem(f"wider-{user}"))
+    named = {name: validated[name] for name in ("upload_id", "plan_hash")}
+    wider = challenged_for(agent, "publish_authoring_upload", **named)
+    assert wider == ("read contribute author" if abilities else None)
+    agent = Client(server.url, client.tokens(user, scope=wider)["access_token"])
+    agent.publish(agent.call("validate_authoring_upload", upload_id=named["upload_id"]), error=None if abilities else "forbidden")
 
 
 def test_a_code_needs_its_client_verifier_redirect_uri_and_resource(server, client):

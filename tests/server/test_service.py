@@ -6,11 +6,16 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
+import pytest
+
 from support.checking import BACKTRACKING, JSON_SCHEMA, with_fixtures
 from support.packages import address, problem
 from support.running import run
 from support.serving import Client, request, serving, zip_of
+from support.signing_in import query_of
+from tfp_cas.cas.errors import TfpCasError
 from tfp_cas.reconcile import Registry
+from tfp_cas.reconcile.model.token_records import AuthorizationRequest
 
 
 def test_health_needs_no_token_and_fails_with_the_store(tmp_path):
@@ -110,3 +115,52 @@ def test_urls_requested_together_cannot_pass_a_quota(server):
     eve.call("remove_authoring_upload", upload_id=first["upload_id"])
     assert request("PUT", second["upload_url"], archive)[0] == 200
     assert [each["upload_id"] for each in eve.call("list_authoring_uploads")["uploads"]] == [second["upload_id"]]
+
+
+def test_an_administrators_token_publishes_unless_its_scope_lacks_author(tmp_path):
+    with Registry(tmp_path / "store") as registry:
+        before_promotion = registry.issue_token("root")
+        registry.grant("root", "admin")
+        narrow, whole = registry.issue_token("root", scope="contribute"), registry.issue_token("root")
+        assert (narrow.scope, whole.scope) == (["read", "contribute"], ["read", "contribute", "author"])
+        registry.draft(problem("shared"))
+        registry.visibility("shared", "listed")
+        with registry.as_user("eve") as eve:
+            proposal = eve.propose(problem("shared", files={"statement.md": b"Another statement."})).proposal
+        with registry.signed_in(registry.authenticate(narrow.token)) as root:
+            for publish in (lambda: root.draft(problem("narrow")), lambda: root.accept(proposal.id)):
+                with pytest.raises(TfpCasError, match="scope lacks author"):
+                    publish()
+        for each in (whole, before_promotion):
+            with registry.signed_in(registry.authenticate(each.token)) as root:
+                assert root.draft(problem(f"by-{each.id}")).counts["create"] == 1
+
+
+@pytest.mark.parametrize("repeated", ["refresh", "archive"])
+def test_no_call_can_be_repeated_until_the_disk_is_full(tmp_path, monkeypatch, repeated):
+    monkeypatch.setattr("tfp_cas.reconcile.state.quotas.CONTRIBUTOR_QUOTA_BYTES", 30_000)
+    with Registry(tmp_path / "store") as registry:
+        secret = registry.redeem_invitation(query_of(registry.invite("eve", url="http://localhost").url)["code"]).secret
+        request = AuthorizationRequest("id", "An agent", "resource", ["contribute"], "http://localhost", True, "c")
+        tokens = registry.exchange_code(registry.authorize(secret, request))
+        with registry.signed_in(registry.browser_session(secret)) as eve:
+            eve.propose(problem("hers"))
+            with pytest.raises(TfpCasError, match="quota_exceeded: The log of eve's changes"):
+                for _ in range(30):
+                    if repeated == "refresh":
+                        tokens = registry.exchange_refresh_token(tokens.refresh_token, ["read"])
+                    else:
+                        eve.archive("hers")
+                        eve.restore("hers")
+        registry.end_authorization(tokens.refresh_token)
+        assert registry.find_authorization(tokens.refresh_token) is None
+
+
+def test_a_clone_is_served_for_reading(tmp_path):
+    with Registry(tmp_path / "store") as registry:
+        registry.draft(problem("shared"))
+        registry.visibility("shared", "listed")
+    run("clone", tmp_path / "store", tmp_path / "copy")
+    with serving(tmp_path / "copy", "--public") as server:
+        assert request("GET", f"{server.base}/problems/shared")[0] == 200
+        assert request("POST", server.url)[0] == 401

@@ -48,7 +48,9 @@ def test_gc_unpacks_a_zip_that_an_earlier_release_kept(registry):
         session.store.objects.put([blob])
         as_before = replace(ref.value, tree=None, inventory=None, archive=blob.address)
         session.tables.uploads.set(operation, ref.name, ref, as_before)
-    assert registry.gc().freed_bytes >= len(LARGE)
+    planned, done = registry.gc(dry_run=True), registry.gc()
+    assert planned.removed == done.removed and blob.address in [each.name for each in planned.removed]
+    assert done.freed_bytes >= len(LARGE)
     assert registry.apply(saved.upload_id, saved.plan_hash).counts["revise"] == 1 and registry.fsck().ok
 
 
