@@ -149,7 +149,9 @@ def test_publishing_needs_the_author_scope_and_only_who_can_get_it_is_challenged
     wider = challenged_for(agent, "publish_authoring_upload", **named)
     assert wider == ("read contribute author" if abilities else None)
     agent = Client(server.url, client.tokens(user, scope=wider)["access_token"])
-    agent.publish(agent.call("validate_authoring_upload", upload_id=named["upload_id"]), error=None if abilities else "forbidden")
+    agent.publish(
+        agent.call("validate_authoring_upload", upload_id=named["upload_id"]), error=None if abilities else "forbidden"
+    )
 
 
 def test_a_code_needs_its_client_verifier_redirect_uri_and_resource(server, client):
