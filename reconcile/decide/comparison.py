@@ -28,6 +28,7 @@ from .reconciliation import (
 )
 from .sealing import Evaluations, leaks, sealing_steps, sealing_warnings
 from .step import Step, decided_steps
+from .stored_seals import stored_copies
 from .yanks import yank_errors
 
 
@@ -159,7 +160,9 @@ class Comparison:
 
     def _check_sealing(self, steps: list[Step]) -> None:
         revising = [step for step in steps if step.decision.action in ("create", "revise")]
-        if leaking := leaks(self.session, (step.problem for step in revising), self.new_mechanisms):
+        leaking = stored_copies(self.session, self.package.tree, revising, self.new_mechanisms)
+        leaking.update(leaks(self.session, (step.problem for step in revising), self.new_mechanisms))
+        if leaking:
             self._refuse_leaks(leaking, steps)
         if sealing := sealing_steps(revising):
             evaluations = Evaluations(self.session, (step.problem for step in sealing))

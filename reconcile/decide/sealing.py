@@ -146,18 +146,22 @@ def leaks(
     """A conflict for each Problem's slug and each mechanism's id that would make sealed bytes public."""
     if session.tables.sealed.is_empty():
         return {}
-    exposed = chain(
+    places = chain(
         ((each.id, blob.address, blob.location or each.source) for each in mechanisms for blob in each.blobs),
         ((problem.slug, *place) for problem in problems for place in _public_places(problem)),
     )
-    resolution, found = "Remove the file, wait for the release, or have the owner run `tfp-cas unseal`.", {}
-    for page in in_pages(exposed, PAGE_PROBLEMS):
+    found = {}
+    for page in in_pages(places, PAGE_PROBLEMS):
         sealed = under_seal(session, {address for _, address, _ in page})
         for name, address, place in page:
             if address in sealed:
-                reason = f"{place} would publish bytes that are still sealed"
-                found[name] = conflict(reason, resolution, code="sealed_bytes_exposed")
+                found[name] = exposed(f"{place} would publish bytes that are still sealed")
     return found
+
+
+def exposed(reason: str) -> Decision:
+    resolution = "Remove the file, wait for the release, or have the owner run `tfp-cas unseal`."
+    return conflict(reason, resolution, code="sealed_bytes_exposed")
 
 
 def _public_places(problem: CompiledProblem) -> Iterator[tuple[str, str]]:

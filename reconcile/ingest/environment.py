@@ -10,6 +10,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
 from jinja2.utils import Namespace
 
+from .field_use import PUBLIC
 from .values import RenderError, as_json, as_text, hash_of, not_null, slug_of, to_json
 
 # Where a template's names hold the Problem's salt. No template can spell this as a name.
@@ -41,6 +42,7 @@ class RecordEnvironment(ImmutableSandboxedEnvironment):
         super().__init__(undefined=StrictUndefined, keep_trailing_newline=True, finalize=finalize)
         filters: dict[str, Any] = self.filters
         filters.update(slug=slug_of, hash=hash_of, tojson=to_json, join=self._join)
+        filters[PUBLIC] = lambda value: value
         filters.update(_text=as_text, _not_null=not_null, _method=self._method, _whole_file=_whole_file)
         filters.update({name: _converting(filters[name], as_text) for name in _TEXT_FILTERS})
         filters.update({name: _converting(filters[name], not_null) for name in _LENIENT_FILTERS})

@@ -1,40 +1,67 @@
-"""Find a public template file that writes what a salted, sealed one holds.
+"""Find a public template file that uses what a sealed one holds.
 
 A short answer such as "C" cannot be sought in the rendered text, where it turns up by chance. So the templates are
-compared instead. Only what they write for every record counts: inside a loop, a value may be one choice among several.
+compared instead: each value that a sealed file writes must depend on a field that no public file uses.
 """
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
+from itertools import pairwise
 
 from jinja2 import nodes
 
-_SALT = nodes.Call(nodes.Name("salt", "load"), [], [], None, None)
-_RECORD = nodes.Name("record", "load")
-# In a folder of JSON files, a file's content is the whole record too.
-_WHOLE_RECORD = [_RECORD, *(nodes.Getattr(nodes.Name("file", "load"), name, "load") for name in ("text", "bytes"))]
+from ..model.findings import Finding
+from ..package.bindings import Slots
+from .field_use import PUBLIC, Field, FieldUse, is_within
+from .template_files import PROBLEM_FILE, SUFFIX, TEMPLATE, TemplateFiles
+
+_REFERENCE = f"{TEMPLATE}reference/"
+_BEFORE_SLUG = re.compile(r'"slug"\s*:\s*\Z')
 
 
-def files_that_give_away(trees: Mapping[str, nodes.Template]) -> Iterator[tuple[str, str]]:
-    """Each such public file, with the sealed one. `trees` holds the parsed files by path."""
-    written = {path: _always_written(tree) for path, tree in trees.items()}
-    for sealed, expressions in written.items():
-        answers = [each for each in expressions if each != _SALT]
-        if _SALT not in expressions or not answers or "/reference/" not in sealed:
-            continue
-        if not all(isinstance(each, nodes.Output) for each in trees[sealed].body):
-            continue
-        for path, public in written.items():
-            has_record = any(each in public for each in _WHOLE_RECORD)
-            if _SALT not in public and all(each in public or (has_record and _is_field(each)) for each in answers):
-                yield path, sealed
+def public_answers(files: TemplateFiles, slots: Slots | None) -> list[Finding]:
+    """`slots` are those of the Contract in force, if it is known. A salted reference file always counts as sealed."""
+    keys = slots.sealed_keys if slots else set()
+    sealed = [
+        path
+        for path, each in files.rendered.items()
+        if path.startswith(_REFERENCE) and (each.uses_salt or path.removeprefix(_REFERENCE).partition(".")[0] in keys)
+    ]
+    uses = {path: FieldUse(tree) for path, tree in files.parsed.items()} if sealed else {}
+    public = {path: use.used for path, use in uses.items() if path not in sealed}
+    found: dict[tuple[str, str], set[Field]] = {}
+    for path in sealed:
+        values = [fields for _, fields in uses[path].written if fields]
+        shown = [fields for fields in values if all(any(_users(each, public)) for each in fields)]
+        # An answer key may give the record's id beside the answer.
+        if len(shown) < len(values) and PROBLEM_FILE in uses:
+            id_field = _id_field(files.parsed[PROBLEM_FILE], uses[PROBLEM_FILE])
+            shown = [fields for fields in shown if fields != {id_field}]
+        for field in set[Field]().union(*shown):
+            for user in _users(field, public):
+                found.setdefault((user, path), set()).add(field)
+    return [_error(user, path, fields) for (user, path), fields in sorted(found.items())]
 
 
-def _always_written(tree: nodes.Template) -> list[nodes.Expr]:
-    pieces = (piece for each in tree.body if isinstance(each, nodes.Output) for piece in each.nodes)
-    return [piece for piece in pieces if not isinstance(piece, nodes.TemplateData)]
+def _users(field: Field, public: Mapping[str, set[Field]]) -> Iterator[str]:
+    return (path for path, used in public.items() if any(is_within(field, each) for each in used))
 
 
-def _is_field(expression: nodes.Expr) -> bool:
-    if isinstance(expression, nodes.Getattr | nodes.Getitem):
-        return expression.node == _RECORD
-    return isinstance(expression, nodes.Name)
+def _id_field(tree: nodes.Template, use: FieldUse) -> Field | None:
+    """The field that the slug is made from, if it is made from just one."""
+    for output in tree.find_all(nodes.Output):
+        for before, value in pairwise(output.nodes):
+            if isinstance(before, nodes.TemplateData) and _BEFORE_SLUG.search(before.data):
+                fields = next((fields for node, fields in use.written if node is value), set())
+                return min(fields) if len(fields) == 1 else None
+    return None
+
+
+def _error(public: str, sealed: str, fields: Collection[Field]) -> Finding:
+    names = " and ".join(sorted(".".join(each).removeprefix("record.") for each in fields))
+    message = (
+        f"This file is public, and uses {names}, so it could give away what {sealed}{SUFFIX} seals. Take that out of "
+        f"this file. If solvers are meant to see it, write `| {PUBLIC}` after the value, as in {{{{ hint | {PUBLIC} }}}}. "
+        "If this file is sealed too, give it a salt()."
+    )
+    return Finding(public + SUFFIX, "", "rule_violation", message)

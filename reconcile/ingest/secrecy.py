@@ -26,15 +26,28 @@ def may_seal(session: Session, root: Root, files: TemplateFiles) -> bool:
         return True
     if any(each.uses_salt for each in files.rendered.values()):
         return True
-    if rendered := files.rendered.get(PROBLEM_FILE):
-        document = _object_in(rendered.outline(f'"{_FROM_THE_RECORD}"'))
-    else:
-        document = _object_in(files.copied[PROBLEM_FILE].data)
+    document = _problem_document(files)
     if document is None or _FROM_THE_RECORD in document:
         # Records choose its keys, and so might pin any Contract. Only a reference file can then be sealed.
         return any(path.startswith(f"{TEMPLATE}reference/") for path in (*files.rendered, *files.copied))
     pin = document.get("verifier_contract")
     return document.get("sealing") is not None or (pin is not None and not _is_open(_pinned_slots(session, str(pin))))
+
+
+def slots_in_force(session: Session | None, root: Root, files: TemplateFiles) -> Slots | None:
+    """Those of the Problems' Contract. None if that depends on the record, or is pinned and cannot be looked up."""
+    if pin := (_problem_document(files) or {}).get("verifier_contract"):
+        return _pinned_slots(session, str(pin)) if session else None
+    if rendered := files.rendered.get(TEMPLATE + CONTRACT_FILE):
+        return _slots_in(rendered.outline(f'"{_FROM_THE_RECORD}"'))
+    own = files.copied.get(TEMPLATE + CONTRACT_FILE)
+    return _slots_in(own.data) if own else root.mechanisms.slots
+
+
+def _problem_document(files: TemplateFiles) -> dict[str, Any] | None:
+    if rendered := files.rendered.get(PROBLEM_FILE):
+        return _object_in(rendered.outline(f'"{_FROM_THE_RECORD}"'))
+    return _object_in(files.copied[PROBLEM_FILE].data)
 
 
 def _is_open(slots: Slots | None) -> bool:

@@ -23,9 +23,10 @@ from ..package.root import CAMPAIGN_FILE, compile_root
 from ..package.strict_json import BadJson, parse_json
 from ..state.session import Session
 from .environment import SALT
+from .public_answers import public_answers
 from .record_tree import RecordTree, TemplateLayout, in_template
 from .salt import Salts
-from .secrecy import may_seal
+from .secrecy import may_seal, slots_in_force
 from .template_files import PROBLEM_FILE, SUFFIX, TEMPLATE, TemplateFiles
 from .values import RenderError
 
@@ -46,6 +47,8 @@ class CampaignTemplate:
             raise TfpCasError("not_found", f"There is no {folder / CAMPAIGN_FILE}. {cure}")
         reader = self._read(FolderTree(folder))
         files = self._files
+        if errors := public_answers(files, slots_in_force(session, self.root, files)):
+            raise refusal(errors)
         self.salted = [path for path, each in files.rendered.items() if each.uses_salt]
         self._salts = Salts(folder) if self.salted else None
         self._other_files = [path for path in files.rendered if path != PROBLEM_FILE]

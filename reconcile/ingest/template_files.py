@@ -5,12 +5,10 @@ import re
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
 from ...cas.blob import Blob
-from ..model.findings import Finding
-from ..package.file_tree import FILE, FOLDER, FileTree, TooLarge
+from ..package.conflict_markers import check_resolved
+from ..package.file_tree import FILE, FOLDER, TooLarge
 from ..package.limits import DOCUMENT_MAX_BYTES
 from ..package.reader import Reader
-from ..package.strict_json import BadJson, parse_json
-from .public_answers import files_that_give_away
 from .rendering import FileTemplate
 
 TEMPLATE, SUFFIX = "template/", ".j2"
@@ -24,12 +22,12 @@ def is_filled_in(path: str) -> bool:
 
 
 class TemplateFiles:
-    """Both mappings are by the path that the file has in a Problem, which is without `.j2`. Errors go to `reader`."""
+    """Its mappings are by the path that the file has in a Problem, which is without `.j2`. Errors go to `reader`."""
 
     def __init__(self, reader: Reader) -> None:
         self.copied: dict[str, Blob] = {}
         self.rendered: dict[str, FileTemplate] = {}
-        self._parsed: dict[str, nodes.Template] = {}
+        self.parsed: dict[str, nodes.Template] = {}
         found = reader.expect(TEMPLATE[:-1], reader.list("").get(TEMPLATE[:-1]), FOLDER)
         files = dict(reader.walk(TEMPLATE)) if found else {}
         for name in ("problem.json", "statement.md"):
@@ -38,9 +36,6 @@ class TemplateFiles:
         for path, kind in files.items():
             if reader.expect(path, kind, FILE):
                 (self._add_rendered if is_filled_in(path) else self._add_copied)(reader, path)
-        for public, sealed in files_that_give_away(self._parsed):
-            cure = "Remove that value from here. If this file is sealed too, give it a salt()."
-            reader.error(public, "", "rule_violation", f"This would publish the value that {sealed} seals. {cure}")
 
     def _add_copied(self, reader: Reader, path: str) -> None:
         try:
@@ -49,6 +44,8 @@ class TemplateFiles:
             blob = reader.blob(path)
         if blob:
             self.copied[path] = blob
+            if path.endswith(".md") and not path.startswith(f"{TEMPLATE}reference/"):
+                check_resolved(reader, path, blob.data or b"")
             if line := _first_jinja_line(blob.data or b""):
                 message = (
                     f"line {line}: This would be published as it stands, since only a file named *{SUFFIX} is filled "
@@ -61,36 +58,13 @@ class TemplateFiles:
         if reader.kind_of("", target := path.removesuffix(SUFFIX)):
             reader.error(path, "", "rule_violation", f"This renders to {target}, which exists too. Keep one.")
         elif (data := reader.whole(path)) is not None and (text := reader.text(path, data)) is not None:
+            check_resolved(reader, path, data)
             try:
                 is_json = target.lower().endswith(".json")
                 self.rendered[target] = FileTemplate(text.removeprefix("\ufeff"), is_json=is_json)
-                self._parsed[path] = Environment().parse(text)
+                self.parsed[target] = Environment().parse(text)
             except TemplateSyntaxError as error:
                 reader.error(path, "", "rule_violation", f"line {error.lineno}: Jinja says: {error.message}")
-
-
-def template_errors(tree: FileTree) -> list[Finding]:
-    """What `lint` reports of `template/`."""
-    reader = Reader(tree)
-    files = TemplateFiles(reader)
-    if not files.rendered and all(error.code == "missing_file" for error in reader.errors):
-        return []  # A folder of that name with no Jinja in it is none of ours.
-    if (document := files.rendered.get(PROBLEM_FILE)) and (fault := _never_json(document)):
-        reader.error(PROBLEM_FILE + SUFFIX, "", "invalid_json", fault)
-    return reader.errors
-
-
-def _never_json(template: FileTemplate) -> str | None:
-    """Why the file is not JSON, whether its expressions give numbers or text."""
-    fault = None
-    for stand_in in ('""', "1"):
-        try:
-            parse_json(template.outline(stand_in) or b"{}")
-        except BadJson as error:
-            fault = fault or error.message
-        else:
-            return None
-    return fault
 
 
 def _first_jinja_line(data: bytes) -> int | None:

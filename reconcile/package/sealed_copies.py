@@ -8,16 +8,16 @@ from typing import IO
 import msgspec
 from blake3 import blake3
 
-from ...cas.blob import Blob, blob_of, hash_stream
+from ...cas.blob import Blob, hash_stream
 from ...cas.large_objects import changed_while_read
 from ..model.findings import Finding
-from ..model.sealed_sizes import SEALED_MIN_BYTES
 from .compiled import CompiledProblem
 from .file_tree import FILE, FOLDER, FileTree, TooLarge, problem_folder_of
 from .mechanism import Mechanism
 from .memo import Memo
 from .reader import Reader
-from .text_search import SHORTEST_SOUGHT, Content, Sought, TextSearch
+from .sealed_contents import SealedContents
+from .text_search import TextSearch
 
 _WORTH_KEEPING_FILES = 50
 _COPY = "This is a copy of {}, which is sealed, and would give it away. Remove it, or use a made-up stand-in."
@@ -36,9 +36,7 @@ _WITHOUT_SALT = (
 class SealedCopies:
     """Finds the places that would give away what one of the `sealing` Problems seals.
 
-    An exact copy counts anywhere. One with other line ends or white space counts in any file that is published.
-    One among other text counts in the files of the Problem that seals it, and in those of the Campaign's root.
-    A copy that lacks the salt counts too, except for one line among other text, which may be one of several choices.
+    An exact copy counts anywhere. An inexact one, as `SealedContents` finds it, counts in any file that is published.
     `memo` remembers the files that hold no copy, so that they are read again only if they or a sealed file change.
     """
 
@@ -83,7 +81,7 @@ class SealedCopies:
         for problem in problems:
             check_exactly([(problem.statement.location, problem.statement.address)])
             check_exactly((f"{problem.folder}reference", address) for address in problem.links)
-            check(_public_files(problem))
+            check(public_files(problem))
         unused = _unused_blobs(self._tree, unused_files, max(blob.size for blob in sealed.values()))
         check_exactly((blob.location, blob.address) for blob in unused)
         if self._memo and len(now_clear - cleared) >= _WORTH_KEEPING_FILES:
@@ -91,45 +89,17 @@ class SealedCopies:
         return [Finding(place, "", "rule_violation", message) for place, message in sorted(found.items())]
 
     @cached_property
-    def _contents(self) -> dict[str, list[Content]]:
-        """By address, each sealed file's content, and that content without its salt if it has one."""
-        found = {}
-        # Shorter content turns up in other files by chance.
-        for blob in (each for each in self._sealed.values() if each.size >= SEALED_MIN_BYTES):
-            loaded = self._search.loaded(blob)
-            whole, unsalted = self._search.content(loaded), self._search.content(loaded, without_salt=True)
-            whole.blob = unsalted.blob = blob
-            if whole.length >= SHORTEST_SOUGHT:
-                found[blob.address] = (
-                    [whole, unsalted] if SHORTEST_SOUGHT <= unsalted.length < whole.length else [whole]
-                )
-        return found
-
-    @cached_property
-    def _index(self) -> tuple[dict[bytes, Content], Sought, int, int]:
-        """The contents by their digests and by their ends, and the least and the greatest of their lengths."""
-        contents = [each for forms in self._contents.values() for each in forms]
-        lengths = [each.length for each in contents]
-        return {each.digest: each for each in contents}, _among_text(contents), min(lengths), max(lengths)
+    def _contents(self) -> SealedContents:
+        return SealedContents(self._search, self._sealed.values())
 
     def _inexact_copy(self, blob: Blob) -> str | None:
         """The error's message, if this file holds a copy."""
-        if not (contents := self._contents):
-            return None
-        by_digest, sought, shortest, longest = self._index
-        # The plain form is never longer than the file, except that UTF-16 can grow by half.
-        if blob.size * 1.5 < shortest:
-            return None
-        blob = self._search.loaded(blob)
-        if copied := by_digest.get(self._search.content(blob, longest).digest):
-            return (_WITHOUT_SALT if copied.without_salt else _COPY).format(copied.blob.location)
         folder = problem_folder_of(blob.location)
-        if folder and "" not in self._by_folder:
-            if folder not in self._by_folder:
-                return None
-            sought = _among_text(form for each in self._by_folder[folder] for form in contents.get(each, ()))
-        copied = _first_within(self._search, blob, sought)
-        return (_WITHOUT_SALT if copied.without_salt else _AMONG_TEXT).format(copied.blob.location) if copied else None
+        own = self._by_folder.get(folder, ()) if folder and "" not in self._by_folder else None
+        if (copy := self._contents.copy_in(blob, own)) is None:
+            return None
+        message = _WITHOUT_SALT if copy.content.without_salt else _AMONG_TEXT if copy.is_among_text else _COPY
+        return message.format(copy.content.blob.location)
 
     def _open_unchanged(self, blob: Blob) -> IO[bytes]:
         """A verdict is remembered by the file's hash, so it must be about those very bytes."""
@@ -141,32 +111,9 @@ class SealedCopies:
         return stream
 
 
-def _among_text(contents: Iterable[Content]) -> Sought:
-    return Sought(each for each in contents if each.has_several_lines or not each.without_salt)
-
-
-def _public_files(problem: CompiledProblem) -> Collection[Blob]:
+def public_files(problem: CompiledProblem) -> Collection[Blob]:
     # The statement as saved, if it differs from the one that is published, is among the sources and comes later.
     return {blob.location: blob for blob in (problem.statement, *problem.references, *problem.sources)}.values()
-
-
-def _first_within(search: TextSearch, blob: Blob, sought: Sought) -> Content | None:
-    if copied := search.first_within(blob, sought):
-        return copied
-    # In a JSON document, such as a summary in problem.json, the line ends and quotes of a copy are escaped.
-    if blob.location.endswith(".json") and blob.data and b"\\" in blob.data:
-        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            strings = _strings(msgspec.json.decode(b"".join(search.pieces(blob))))
-            return search.first_within(blob_of("\0".join(strings).encode()), sought)
-    return None
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings(each)
 
 
 def _unused_blobs(tree: FileTree, unused_files: Iterable[str], largest: int) -> Iterator[Blob]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...cas.trees import tree_of
 from ..model.findings import quoted
+from .conflict_markers import check_resolved
 from .file_tree import FILE, FOLDER, TooLarge
 from .limits import SKILL_MAX_BYTES, SKILL_MAX_FILES, mebibytes
 from .mechanism import Mechanism
@@ -47,6 +48,9 @@ def compile_skill(reader: Reader, source: str) -> Mechanism | None:
             if reader.expect(path, kind, FILE) and (blob := reader.blob(path, room, whole=path == manifest)):
                 files[path.removeprefix(folder)] = blob
                 room -= blob.size
+                # Its other files may be samples of anything, a conflict included.
+                if blob.data and (path.endswith(".md") or path.startswith(f"{folder}scripts/")):
+                    check_resolved(reader, path, blob.data)
     except TooLarge:
         limits = f"{SKILL_MAX_FILES:,} files and {mebibytes(SKILL_MAX_BYTES)}"
         reader.error(source, "", "rule_violation", f"The Skill is past the limit of {limits}. Make it smaller.")

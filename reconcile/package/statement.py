@@ -4,6 +4,7 @@ import re
 from codecs import BOM_UTF8
 
 from ...cas.blob import Blob, blob_of
+from .conflict_markers import check_resolved
 from .reader import Reader
 
 # Repeats go too, so that a normalised statement is left alone when it is read again.
@@ -26,4 +27,5 @@ def read_statement(reader: Reader, file: str) -> tuple[str, Blob] | None:
     if not text or text.isspace():
         reader.error(file, "", "schema_violation", "The statement is empty. Say what a solver must do.")
         return None
+    check_resolved(reader, file, data)
     return text, blob

@@ -28,6 +28,11 @@ _END_SIZES = (128, 64, 32, 16)
 SHORTEST_SOUGHT = _END_SIZES[-1]
 # Up to this many ends, one quick search for each is faster than one slow pass for all.
 _SOUGHT_ONE_BY_ONE = 100
+# Many contents of this length or more are first sought at every eighth byte only, which rules out most files.
+LONG = 32
+_STRIDE = 8
+_SAMPLE = re.compile(rb"(?s)(?=(.{%d})).{%d}" % (LONG - _STRIDE + 1, _STRIDE))
+_SAMPLED_FROM = 10
 # A line of random hex digits, which may be marked as a comment or a salt, with the line end before it.
 _SALT_LINE = re.compile(rb"\n[#/ ]*(?:salt[:=, ]*)?[0-9a-f]{32,128},*(?=\n|\Z)", re.IGNORECASE)
 _SALT_LINE_MAX_BYTES = 256
@@ -63,12 +68,12 @@ class TextSearch:
     def pieces(self, blob: Blob) -> Iterator[bytes]:
         """The file's plain form, in order."""
         if blob.size <= CHUNK_BYTES:
-            yield plain(b"".join(_without_bom(iter([self.loaded(blob).data or b""]))))
+            yield plain(b"".join(without_bom(iter([self.loaded(blob).data or b""]))))
             return
         with self._open(blob) if blob.data is None else BytesIO(blob.data) as stream:
             # White space at the end of a chunk is held until it is known whether a line ends after it.
             held, started = b"", False
-            for chunk in _without_bom(iter(partial(stream.read, CHUNK_BYTES), b"")):
+            for chunk in without_bom(iter(partial(stream.read, CHUNK_BYTES), b"")):
                 text = held + chunk
                 body = text.rstrip()
                 held = text[len(body) :]
@@ -107,11 +112,9 @@ class TextSearch:
 
     def first_within(self, blob: Blob, sought: "Sought") -> Content | None:
         """The first of the sought contents that this file holds whole."""
-        found, before = set[bytes](), b""
-        for piece in self.pieces(blob):
-            window = before + piece
-            found.update(sought.ends_in(window))
-            before = window[-_END_SIZES[0] :]
+        if sought.samples and all(sought.lacks_samples(window) for window in self._windows(blob)):
+            return None
+        found = {end for window in self._windows(blob) for end in sought.ends_in(window)}
         if likely := [each for head in sorted(found) for each in sought.by_head.get(head, ()) if each.tail in found]:
             with self._whole(blob, self.pieces) as text:
                 for each in likely:
@@ -120,6 +123,12 @@ class TextSearch:
                         if text.find(content, 0) >= 0:
                             return each
         return None
+
+    def _windows(self, blob: Blob) -> Iterator[bytes]:
+        """The plain form in pieces that overlap, so that one of them holds any content's end whole."""
+        window = b""
+        for piece in self.pieces(blob):
+            yield (window := window[-_END_SIZES[0] :] + piece)
 
     @contextmanager
     def _whole(self, blob: Blob, pieces: Callable[[Blob], Iterator[bytes]]) -> Iterator[bytes | mmap.mmap]:
@@ -143,6 +152,15 @@ class Sought:
         for each in contents:
             self.by_head[each.head].append(each)
             self._ends[len(each.head)].update((each.head, each.tail))
+        tails = [each.tail for same in self.by_head.values() for each in same]
+        # The hashes of the pieces of each content's last bytes. Wherever it starts in a text, one is at an eighth byte.
+        self.samples: set[int] = set()
+        if len(tails) >= _SAMPLED_FROM and min(self._ends) >= LONG:
+            cuts = [slice(at - LONG, at + 1 - _STRIDE or None) for at in range(_STRIDE)]
+            self.samples = {hash(tail[cut]) for tail in tails for cut in cuts}
+
+    def lacks_samples(self, text: bytes) -> bool:
+        return self.samples.isdisjoint(map(hash, _SAMPLE.findall(text)))
 
     def ends_in(self, text: bytes) -> Iterator[bytes]:
         for size, ends in self._ends.items():
@@ -152,7 +170,7 @@ class Sought:
                 yield from ends.intersection(text[at : at + size] for at in range(len(text) - size + 1))
 
 
-def _without_bom(chunks: Iterator[bytes]) -> Iterable[bytes]:
+def without_bom(chunks: Iterator[bytes]) -> Iterable[bytes]:
     first = next(chunks, b"")
     if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return map(str.encode, codecs.iterdecode(chain([first], chunks), "utf-16", "backslashreplace"))

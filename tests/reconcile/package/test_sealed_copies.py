@@ -111,3 +111,35 @@ def test_one_salted_line_may_be_among_the_choices_but_not_a_file_by_itself(store
     choice = "The capital of France is Paris"
     assert flagged(storeless, sealed_problem(labels=salted(choice), statement=f"A) {choice}\nB) It is Rome")) == []
     assert len(flagged(storeless, campaign(sealed_problem(labels=salted(choice)), other(choice)))) == 1
+
+
+@pytest.mark.parametrize("count", [1, 120])
+def test_another_problem_may_not_hold_it_among_other_text(storeless, count):
+    exams = [sealed_problem(f"exam-{number}", f"{LABELS}{number:03}") for number in range(count)]
+    for files, place in (
+        (problem("other", f"See {LABELS}000."), "statement.md"),
+        (problem("other", summary=f"See {LABELS}000."), "problem.json"),
+        (other(f"See {LABELS}000.".replace("\n", "\r\n")), "reference/source.txt"),
+    ):
+        assert flagged(storeless, campaign(*exams, files)) == [f"problems/other/{place}"]
+    assert flagged(storeless, campaign(*exams, other(AMONG_TEXT))) == []
+
+
+def test_another_problem_may_hold_a_choice_or_a_short_answer(storeless):
+    choice, short = "None of these statements is true", "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n"
+    exams = sealed_problem(labels=f"{choice}\n{'5e' * 16}\n"), sealed_problem("count", salted(short))
+    assert flagged(storeless, campaign(*exams, problem("other", f"A) {choice}\n\n0\n{short}11\n"))) == []
+
+
+@pytest.mark.parametrize("chunk", [40, 1 << 20])
+def test_one_of_many_contents_is_found_wherever_it_starts(monkeypatch, chunk):
+    monkeypatch.setattr(text_search, "CHUNK_BYTES", chunk)
+    chance, search = random.Random(1), TextSearch(open)
+    parts = [chance.randbytes(40).hex().encode()[: 32 + number] for number in range(40)]
+    contents = [search.content(Blob("", len(part), "", part)) for part in parts]
+    sought = Sought(contents)
+    assert sought.samples
+    for part, content in zip(parts, contents, strict=True):
+        for start in range(17):
+            text = b"-" * start + part
+            assert search.first_within(Blob("", len(text), "", text), sought) is content

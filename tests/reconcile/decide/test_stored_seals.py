@@ -1,0 +1,58 @@
+import codecs
+
+import pytest
+
+from support.packages import campaign, contract, problem, sealed_problem, skill
+from support.running import refused
+
+LABELS = "id,label\nr1,yes\nr2,no\nr3,no\n6f1c2b7e9a0d4c3b8e5f7a1d2c9b0e4f\n"
+CRLF = LABELS.replace("\n", "\r\n")
+RESAVED = {
+    "CRLF": (LABELS, CRLF),
+    "LF": (codecs.BOM_UTF8 + CRLF.encode(), LABELS),
+    "BOM": (LABELS, codecs.BOM_UTF8 + LABELS.encode()),
+    "UTF-16": (LABELS, CRLF.encode("utf-16")),
+    "trailing space": (LABELS, LABELS.replace("\n", " \n")),
+    "no final newline": (LABELS, LABELS.rstrip()),
+    "large": (LABELS * 20_000, CRLF * 20_000),
+}
+
+
+def other(content):
+    return problem("other", files=contract(slots=["source"]) | {"reference/source.txt": content})
+
+
+def codes(registry, files):
+    return [each.code for each in registry.diff(files).reconciliation.problems if each.action == "conflict"]
+
+
+@pytest.mark.parametrize(("sealed", "public"), RESAVED.values(), ids=RESAVED)
+def test_a_file_that_is_sealed_elsewhere_is_found_however_it_was_saved(registry, sealed, public):
+    registry.draft(sealed_problem(labels=sealed))
+    assert codes(registry, other(public)) == ["sealed_bytes_exposed"]
+    with refused("conflict"):
+        registry.draft(problem("other", files=skill() | {"skills/careful/labels.csv": public}))
+
+
+def test_what_an_earlier_revision_sealed_is_found_among_text_until_it_is_released(registry):
+    for labels in (LABELS, "second"):
+        registry.draft(campaign(sealed_problem(labels=labels)))
+    unsalted = "".join(LABELS.splitlines(keepends=True)[:-1])
+    files = campaign(sealed_problem(labels="third"), problem("other", f"Last year:\n{unsalted}Go."))
+    (entry,) = (each for each in registry.diff(files).reconciliation.problems if each.action == "conflict")
+    assert entry.slug == "other" and "the labels of exam@1" in entry.reason
+    assert codes(registry, campaign(sealed_problem(labels="third"), other("Something else. " * 5))) == []
+    registry.unseal("exam@1", confirm=registry.unseal("exam@1").scope_hash, reason="Over.")
+    assert codes(registry, files) == []
+
+
+def test_nobody_learns_whether_a_guess_is_near_what_another_has_sealed(registry, user):
+    ada, bo = user("ada", "author", "trusted"), user("bo", "author")
+    ada.draft(sealed_problem(labels=LABELS))
+    ada.set_visibility("exam", "listed")
+    assert codes(bo, other(CRLF)) == []
+    guess = sealed_problem(labels="second", statement=f"Is it this?\n{LABELS}")
+    assert codes(ada, guess) == ["sealed_bytes_exposed"]
+    name = bo.propose(guess).proposal.id
+    assert not bo.diff_proposal(name).reconciliation.has_conflicts
+    assert ada.diff_proposal(name).reconciliation.has_conflicts
