@@ -12,9 +12,11 @@ PUBLIC = "public"
 _RECORD = ("record",)
 
 
-def is_within(field: Field, outer: Field) -> bool:
-    """Whether whoever has `outer` has `field` too."""
-    return len(outer) <= len(field) and all(a == b or ANY_ITEM in (a, b) for a, b in zip(field, outer, strict=False))
+def shows(used: Field, field: Field) -> bool:
+    """Whether `used` is that field, holds it, or is a part of it. One field does not show the whole record."""
+    if field == _RECORD:
+        return used == _RECORD
+    return all(a == b or ANY_ITEM in (a, b) for a, b in zip(used, field, strict=False))
 
 
 class FieldUse:

@@ -12,7 +12,7 @@ from jinja2 import nodes
 
 from ..model.findings import Finding
 from ..package.bindings import Slots
-from .field_use import PUBLIC, Field, FieldUse, is_within
+from .field_use import PUBLIC, Field, FieldUse, shows
 from .template_files import PROBLEM_FILE, SUFFIX, TEMPLATE, TemplateFiles
 
 _REFERENCE = f"{TEMPLATE}reference/"
@@ -44,7 +44,7 @@ def public_answers(files: TemplateFiles, slots: Slots | None) -> list[Finding]:
 
 
 def _users(field: Field, public: Mapping[str, set[Field]]) -> Iterator[str]:
-    return (path for path, used in public.items() if any(is_within(field, each) for each in used))
+    return (path for path, used in public.items() if any(shows(each, field) for each in used))
 
 
 def _id_field(tree: nodes.Template, use: FieldUse) -> Field | None:
@@ -61,7 +61,7 @@ def _error(public: str, sealed: str, fields: Collection[Field]) -> Finding:
     names = " and ".join(sorted(".".join(each).removeprefix("record.") for each in fields))
     message = (
         f"This file is public, and uses {names}, so it could give away what {sealed}{SUFFIX} seals. Take that out of "
-        f"this file. If solvers are meant to see it, write `| {PUBLIC}` after the value, as in {{{{ hint | {PUBLIC} }}}}. "
-        "If this file is sealed too, give it a salt()."
+        f"this file. If solvers are meant to see it, write `| {PUBLIC}` after the value, as in "
+        f"{{{{ hint | {PUBLIC} }}}}. If this file is sealed too, give it a salt()."
     )
     return Finding(public + SUFFIX, "", "rule_violation", message)

@@ -28,6 +28,8 @@ GIVEN_AWAY = [
 ]
 KEPT = [
     ("{{ answer }}", "{{ text }} {{ line }}"),
+    ("{{ record }}", "{{ text }}"),
+    ("{{ messages[1].content }}", "{{ messages[0].content }}"),
     ("{{ id }},{{ line }},{{ answer }}", "{{ id }} {{ line }}"),
     ("{{ choices[answer] }}", "{% for c in choices %}{{ loop.index }}. {{ c }}{% endfor %}"),
     ("{{ task.answer }}", "{% set t = task %}{{ t.question }} {{ record.get('hint') }}"),
