@@ -3,7 +3,7 @@
 Only seals whose files the asker may read are looked at, so the answer tells nobody anything about another's.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import IO
@@ -13,7 +13,7 @@ from ..model.sealed_sizes import SEALED_MIN_BYTES
 from ..model.task import decode_task
 from ..package.file_tree import FileTree
 from ..package.mechanism import Mechanism
-from ..package.resaved import resaved
+from ..package.resaved import resaved, resaved_statement
 from ..package.sealed_contents import SealedContents
 from ..package.sealed_copies import public_files
 from ..package.spool import in_pages
@@ -39,20 +39,19 @@ def stored_copies(
         return {}
     seals = _StoredSeals(session, tree)
     of_mechanisms = [(each.id, blob) for each in mechanisms for blob in each.files.values()]
-    whole_files = chain(of_mechanisms, ((step.slug, blob) for step in revising for blob in _data_files(step)))
+    references = ((step.slug, blob) for step in revising for blob in step.problem.references)
     every_file = chain(of_mechanisms, ((step.slug, blob) for step in revising for blob in public_files(step.problem)))
-    found = chain(seals.resaved(whole_files), seals.of_earlier_revisions(revising, every_file))
+    found = chain(
+        seals.saved_again(chain(of_mechanisms, references), resaved),
+        seals.saved_again(((step.slug, step.problem.statement) for step in revising), resaved_statement),
+        seals.of_earlier_revisions(revising, every_file),
+    )
     # What has been published before can give nothing more away.
     return {
         name: exposed(f"{blob.location} holds a copy of {sealed}, which is still sealed")
         for name, blob, sealed in found
         if not any(each.public for each in session.store.objects.find([blob.address]).values())
     }
-
-
-def _data_files(step: Step) -> list[Blob]:
-    problem = step.problem
-    return [problem.statement, *problem.references]
 
 
 class _StoredSeals:
@@ -65,7 +64,7 @@ class _StoredSeals:
         self._stored: set[str] = set()
         self._search = TextSearch(self._open)
 
-    def resaved(self, places: Iterable[Place]) -> Iterator[tuple[str, Blob, str]]:
+    def saved_again(self, places: Iterable[Place], forms_of: Callable[[bytes], set[bytes]]) -> Iterator[tuple[str, Blob, str]]:
         """Files that are a sealed one, saved in another way. The time does not grow with the number of seals."""
         for page in in_pages(places, PAGE_PROBLEMS):
             forms: dict[str, list[Place]] = {}
@@ -73,7 +72,7 @@ class _StoredSeals:
                 if blob.size > CHUNK_BYTES:
                     yield from ((name, blob, each) for each in self._large_originals(blob))
                     continue
-                for form in resaved(self._search.loaded(blob).data or b""):
+                for form in forms_of(self._search.loaded(blob).data or b""):
                     if len(form) >= SEALED_MIN_BYTES:
                         forms.setdefault(address_of(form), []).append((name, blob))
             yield from ((*place, address) for address in self._readable(forms) for place in forms[address])

@@ -5,6 +5,14 @@ from codecs import BOM_UTF8
 from .text_search import without_bom
 
 
+def resaved_statement(data: bytes) -> set[bytes]:
+    """Fewer forms, since every Problem has a statement. Its BOM and CRLFs were dropped when it was read."""
+    forms = {data.replace(b"\n", b"\r\n")}
+    if b" \n" in data or b"\t\n" in data:
+        forms |= resaved(data)
+    return forms - {data}
+
+
 def resaved(data: bytes) -> set[bytes]:
     """With LF or CRLF, with or without a BOM, a final line end, and spaces at the ends of lines. `data` is left out."""
     text = b"".join(without_bom(iter([data])))

@@ -49,9 +49,10 @@ def test_what_an_earlier_revision_sealed_is_found_among_text_until_it_is_release
 def test_nobody_learns_whether_a_guess_is_near_what_another_has_sealed(registry, user):
     ada, bo = user("ada", "author", "trusted"), user("bo", "author")
     ada.draft(sealed_problem(labels=LABELS))
-    ada.set_visibility("exam", "listed")
+    ada.draft(problem())
+    ada.visibility("sum", "listed")
     assert codes(bo, other(CRLF)) == []
-    guess = sealed_problem(labels="second", statement=f"Is it this?\n{LABELS}")
+    guess = problem(statement=LABELS.replace("\n", " \n"))
     assert codes(ada, guess) == ["sealed_bytes_exposed"]
     name = bo.propose(guess).proposal.id
     assert not bo.diff_proposal(name).reconciliation.has_conflicts
