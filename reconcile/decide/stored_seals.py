@@ -64,7 +64,9 @@ class _StoredSeals:
         self._stored: set[str] = set()
         self._search = TextSearch(self._open)
 
-    def saved_again(self, places: Iterable[Place], forms_of: Callable[[bytes], set[bytes]]) -> Iterator[tuple[str, Blob, str]]:
+    def saved_again(
+        self, places: Iterable[Place], forms_of: Callable[[bytes], set[bytes]]
+    ) -> Iterator[tuple[str, Blob, str]]:
         """Files that are a sealed one, saved in another way. The time does not grow with the number of seals."""
         for page in in_pages(places, PAGE_PROBLEMS):
             forms: dict[str, list[Place]] = {}

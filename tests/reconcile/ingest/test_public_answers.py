@@ -19,6 +19,7 @@ GIVEN_AWAY = [
     ("{{ answer }}", "{% macro m() %}{{ answer }}{% endmacro %}{{ m() }}"),
     ("{{ answer }}", "{% for key, value in record.items() %}{{ value }}{% endfor %}"),
     ("{{ answer }}", "{{ file.text }}"),
+    ("{{ answer }}", "{% for each in [answer, wrong] %}{{ each }}{% endfor %}"),
     ("{{ answer }} {{ reason }}", "{{ answer | hash }}"),
     ("{{ task.answer }}", "{{ task | tojson }}"),
     ("{{ choices[answer] }}", "{{ choices }} {{ answer }}"),
@@ -29,6 +30,7 @@ GIVEN_AWAY = [
 KEPT = [
     ("{{ answer }}", "{{ text }} {{ line }}"),
     ("{{ record }}", "{{ text }}"),
+    ("{{ answer }}", "{% for each in (wrong + [answer]) | sort %}{{ each }}{% endfor %}"),
     ("{{ messages[1].content }}", "{{ messages[0].content }}"),
     ("{{ id }},{{ line }},{{ answer }}", "{{ id }} {{ line }}"),
     ("{{ choices[answer] }}", "{% for c in choices %}{{ loop.index }}. {{ c }}{% endfor %}"),
