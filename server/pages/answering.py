@@ -1,5 +1,7 @@
 """Turn a page, a redirect or a failure into an HTTP response."""
 
+import re
+from html import escape
 from typing import Any
 
 import msgspec
@@ -28,6 +30,8 @@ _STATUSES = {
 }
 # Every other refusal is about the state that the store is in.
 _CONFLICT = 409
+# Angle brackets in users' text are escaped, so this matches only within a tag.
+_OWN_ADDRESS = re.compile(r'<[^<>]*? (?:href|src|action)="(?=/(?!/))')
 
 
 class SignInNeeded(TfpCasError):
@@ -38,9 +42,10 @@ class SignInNeeded(TfpCasError):
 def answer(visit: Visit, outcome: Page | Redirect | Response, *, as_json: bool) -> Response:
     if isinstance(outcome, Response):
         return outcome
-    cookies = Cookies(visit.request, visit.entrance.public_url)
+    cookies = Cookies(visit.request, visit.entrance)
     if isinstance(outcome, Redirect):
-        response: Response = RedirectResponse(outcome.location, 303, protective_headers())
+        root = visit.entrance.root if outcome.location.startswith("/") else ""
+        response: Response = RedirectResponse(root + outcome.location, 303, protective_headers())
         if outcome.session is not None:
             cookies.set_session(response, outcome.session)
         if outcome.notice:
@@ -51,7 +56,7 @@ def answer(visit: Visit, outcome: Page | Redirect | Response, *, as_json: bool) 
     refusal = visit.refusal and visit.entrance.for_visitors(visit.refusal)
     has_twin = outcome.reports and visit.request.method != "POST"
     values = _frame(visit.entrance, visit) | {"notice": cookies.notice(), "refusal": refusal, "has_twin": has_twin}
-    html = render(outcome.template, values | {**outcome.reports, **outcome.values})
+    html = _html(outcome.template, values | {**outcome.reports, **outcome.values})
     response = HTMLResponse(html, _status(visit.refusal), protective_headers(outcome.form_target))
     cookies.clear_notice(response)
     return response
@@ -69,9 +74,15 @@ def failure(
         # A sign-in link that was pasted here may have been refused.
         refusal = visit and visit.refusal and entrance.for_visitors(visit.refusal)
         return HTMLResponse(
-            render("sign_in", values | {"invited": None, "refusal": refusal}), status, protective_headers()
+            _html("sign_in", values | {"invited": None, "refusal": refusal}), status, protective_headers()
         )
-    return HTMLResponse(render("failure", values), status, protective_headers())
+    return HTMLResponse(_html("failure", values), status, protective_headers())
+
+
+def _html(template: str, values: dict[str, Any]) -> str:
+    """Templates write addresses from the top of the site, and this puts them under the entrance's root."""
+    html, root = render(template, values), values["entrance"].root
+    return _OWN_ADDRESS.sub(lambda start: start[0] + escape(root), html) if root else html
 
 
 def _frame(entrance: Entrance, visit: Visit | None) -> dict[str, Any]:

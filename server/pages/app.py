@@ -69,7 +69,7 @@ async def _handle(
 
 async def _read_form(entrance: Entrance, request: Request) -> FormData:
     def is_signed_in() -> bool:
-        if registry := entrance.open(Cookies(request, entrance.public_url).session, None):
+        if registry := entrance.open(Cookies(request, entrance).session, None):
             registry.close()
         return registry is not None
 
@@ -91,7 +91,7 @@ async def _read_form(entrance: Entrance, request: Request) -> FormData:
 def _respond(
     entrance: Entrance, route: PageRoute, as_json: bool, request: Request, form: FormData, refusal: TfpCasError | None
 ) -> Response:
-    session, visit = Cookies(request, entrance.public_url).session, None
+    session, visit = Cookies(request, entrance).session, None
     # A program may read the pages with its bearer token. Only a browser's session may post a form.
     grant = getattr(request.state, "grant", None)
     try:

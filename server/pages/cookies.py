@@ -7,6 +7,8 @@ from urllib.parse import quote, unquote
 from starlette.requests import Request
 from starlette.responses import Response
 
+from .entrance import Entrance
+
 _SESSION_SECONDS = 30 * 24 * 3600
 _NOTICE_SECONDS = 60
 
@@ -21,9 +23,10 @@ def is_signed(given: str, session: str, words: str) -> bool:
 
 
 class Cookies:
-    def __init__(self, request: Request, public_url: str | None) -> None:
+    def __init__(self, request: Request, entrance: Entrance) -> None:
         self._sent = request.cookies
-        self._secure = (public_url or "").startswith("https:")
+        self._secure = (entrance.public_url or "").startswith("https:")
+        self._path = "/" if self._secure else f"{entrance.root}/"
         # A browser shares cookies between a host's ports, so two servers on one machine need different names.
         # The `__Host-` prefix keeps a neighbouring subdomain from setting them.
         prefix = "__Host-tfp-cas" if self._secure else f"tfp-cas-{request.url.port or 80}"
@@ -51,4 +54,6 @@ class Cookies:
 
     def _set(self, response: Response, name: str, value: str, seconds: int) -> None:
         # Lax, since Strict would show a signed-in user who follows a link from elsewhere as signed out.
-        response.set_cookie(name, value, seconds if value else 0, secure=self._secure, httponly=True, samesite="lax")
+        response.set_cookie(
+            name, value, seconds if value else 0, path=self._path, secure=self._secure, httponly=True, samesite="lax"
+        )

@@ -18,6 +18,8 @@ class Entrance(Protocol):
     is_public: bool
     # The address that browsers use, if it is not the one that the server listens on.
     public_url: str | None
+    # What comes before each page's own path in a browser's address. Requests reach the pages without it.
+    root: str
 
     def invited_user(self, code: str) -> str:
         """Whom a one-time link would sign in. Raises `forbidden` if nobody."""
@@ -48,6 +50,8 @@ class LocalEntrance:
     def __init__(self, registry: Registry) -> None:
         """`registry` has opened its store, if there is one. Each request gets another, on its own thread."""
         self._registry, self._user, self._had_store = registry, registry.user, registry.store_name is not None
+        # Browsers send a cookie to every port of its host. One for a secret path goes to no other local server.
+        self.root = f"/{secrets.token_hex(12)}"
         self.code = secrets.token_urlsafe(32)
         self._unused = [self.code]
         self._session: str | None = None

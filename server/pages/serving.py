@@ -1,5 +1,7 @@
 """The pages of `serve`, where each user signs in with an invitation."""
 
+from urllib.parse import urlsplit
+
 from starlette.types import ASGIApp
 
 from ...reconcile import GUEST, Grant, Registry, TfpCasError
@@ -20,6 +22,7 @@ class _ServerEntrance:
     def __init__(self, served: ServedStore, site: Site, is_public: bool) -> None:
         self._served, self._site = served, site
         self.is_public, self.public_url = is_public, site.public_url
+        self.root = urlsplit(site.public_url or "").path
 
     def invited_user(self, code: str) -> str:
         return self._served.ask(lambda registry: registry.invited_user(code))

@@ -13,7 +13,7 @@ from support.packages import problem
 from support.running import TFP_CAS, run
 from support.serving import request, serving
 from support.signing_in import OAuthClient, query_of
-from support.visiting import Visitor, base_of, browsing, invitation, words
+from support.visiting import Elements, Visitor, base_of, browsing, invitation, words
 from tfp_cas.reconcile import Registry
 
 
@@ -24,7 +24,7 @@ def test_browse_lets_one_browser_in_and_writes_nothing(tmp_path):
         assert "tfp-cas init my-problem" in words(owner.submit(link, form))
         other.submit(link, form, 403)
         other.page("/index.json", 401)
-        assert owner.page(link).url.path == "/"
+        assert owner.page(link).url == f"{base_of(link)}/"
         for address in ("/inbox", "/manage", "/activity", "/users", "/search?q=a"):
             owner.page(address)
         assert owner.get("/", headers={"Host": "elsewhere.invalid"}).status_code == 400
@@ -32,6 +32,28 @@ def test_browse_lets_one_browser_in_and_writes_nothing(tmp_path):
         with Registry.open(".tfp-cas") as registry:
             registry.draft(problem())
         assert "Title of sum" in words(owner.page("/"))
+
+
+def test_no_other_local_server_gets_the_cookie_or_the_address_of_browse(registry):
+    registry.draft(problem())
+    with browsing("--store", registry.store_name) as link, Visitor(base_of(link)) as owner:
+        origin, root = base_of(link).rsplit("/", 1)
+        page = owner.submit(link, "sign_in")
+        assert [cookie.path for cookie in owner.cookies.jar] == [f"/{root}/"]
+        addresses = [each[name] for _, each in Elements(page.text).tags for name in ("href", "src") if name in each]
+        assert all(owner.get(origin + each).status_code == 200 for each in addresses if each != "#main")
+        for path in ("/", "/sign-in", "/static/frame.css"):
+            refused = owner.page(origin + path, 404)
+            assert "printed in your terminal" in refused.text and root not in refused.text
+
+
+def test_the_pages_follow_the_path_of_a_public_url(tmp_path):
+    base = f"http://127.0.0.1:{(port := _free_port())}"
+    with serving(tmp_path / "store", "--public-url", f"{base}/team", port=port) as server, Visitor(base) as proxy:
+        link = f"/sign-in?code={query_of(invitation(server, 'ada'))['code']}"
+        assert 'href="/team/static/frame.css' in proxy.page(link).text
+        signed_in = proxy.post(link, data=proxy.form(link, "sign_in"), follow_redirects=False)
+        assert signed_in.headers["location"] == "/team/"
 
 
 def test_browse_opens_a_store_in_postgresql(database):
