@@ -16,6 +16,8 @@ PROGRAMS = REPOSITORY / "benchmarks" / "programs"
 _PEERS = ("disk-objectstore==1.5.0",)
 # Each program, and its Debian package.
 _SYSTEM_PEERS = {"git": "git", "restic": "restic", "rg": "ripgrep"}
+# A race of more rounds than this is short enough to spare one more, which warms the caches.
+_MOST_ROUNDS_UNWARMED = 3
 
 
 @dataclass
@@ -45,6 +47,8 @@ class Figure:
 
 
 def duration(seconds: float) -> str:
+    if seconds < 0.00995:
+        return f"{seconds * 1000:.1f} ms"
     return f"{seconds * 1000:.0f} ms" if seconds < 0.995 else f"{seconds:.3g} s"
 
 
@@ -60,25 +64,38 @@ def memory(work: str, megabytes: float, target: float) -> Figure:
     return Figure(work, "peak RSS", megabytes, " MB", target)
 
 
+def missing_packages() -> list[str]:
+    """The Debian packages that some races need, and that this machine lacks."""
+    missing = [package for program, package in _SYSTEM_PEERS.items() if not shutil.which(program)]
+    has_postgres = shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return missing if has_postgres else [*missing, "postgresql"]
+
+
 class Bench:
-    def __init__(self, folder: Path, rounds: int, earlier: Path | None) -> None:
-        """`earlier` is the tfp-cas program of an earlier release."""
-        self.folder, self.rounds, self.earlier = folder, rounds, earlier
+    def __init__(self, scratch: Path, scale: float, earlier: Path | None) -> None:
+        """`scale` multiplies the size of every input. `earlier` is the tfp-cas program of an earlier release."""
+        self.scale, self.earlier, self.rounds = scale, earlier, 1
+        # The inputs are kept from run to run. The programs and their stores are made anew in `folder`.
+        self.inputs = scratch
+        self.folder = folder = scratch / "work"
         self.python, self.tfp_cas = folder / "env/bin/python", folder / "env/bin/tfp-cas"
         hidden = ("TFP_CAS_", "PYTHON", "GIT_")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
         self.environment |= {"RESTIC_PASSWORD": "benchmark", "RESTIC_CACHE_DIR": str(folder / "restic-cache")}
+        self.environment["XDG_CACHE_HOME"] = str(folder / "cache")
+
+    def scaled(self, count: int) -> int:
+        return max(2, round(count * self.scale))
 
     def install(self) -> None:
         """As users get it: from a wheel, with the locked libraries and cached bytecode."""
-        if missing := [package for program, package in _SYSTEM_PEERS.items() if not shutil.which(program)]:
-            subprocess.run(["apt-get", "update", "-qq"], check=True)
-            subprocess.run(["apt-get", "install", "-y", "-qq", *missing], check=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True)
         source, uv = self.fresh("source"), [sys.executable, "-m", "uv", "--quiet"]
         shutil.copytree(REPOSITORY, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
         self.run(*uv, "venv", "--clear", "--python", sys.executable, "env")
         install = [*uv, "pip", "install", "--compile-bytecode", "--python", self.python, "--no-verify-hashes"]
-        self.run(*install, "--constraints", source / "requirements.lock", f"{source}[parquet]", *_PEERS)
+        self.run(*install, "--constraints", source / "requirements.lock", f"{source}[parquet,postgres]", *_PEERS)
 
     def fresh(self, name: str) -> Path:
         """A path with nothing at it."""
@@ -96,7 +113,8 @@ class Bench:
             _, status, usage = os.wait4(process.pid, 0)
             seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
         if process.returncode:
-            sys.exit(f"{command} failed:\n{output[-2000:]!r}\n{(self.folder / 'stderr').read_text()[-2000:]}")
+            errors = (self.folder / "stderr").read_text()
+            raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{output[-2000:]!r}\n{errors[-2000:]}")
         return Timing(seconds, usage.ru_maxrss * 1024 / 1e6, output)
 
     def start(self, *command: object, cwd: Path | None = None) -> subprocess.Popen[bytes]:
@@ -117,9 +135,10 @@ class Bench:
             finally:
                 process.terminate()
 
-    def in_turns(self, *contenders: Callable[[], Timing], rounds: int | None = None) -> list[Timing]:
-        """Each one's median time and peak memory. A first round, not counted, warms the caches."""
-        timings = [[each() for each in contenders] for _ in range((rounds or self.rounds) + 1)][1:]
+    def in_turns(self, *contenders: Callable[[], Timing]) -> list[Timing]:
+        """Each one's median time and peak memory."""
+        warming = self.rounds > _MOST_ROUNDS_UNWARMED
+        timings = [[each() for each in contenders] for _ in range(warming + self.rounds)][warming:]
         return [
             Timing(statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs), runs[-1].output)
             for runs in zip(*timings, strict=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench import REPOSITORY, Bench
+from bench import PROGRAMS, REPOSITORY, Bench
 
 Files = Iterator[tuple[str, bytes | str | dict[str, object]]]
 
@@ -138,12 +139,41 @@ def with_fixtures(count: int) -> Files:
     )
 
 
+def contest(_: int = 1) -> Files:
+    """One Problem, whose answers a builtin checker judges."""
+    stage = {"key": "check", "kind": "sandbox", "title": "Check", "implementation": "tfp-builtin/json-schema-check:1"}
+    yield "problem.json", {"slug": "contest", "title": "Name a number", "summary": "Any whole number will do."}
+    yield "statement.md", "Name a number."
+    yield "reference/document_schema.json", {"type": "integer"}
+    yield (
+        "verifier-contract.json",
+        {
+            "title": "A number",
+            "stages": [stage],
+            "reference_inputs": [{"key": "document_schema"}],
+            "submission_requirements": {"required_artifacts": [{"role": "document"}]},
+        },
+    )
+
+
 def written(bench: Bench, shape: Callable[[int], Files], count: int) -> Path:
-    return _once(bench.folder / f"{shape.__name__}-{count}", lambda folder: _write(folder, shape(count)))
+    count = bench.scaled(count)
+    return _once(bench.inputs / f"{shape.__name__}-{count}", lambda folder: _write(folder, shape(count)))
+
+
+def corpora(bench: Bench, records: int) -> Path:
+    """A folder with the same records in every format, and a Campaign whose template fits them."""
+    records = bench.scaled(records)
+
+    def make(folder: Path) -> None:
+        subprocess.run([sys.executable, PROGRAMS / "corpora.py", "write", folder, str(records)], check=True)
+
+    return _once(bench.inputs / f"corpora-{records}", make)
 
 
 def standard(bench: Bench, count: int = 10_000, blob_kib: int = 0) -> Path:
     """The input that the targets were set on, if its generator is beside the repository. Otherwise one like it."""
+    count = bench.scaled(count)
 
     def make(folder: Path) -> None:
         if _TARGETS_GENERATOR.exists():
@@ -153,7 +183,16 @@ def standard(bench: Bench, count: int = 10_000, blob_kib: int = 0) -> Path:
         else:
             _write(folder, plain(count, blob_kib << 10))
 
-    return _once(bench.folder / f"standard-{count}-{blob_kib}", make)
+    return _once(bench.inputs / f"standard-{count}-{blob_kib}", make)
+
+
+def warmed(folder: Path) -> Path:
+    """Read every file into the page cache, for a race that has no round to spare for that."""
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with open(os.path.join(parent, name), "rb", buffering=0) as file:
+                file.read()
+    return folder
 
 
 def root_skill(package: Path) -> Path:
@@ -178,6 +217,7 @@ def _once(folder: Path, make: Callable[[Path], None]) -> Path:
         partial.rename(folder)
         # Neither git nor tfp-cas trusts the time stamps of a file that is brand new.
         time.sleep(2.1)
+        os.sync()
     return folder
 
 

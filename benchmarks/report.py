@@ -9,17 +9,28 @@ from html import escape
 from pathlib import Path
 
 from bench import REPOSITORY, Figure
+from races import RACES
+from results import Results
+from rows.growth import COMMANDS_HEADER, SHAPES_HEADER
 
 PAGE = REPOSITORY / "docs/performance.md"
 CHART = REPOSITORY / "docs/images/performance.svg"
 _ROW_HEIGHT, _LABEL_WIDTH, _UNIT_WIDTH = 26, 440, 45
+_FIGURES_HEADER = ("work", "tfp-cas; what it is compared with", "rounds", "result", "target", "met")
+_HEADERS = {
+    "commands": COMMANDS_HEADER,
+    "commands on PostgreSQL": COMMANDS_HEADER,
+    "shapes": SHAPES_HEADER,
+    "shapes on PostgreSQL": SHAPES_HEADER,
+    "crowd": ("call", "percentiles of its time", "rounds", "rate"),
+}
 
 
-def row_of(figure: Figure) -> list[str]:
+def row_of(figure: Figure, rounds: int) -> list[str]:
     value = f"{figure.value:.0f}" if figure.unit == " MB" else f"{figure.value:.2f}"
     target = "" if figure.bound is None else f"{'at least' if figure.at_least else 'at most'} {figure.bound:g}"
     met = {None: "", True: "yes", False: "**no**"}[figure.met]
-    return [figure.work, figure.measured, value + figure.unit, target, met]
+    return [figure.work, figure.measured, str(rounds), value + figure.unit, target, met]
 
 
 def machine() -> str:
@@ -28,17 +39,35 @@ def machine() -> str:
     return f"Measured on {os.cpu_count()} cores ({cpu[1] if cpu else platform.machine()}), {system}."
 
 
-def record(section: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    text = "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
+def write_page(results: Results) -> None:
+    """Every table is replaced. A race that has no whole result is named under its table."""
+    saved = {race: result for race in RACES if (result := results.load(race.name))}
+    page = _filled(PAGE.read_text(), "machine", " ".join(sorted({each.machine for each in saved.values()})))
+    for table in dict.fromkeys(race.table for race in RACES):
+        header, races = _HEADERS.get(table, _FIGURES_HEADER), [race for race in RACES if race.table == table]
+        rows = [
+            row_of(row, saved[race].rounds)[: len(header)] if isinstance(row, Figure) else row
+            for race in races
+            if race in saved
+            for row in saved[race].rows
+        ]
+        lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)] if rows else []
+        if missing := [f"`{race.name}`" for race in races if race not in saved or saved[race].failure]:
+            lines += ["", f"Not run, or not to the end: {', '.join(missing)}."]
+        page = _filled(page, table, "\n".join(lines).strip())
+    PAGE.write_text(page)
+    draw([row for result in saved.values() for row in result.rows if isinstance(row, Figure)])
+
+
+def _filled(page: str, section: str, text: str) -> str:
     start, end = f"<!-- {section} -->\n", f"<!-- end of {section} -->\n"
-    before, _, rest = PAGE.read_text().partition(start)
-    PAGE.write_text(f"{before}{start}{machine()}\n\n{text}\n{end}{rest.partition(end)[2]}")
+    return f"{page[: page.index(start)]}{start}{text}\n\n{page[page.index(end) :]}"
 
 
 def draw(figures: Sequence[Figure]) -> None:
     """A bar for each race against a peer: how many times as fast tfp-cas is."""
     races = [each for each in figures if each.at_least]
-    longest = max(each.value for each in races)
+    longest = max((each.value for each in races), default=1)
     width, height = _LABEL_WIDTH + int(longest * _UNIT_WIDTH) + 60, (len(races) + 2) * _ROW_HEIGHT
     shapes = [f'<rect width="{width}" height="{height}" fill="#fff"/>']
     for number, race in enumerate(races):

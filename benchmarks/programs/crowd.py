@@ -10,10 +10,13 @@ import sys
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, repeat
+from threading import Barrier
 
 from tfp_cas.reconcile import Registry
 
 CLIENTS = 32
+ALL_READY = Barrier(CLIENTS)
 
 
 def package(slug: str, turn: int) -> dict[str, str]:
@@ -21,7 +24,7 @@ def package(slug: str, turn: int) -> dict[str, str]:
     return {"problem.json": json.dumps(document), "statement.md": f"Solve {slug}, in turn {turn}.\n"}
 
 
-def client(number: int, url: str, token: str, end: float) -> list[tuple[str, float]]:
+def client(number: int, url: str, token: str, seconds: float) -> list[tuple[str, float]]:
     chance, slug, timings, revisions = random.Random(number), f"crowd-{number}", [], 0
     with Registry.connect(url, token=token) as team:
 
@@ -32,6 +35,8 @@ def client(number: int, url: str, token: str, end: float) -> list[tuple[str, flo
 
         reads = {"show": lambda: team.show(slug), "ls": lambda: team.ls(limit=20), "log": lambda: team.log(slug)}
         publish()
+        ALL_READY.wait(120)
+        end = time.monotonic() + seconds
         while (started := time.monotonic()) < end:
             name, call = ("publish", publish) if chance.random() < 0.2 else chance.choice(list(reads.items()))
             call()
@@ -46,9 +51,9 @@ def main(seconds: str, store: str, *urls: str) -> None:
         for number in range(CLIENTS):
             operator.grant(f"user{number}", "author")
         tokens = [operator.issue_token(f"user{number}").token for number in range(CLIENTS)]
-    end, by_name = time.monotonic() + float(seconds), defaultdict(list)
+    by_name = defaultdict(list)
     with ThreadPoolExecutor(CLIENTS) as pool:
-        for timings in pool.map(lambda each: client(each, urls[each % len(urls)], tokens[each], end), range(CLIENTS)):
+        for timings in pool.map(client, range(CLIENTS), cycle(urls), tokens, repeat(float(seconds))):
             for name, taken in timings:
                 by_name[name].append(taken)
     print(json.dumps(by_name))

@@ -13,7 +13,7 @@ from inputs import edited, root_skill, standard
 
 
 def unchanged(bench: Bench) -> Iterator[Figure]:
-    package = standard(bench)
+    package, count = standard(bench), bench.scaled(10_000)
     bench.draft(package)
     bench.git_commit(package)
     os.sync()
@@ -24,7 +24,7 @@ def unchanged(bench: Bench) -> Iterator[Figure]:
     def diff_after_edit() -> Timing:
         with edited(root_skill(package)):
             timing = diff()
-        assert b"10,000 revise" in timing.output
+        assert f"{count:,} revise".encode() in timing.output
         return timing
 
     quiet, status, after_edit, fsck, git_fsck = bench.in_turns(
@@ -33,7 +33,6 @@ def unchanged(bench: Bench) -> Iterator[Figure]:
         diff_after_edit,
         lambda: bench.run(bench.tfp_cas, "fsck", "--store", "store"),
         lambda: bench.git(package, "fsck", "--full"),
-        rounds=bench.rounds * 2,
     )
     assert b"No changes" in quiet.output
     yield within("`diff`, nothing changed", quiet.seconds, "`git status`", status.seconds, 1)
@@ -41,17 +40,17 @@ def unchanged(bench: Bench) -> Iterator[Figure]:
     yield faster("`fsck`, 10,000 Problems", fsck.seconds, "`git fsck --full`", git_fsck.seconds, 1)
 
     with _watching(bench, bench.tfp_cas, "store", package, _statement(package), 1) as edit:
-        watch, status = bench.in_turns(edit, lambda: bench.git(package, "status"), rounds=bench.rounds * 2)
+        watch, status = bench.in_turns(edit, lambda: bench.git(package, "status"))
     yield faster("`diff --watch`, from an edit to its report", watch.seconds, "`git status`", status.seconds, 4)
-    with _watching(bench, bench.tfp_cas, "store", package, root_skill(package), 10_000) as edit:
-        [watch] = bench.in_turns(edit, rounds=bench.rounds * 2)
+    with _watching(bench, bench.tfp_cas, "store", package, root_skill(package), count) as edit:
+        [watch] = bench.in_turns(edit)
     yield within("`diff --watch`, a root Skill edited", watch.seconds, "an unchanged `diff`", quiet.seconds, 2)
 
 
 def against_earlier(bench: Bench) -> Iterator[Figure]:
     """What must be no worse than in the last release."""
     if not bench.earlier:
-        return
+        raise RuntimeError("No --earlier program was given.")
     package, contenders = standard(bench), {"store": bench.tfp_cas, "earlier": bench.earlier}
     for store, program in contenders.items():
         bench.run(program, "draft", package, "--store", bench.settled(store))
@@ -67,12 +66,12 @@ def against_earlier(bench: Bench) -> Iterator[Figure]:
         "`show`": runs("show", _statement(package).parent.name),
         "`--help`": [partial(bench.run, program, "--help") for program in contenders.values()],
     }.items():
-        now, before = bench.in_turns(*both, rounds=bench.rounds * 4)
+        now, before = bench.in_turns(*both)
         yield within(name, now.seconds, "the last release", before.seconds, 1)
     watches = []
     for store, program in contenders.items():
         with _watching(bench, program, store, package, _statement(package), 1) as edit:
-            watches += bench.in_turns(edit, rounds=bench.rounds * 2)
+            watches += bench.in_turns(edit)
     yield within("`diff --watch`", watches[0].seconds, "the last release", watches[1].seconds, 1)
 
 
@@ -98,6 +97,7 @@ def _watching(
             file.write_bytes(original + b"More.\n" if changing else original)
             while True:
                 line, seconds = reports.readline(), time.perf_counter() - started
+                assert line, "diff --watch has ended"
                 reconciliation = json.loads(line)["reconciliation"]
                 if reconciliation and reconciliation["counts"]["revise"] == changing * revised:
                     return Timing(seconds, 0)

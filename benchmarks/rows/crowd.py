@@ -9,8 +9,8 @@ from bench import PROGRAMS, Bench, Figure, duration
 from rows.cloning import served
 
 
-def crowd(bench: Bench, seconds: int = 60) -> Iterator[Figure]:
-    yield from on_store(bench, "a folder", str(bench.settled("crowded")), seconds)
+def crowd(bench: Bench) -> Iterator[Figure]:
+    yield from on_store(bench, "a folder", str(bench.settled("crowded")), bench.scaled(60))
 
 
 def on_store(bench: Bench, kind: str, store: str, seconds: int) -> Iterator[Figure]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from bench import PROGRAMS, Bench, Figure, Timing, memory, within
+from inputs import corpora, warmed
 
 _RECORDS = 100_000
 _SOURCES = {
@@ -21,14 +22,12 @@ def ingest(bench: Bench) -> Iterator[Figure]:
         options = ("--campaign", folder / "campaign", "--json", "--store", store or bench.settled("store"))
         return bench.run(bench.tfp_cas, "ingest", folder / source, *options)
 
-    folder, program = bench.fresh("corpora"), (bench.python, PROGRAMS / "corpora.py")
-    bench.run(*program, "write", folder, _RECORDS)
+    folder, records = warmed(corpora(bench, _RECORDS)), bench.scaled(_RECORDS)
     drafted, *timings = bench.in_turns(
-        lambda: bench.run(*program, "draft", bench.settled("drafted"), _RECORDS),
+        lambda: bench.run(bench.python, PROGRAMS / "corpora.py", "draft", bench.settled("drafted"), records),
         *(partial(ingested, source) for source in _SOURCES.values()),
-        rounds=min(bench.rounds, 3),
     )
-    assert json.loads(ingested("corpus.csv", "drafted").output)["counts"]["noop"] == _RECORDS, "other Problems"
+    assert json.loads(ingested("corpus.csv", "drafted").output)["counts"]["noop"] == records, "other Problems"
     for name, timing in zip(_SOURCES, timings, strict=True):
         yield within(
             f"`ingest`, {_RECORDS:,} records of {name}", timing.seconds, "`Registry.draft`", drafted.seconds, 1.5

@@ -1,47 +1,36 @@
 """A store in PostgreSQL: batches beside the same batches into SQLite, and many clients. Every commit is durable."""
 
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from copy import copy
-from pathlib import Path
 
-from bench import PROGRAMS, REPOSITORY, Bench, Figure, within
+from bench import REPOSITORY, Bench, Figure, within
 
 from rows.crowd import on_store
+from rows.million import filled_with_a_million, flatness, in_batches
 
 
-def postgres(bench: Bench, count: int = 1000, seconds: int = 60) -> Iterator[Figure]:
-    bench = _with_the_extra(bench)
-
-    def batches(store: object) -> list[float]:
-        timing = bench.run(bench.python, PROGRAMS / "batches.py", "tfp-cas", store, count)
-        return list(map(float, timing.output.split()))
-
-    in_sqlite = batches(bench.settled("beside-postgres"))
-    bench.settled("beside-postgres")
-    with _database() as address:
-        taken = batches(address)
-    first, last = sum(taken[: count // 10]), sum(taken[-count // 10 :])
-    yield within(f"{count * 1000:,} Problems in batches, into PostgreSQL", sum(taken), "SQLite", sum(in_sqlite), 1.5)
-    yield within("the last tenth of those", last, "the first tenth", first, 1.5)
-    with _database() as address:
-        yield from on_store(bench, "PostgreSQL", address, seconds)
+def postgres(bench: Bench) -> Iterator[Figure]:
+    work, in_sqlite = "1,000,000 Problems in batches, into PostgreSQL", filled_with_a_million(bench)
+    with databases() as new_database:
+        os.sync()
+        timing = in_batches(bench, "tfp-cas", new_database(), bench.scaled(1_000_000))
+    yield within(work, timing.seconds, "SQLite", in_sqlite.seconds, 1.5)
+    yield flatness(work, timing)
 
 
-def _with_the_extra(bench: Bench) -> Bench:
-    """The installed copy lacks the `postgres` extra, so the Python that runs the benchmarks runs both contenders."""
-    bench = copy(bench)
-    bench.python, bench.tfp_cas = Path(sys.executable), Path(sys.executable).with_name("tfp-cas")
-    bench.environment = bench.environment | {"XDG_CACHE_HOME": str(bench.folder / "cache")}
-    return bench
+def crowd_on_postgres(bench: Bench) -> Iterator[Figure]:
+    with databases() as new_database:
+        yield from on_store(bench, "PostgreSQL", new_database(), bench.scaled(60))
 
 
 @contextmanager
-def _database() -> Iterator[str]:
+def databases() -> Iterator[Callable[[], str]]:
+    """Start a server on loopback, and give a function that makes a database there and gives its address."""
     sys.path.insert(0, str(REPOSITORY / "tests"))
     from support.services import Postgres
 
     # The settings that docs/teams.md advises.
     with Postgres("shared_buffers=1GB", "max_wal_size=8GB", durable=True) as server:
-        yield server.new_database()
+        yield server.new_database

@@ -1,6 +1,7 @@
 """`search` beside ripgrep, which reads the same statements as files."""
 
 import json
+import os
 from collections.abc import Iterator
 
 import inputs
@@ -8,9 +9,10 @@ from bench import Bench, Figure, Timing, faster
 
 
 def search(bench: Bench) -> Iterator[Figure]:
-    package = inputs.written(bench, inputs.plain, 100_000)
+    package = inputs.standard(bench, 100_000)
     bench.draft(package)
-    phrase = " ".join(inputs.prose(54_321, 140).split()[70:72]).upper()
+    statement = package / "problems" / min(os.listdir(package / "problems")) / "statement.md"
+    phrase = " ".join(statement.read_text().splitlines()[-1].split()[20:23]).upper()
 
     def searched() -> Timing:
         return bench.run(bench.tfp_cas, "search", phrase, "--store", "store", "--json")

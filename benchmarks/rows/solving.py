@@ -2,51 +2,42 @@
 
 import json
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from bench import PROGRAMS, Bench, Figure, within
+from bench import PROGRAMS, Bench, Figure, Timing, within
+from inputs import contest, written
 
 _PROGRAM, _SLUG = PROGRAMS / "solve.py", "contest"
-# So many answers are timed around the 100th, and as many around the 10,000th.
-_TIMED = 40
+# So many answers are timed in each round.
+_TIMED = 5
 
 
 def _contest(bench: Bench, name: str, submissions: int) -> Path:
-    stage = {"key": "check", "kind": "sandbox", "title": "Check", "implementation": "tfp-builtin/json-schema-check:1"}
-    files = {
-        "problem.json": {"slug": _SLUG, "title": "Name a number", "summary": "Any whole number will do."},
-        "statement.md": "Name a number.",
-        "reference/document_schema.json": {"type": "integer"},
-        "verifier-contract.json": {
-            "title": "A number",
-            "stages": [stage],
-            "reference_inputs": [{"key": "document_schema"}],
-            "submission_requirements": {"required_artifacts": [{"role": "document"}]},
-        },
-    }
-    package = bench.fresh("contest")
-    (package / "reference").mkdir(parents=True)
-    for path, content in files.items():
-        (package / path).write_text(json.dumps(content))
-    bench.draft(package, name)
-    bench.run(bench.python, _PROGRAM, "fill", name, submissions)
+    bench.draft(written(bench, contest, 1), name)
+    bench.run(bench.python, _PROGRAM, "fill", name, bench.scaled(submissions))
     return bench.folder / name
 
 
-def _seconds_to_submit(bench: Bench, around: int) -> float:
-    store = _contest(bench, "submitted", around - _TIMED // 2)
+@contextmanager
+def _submitting(bench: Bench, around: int) -> Iterator[Callable[[], Timing]]:
+    """Gives a function that submits a few answers to a contest that has about so many, and gives their median time."""
+    store = _contest(bench, f"submitted-{around}", around - _TIMED * (bench.rounds + 1) // 2)
     token = json.loads(bench.run(bench.tfp_cas, "user", "token", "local", "--store", store, "--json").output)["token"]
     with bench.running(bench.tfp_cas, "serve", "--store", store, "--port", 0, "--json") as server:
         assert server.stdout
-        url = json.loads(server.stdout.readline())["url"]
-        seconds: list[float] = json.loads(bench.run(bench.python, _PROGRAM, "submit", url, token, _TIMED).output)
-    return statistics.median(seconds)
+        command = (bench.python, _PROGRAM, "submit", json.loads(server.stdout.readline())["url"], token, _TIMED)
+        yield lambda: Timing(statistics.median(json.loads(bench.run(*command).output)), 0)
 
 
-def solving(bench: Bench) -> Iterator[Figure]:
-    early, late = _seconds_to_submit(bench, 100), _seconds_to_submit(bench, 10_000)
-    yield within("`submit` over MCP, builtin checker, the 10,000th", late, "the 100th", early, 1)
+def submit(bench: Bench) -> Iterator[Figure]:
+    with _submitting(bench, 100) as to_few, _submitting(bench, 10_000) as to_many:
+        early, late = bench.in_turns(to_few, to_many)
+    yield within("`submit` over MCP, builtin checker, the 10,000th", late.seconds, "the 100th", early.seconds, 1)
+
+
+def leaderboard(bench: Bench) -> Iterator[Figure]:
     store = _contest(bench, "standings", 100_000)
     board, show = bench.in_turns(
         lambda: bench.run(bench.tfp_cas, "leaderboard", _SLUG, "--store", store),
