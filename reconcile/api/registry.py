@@ -1370,6 +1370,6 @@ def _moment(now: datetime | str | None) -> datetime | None:
 
 def _template_errors(tree: FileTree) -> list[Finding]:
     # Jinja is loaded only for a package that has a template.
-    from ..ingest.template_files import template_errors
+    from ..ingest.template_lint import template_errors
 
     return template_errors(tree)
