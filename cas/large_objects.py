@@ -4,19 +4,16 @@ import errno
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 from typing import IO
 
 from . import durable
 from .backend import Opener as Opener
-from .blob import PREFIX, Blob, hash_stream, is_address
+from .blob import PREFIX, Blob, copy_matches, hash_stream, is_address
 from .errors import TfpCasError, damaged
 
 # More than the cores: a thread that waits on a sync uses none.
 _WRITERS = 6
-# Writes of 1 MiB took twice the processor time that these do.
-_COPIED_AT_ONCE = 256 << 10
 
 
 def changed_while_read(blob: Blob) -> TfpCasError:
@@ -111,9 +108,5 @@ class LargeFiles:
         target = self.path(blob.address)
         target.parent.mkdir(exist_ok=True)
         with opener(blob) as source, durable.replacing(target, self._scratch) as copy:
-            digest = sha256()
-            while chunk := source.read(_COPIED_AT_ONCE):
-                digest.update(chunk)
-                copy.write(chunk)
-            if PREFIX + digest.hexdigest() != blob.address:
+            if not copy_matches(blob, source, copy):
                 raise changed_while_read(blob)

@@ -8,7 +8,7 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import IO
 
-from ...cas.blob import PACKED_MAX_BYTES, Blob, blob_of, hash_stream
+from ...cas.blob import PACKED_MAX_BYTES, Blob, blob_of, hash_for_copying, hash_stream
 from ...cas.errors import TfpCasError
 from ...cas.large_objects import changed_while_read
 from .file_tree import FILE, FOLDER, FileTree, Kind, Listing, TooLarge, normal_name
@@ -25,6 +25,7 @@ class FolderTree(FileTree):
         """Up to `keep_bytes` of small files stay in memory, to save reading them again when they are stored."""
         self.folder = folder.absolute()
         self.keep_bytes = keep_bytes
+        self._will_be_stored = keep_bytes > 0
         # When set, it gathers what each file and folder looked like just before it was first read.
         self.statuses: dict[str, os.stat_result] | None = None
         # The paths asked for since this was last emptied, while `statuses` is set.
@@ -104,7 +105,7 @@ class FolderTree(FileTree):
                 blob = blob_of(os.read(descriptor, size + 1), path)
             else:
                 with open(descriptor, "rb", buffering=0, closefd=False) as stream:
-                    blob = hash_stream(stream, location=path)
+                    blob = hash_for_copying(stream, path) if self._will_be_stored else hash_stream(stream, location=path)
         finally:
             os.close(descriptor)
         if blob.size != size:

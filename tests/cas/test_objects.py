@@ -9,7 +9,7 @@ from msgspec import to_builtins
 from support.packages import address
 from support.raw_store import damage, files_in, large, large_addresses, sql
 from support.running import refused
-from tfp_cas.cas.blob import PACKED_MAX_BYTES, Blob, blob_of
+from tfp_cas.cas.blob import PACKED_MAX_BYTES, Blob, blob_of, hash_for_copying
 from tfp_cas.cas.trees import read_tree, tree_of
 
 both_sizes = pytest.mark.parametrize("data", [b"small", large("large")], ids=["small", "large"])
@@ -83,6 +83,18 @@ def test_bytes_that_changed_since_they_were_hashed_are_not_stored(cas, writing, 
     assert "data.bin changed" in caught.value.message
     assert sql(cas.location, "SELECT * FROM objects") == []
     assert (large_addresses(cas.location), files_in(cas.scratch)) == (set(), {})
+
+
+@pytest.mark.parametrize("edit", [bytes.upper, lambda data: data + b"!", lambda data: data[:-1]])
+def test_a_quick_hash_confirms_only_the_bytes_that_gave_the_address(cas, writing, edit):
+    data = large("large")
+    blob = hash_for_copying(BytesIO(data), "data.bin")
+    with refused("io_error"), writing():
+        cas.objects.put([blob], lambda _: BytesIO(edit(data)))
+    assert (large_addresses(cas.location), files_in(cas.scratch)) == (set(), {})
+    with writing():
+        cas.objects.put([blob], lambda _: BytesIO(data))
+    assert cas.objects.read(address(data)) == data
 
 
 def test_an_id_that_is_used_again_finds_only_its_new_object(cas, writing):
