@@ -1,6 +1,7 @@
 """The fields in which two states of a Problem differ."""
 
 import sys
+from operator import attrgetter
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -30,6 +31,7 @@ TASK_FIELDS: dict[Field, str] = {
 }
 _INHERITED = ("skills", "verifier_contract")
 METADATA_FIELDS: tuple[Field, ...] = ("title", "summary", "priority_weight")
+_task_values, _metadata_values = attrgetter(*TASK_FIELDS.values()), attrgetter(*METADATA_FIELDS)
 
 
 class Metadata(Protocol):
@@ -50,12 +52,13 @@ class Change(Struct, omit_defaults=True, gc=False):
 
 
 def task_changes(before: Task, after: Task) -> list[Change]:
-    pairs = ((field, getattr(before, name), getattr(after, name)) for field, name in TASK_FIELDS.items())
-    return [
-        Change(field, True, _shared(old), _shared(new)) if field in _INHERITED else Change(field, True, old, new)
-        for field, old, new in pairs
-        if old != new
-    ]
+    changes = []
+    for field, old, new in zip(TASK_FIELDS, _task_values(before), _task_values(after), strict=False):
+        if old != new:
+            if field in _INHERITED:
+                old, new = _shared(old), _shared(new)
+            changes.append(Change(field, True, old, new))
+    return changes
 
 
 def _shared(ids: list[str] | str | None) -> list[str] | str | None:
@@ -64,5 +67,8 @@ def _shared(ids: list[str] | str | None) -> list[str] | str | None:
 
 
 def metadata_changes(before: Metadata, after: Metadata) -> list[Change]:
-    pairs = ((field, getattr(before, field), getattr(after, field)) for field in METADATA_FIELDS)
+    olds, news = _metadata_values(before), _metadata_values(after)
+    if olds == news:
+        return []
+    pairs = zip(METADATA_FIELDS, olds, news, strict=True)
     return [Change(field, False, old, new) for field, old, new in pairs if old != new]

@@ -1,7 +1,7 @@
 """Find the edits behind each Problem's changes, and gather them into causes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -36,7 +36,8 @@ class Explainer:
         self._finder, self._most_lines = EditFinder(before, after, USUAL_LINES), most_lines
         self._versions: dict[str, tuple[list[Change], Version, Version]] = {}
         self._traced: dict[tuple[str, ...], list[Edit]] = {}
-        self._inherited: dict[tuple[str, str, str], list[Edit]] = {}
+        # For a change that Problems inherit from the root: the ids of its causes, and its edits.
+        self._inherited: dict[Hashable, tuple[list[str], list[tuple[Field, Edit]]]] = {}
         self._by_slug: dict[str, list[tuple[Field, Edit]]] = {}
 
     def explain(self, slug: str, changes: list[Change], old: Version, new: Version) -> None:
@@ -48,10 +49,16 @@ class Explainer:
             folder = new.folder
         else:
             folder = f"problems/{slug}/" if self._in_folders and new.campaign else ""
+        only_inherits = _only_inherits(old) and _only_inherits(new)
         for change in changes:
-            edits = self._edits(change, old, new, folder)
-            change.causes = list({edit.id: None for edit in edits})
-            found += [(change.field, edit) for edit in edits]
+            key = _inherited_key(change) if only_inherits else None
+            if (known := self._inherited.get(key)) is None:
+                edits = self._edits(change, old, new, folder)
+                known = list({edit.id: None for edit in edits}), [(change.field, edit) for edit in edits]
+                if key and not any(edit.file.startswith("problems/") for edit in edits):
+                    self._inherited[key] = known
+            change.causes = known[0].copy()
+            found += known[1]
 
     def explain_many(self, problems: Sequence[tuple[str, list[Change], Version, Version]]) -> None:
         for start in range(0, len(problems), _EXPLAINED_TOGETHER):
@@ -115,18 +122,10 @@ class Explainer:
             return list(self._references(change, old, new, f"{folder}reference/"))
         if change.field not in ("skills", "verifier_contract"):
             return [_value_edit(finder, f"{folder}problem.json", change)]
-        key = (change.field, str(change.before), str(change.after))
-        is_shared = _only_inherits(old) and _only_inherits(new)
-        if is_shared and key in self._inherited:
-            return self._inherited[key]
         tracer = Tracer(finder, self._traced, old, new, f"{folder}problem.json")
         if change.field == "skills":
-            edits = tracer.skills(change.before, change.after)
-        else:
-            edits = tracer.mechanism("/verifier_contract", change.before, change.after)
-        if is_shared and not any(edit.file.startswith("problems/") for edit in edits):
-            self._inherited[key] = edits
-        return edits
+            return tracer.skills(change.before, change.after)
+        return tracer.mechanism("/verifier_contract", change.before, change.after)
 
     def _references(self, change: Change, old: Version, new: Version, folder: str) -> Iterator[Edit]:
         finder = self._finder
@@ -169,6 +168,13 @@ def _replaced_files(changes: list[Change]) -> Iterator[tuple[str, str]]:
             for each in change.after:
                 if not each.url and befores.get(each.key, each.content_hash) != each.content_hash:
                     yield befores[each.key], each.content_hash
+
+
+def _inherited_key(change: Change) -> Hashable:
+    """The same for all Problems whose Skills, or whose Contracts, change in this way. None for any other field."""
+    if change.field == "skills":
+        return change.field, tuple(change.before), tuple(change.after)
+    return (change.field, change.before, change.after) if change.field == "verifier_contract" else None
 
 
 def _only_inherits(version: Version) -> bool:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from ..decide.comparison import Comparison
 from ..decide.reconciliation import CheckerChange
-from ..state.implementations import ImplementationLookup, Stages, contract_of
+from ..state.implementations import ImplementationLookup, Stages
 from .report import Cause
 
 if TYPE_CHECKING:
@@ -55,10 +56,13 @@ def _moves_to_another_contract(comparison: Comparison) -> Iterator[tuple[Stages,
     if not (comparison.checkers and comparison.reconciliation.counts["revise"]):
         return
     lookup, authored = ImplementationLookup(comparison.session), comparison.checkers.authored
-    for step in comparison.steps:
-        if step.decision.action == "revise" and step.current:
-            contract = contract_of(step.problem.task)
-            if contract and contract != contract_of(step.current.value.revision.task):
-                after = authored.get(contract) or lookup.for_new(contract, comparison.owner).stages
-                if after:
-                    yield lookup.of(step.current).stages, after
+
+    @cache
+    def stages_of(contract: str) -> Stages:
+        return authored.get(contract) or lookup.for_new(contract, comparison.owner).stages
+
+    for step, entry in zip(comparison.steps, comparison.reconciliation.problems, strict=True):
+        for change in entry.changes or ():
+            contract = change.after if change.field == "verifier_contract" else None
+            if contract and (after := stages_of(contract)) and step.current:
+                yield lookup.of(step.current).stages, after
