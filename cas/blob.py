@@ -35,7 +35,7 @@ def is_address(text: str) -> bool:
 
 
 def blob_of(data: bytes, location: str = "") -> Blob:
-    return Blob(address_of(data), len(data), location, data)
+    return Blob(PREFIX + sha256(data).hexdigest(), len(data), location, data)
 
 
 def hash_stream(stream: IO[bytes], copy_to: IO[bytes] | None = None, location: str = "") -> Blob:

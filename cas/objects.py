@@ -70,8 +70,11 @@ class Objects:
 
     def locate(self, addresses: Collection[str]) -> dict[str, StoredObject]:
         """Like `find`, but takes the rows as they are. Use it only where a wrong answer can do no harm."""
+        return self._locate(addresses, [key_of(address, _DIGITS) for address in addresses])
+
+    def _locate(self, addresses: Collection[str], keys: Iterable[int]) -> dict[str, StoredObject]:
         with self._index.reading():
-            ids = self.keys.find({key_of(address, _DIGITS) for address in addresses})
+            ids = self.keys.find(set(keys))
             candidates = self._with_ids(ids) if ids else []
         wanted = set(addresses) if candidates else ()
         return {stored.address: stored for stored in candidates if stored.address in wanted}
@@ -150,7 +153,8 @@ class Objects:
         unique = {blob.address: blob for blob in blobs}
         if large := [blob for blob in unique.values() if blob.size > PACKED_MAX_BYTES]:
             self.large.write(large, open_blob)
-        known = self.locate(unique)
+        keys = {address: key_of(address, _DIGITS) for address in unique}
+        known = self._locate(unique, keys.values())
         small = [stored for stored in known.values() if unique[stored.address].size <= PACKED_MAX_BYTES]
         unsound = {stored.address for stored, data in self.packed(small) if data is None}
         for address, stored in known.items():
@@ -164,7 +168,7 @@ class Objects:
             self._index.change("UPDATE objects SET public = 1 WHERE id = ?", hidden)
             ids = json_array(stored.id for stored in known.values())
             self._index.rows("DELETE FROM private_objects WHERE id IN (SELECT value FROM json_each(?))", ids)
-        self._insert([blob for blob in unique.values() if blob.address not in known], open_blob, public)
+        self._insert([blob for blob in unique.values() if blob.address not in known], keys, open_blob, public)
         if healed := self.known_damaged() & unique.keys():
             self._index.change("DELETE FROM damaged_objects WHERE address = ?", [(each,) for each in healed])
 
@@ -227,7 +231,7 @@ class Objects:
             start = max(start, first) + PAGE_ROWS
             yield from self._select(f"id >= ? AND id < ? AND ({where}) ORDER BY id", first, start)
 
-    def _insert(self, blobs: list[Blob], opener: Opener, public: bool) -> None:
+    def _insert(self, blobs: list[Blob], keys: dict[str, int], opener: Opener, public: bool) -> None:
         first = self._index.value("SELECT coalesce(max(id), 0) + 1 FROM objects")
         flag = int(public)
         # sqlite3 binds a bytearray at once, where for bytes it first searches for an adapter.
@@ -242,7 +246,7 @@ class Objects:
         self._index.rows("DELETE FROM private_objects WHERE id >= ?", first)
         if not public:
             self._index.rows("INSERT INTO private_objects SELECT id FROM objects WHERE id >= ?", first)
-        self.keys.add([(key_of(blob.address, _DIGITS), number) for number, blob in enumerate(blobs, first)])
+        self.keys.add([(keys[blob.address], number) for number, blob in enumerate(blobs, first)])
         self._counters.add_each({"objects": len(blobs), "object_bytes": sum(blob.size for blob in blobs)})
 
     def _select(self, where: str, *parameters: object) -> list[StoredObject]:

@@ -90,6 +90,16 @@ def version_pages(index: Index, after: int = 0, size: int = PAGE_ROWS) -> Iterat
 def insert_versions(index: Index, rows: Iterable[Row]) -> None:
     columns = "version, operation, previous, kind, name, value, sha256"
     # sqlite3 binds a bytearray at once, where for bytes it first searches for an adapter.
-    index.insert(
-        f"ref_versions ({columns})", ((*row[:-1], bytearray(row[-1]), bytearray(checksum(*row))) for row in rows)
+    checked = (
+        (
+            number,
+            by,
+            previous,
+            kind,
+            name,
+            bytearray(value),
+            bytearray(checksum(number, by, previous, kind, name, value)),
+        )
+        for number, by, previous, kind, name, value in rows
     )
+    index.insert(f"ref_versions ({columns})", checked)

@@ -65,13 +65,14 @@ def assemble(
     task = encode_task(
         Task(document.benchmark, bindings, document.sealing, skills, statement_blob.address, contract_id)
     )
+    # With more keywords than these, CPython builds a dict for each call, which is slow.
     entry = PlannedProblem(
-        benchmark=embedded(document.benchmark),
-        campaign_slug=document.campaign,
-        dir=folder[:-1] or ".",
-        priority_weight=embedded_number(document.priority_weight),
-        published_skills=pinned_skills,
-        published_verifier_contract=document.verifier_contract,
+        embedded(document.benchmark),
+        document.campaign,
+        folder[:-1] or ".",
+        embedded_number(document.priority_weight),
+        pinned_skills,
+        document.verifier_contract,
         reference_inputs=planned,
         review_protocol=in_force.protocol_hash,
         revision_note=document.revision_note,
@@ -86,14 +87,14 @@ def assemble(
         verifier_implementations=in_force.implementation_hashes,
     )
     return CompiledProblem(
-        folder=folder,
-        slug=document.slug,
-        structure=document.structure,
-        title=document.title,
-        summary=document.summary,
-        priority_weight=document.priority_weight,
-        campaign=document.campaign,
-        revision_note=document.revision_note,
+        folder,
+        document.slug,
+        document.structure,
+        document.title,
+        document.summary,
+        document.priority_weight,
+        document.campaign,
+        document.revision_note,
         task=task,
         fingerprint=fingerprint_of(task),
         plan=_encode(entry),

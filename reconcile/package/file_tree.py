@@ -17,7 +17,7 @@ from .limits import NAME_MAX_BYTES
 
 Source = str | os.PathLike[str] | Mapping[str, bytes | str]
 
-_is_usual = re.compile(r"(?:[\w-]++/)*+[\w-][\w.-]*+", re.ASCII).fullmatch
+_is_usual = re.compile("(?:[A-Za-z0-9_-]++/)*+[A-Za-z0-9_-][A-Za-z0-9_.-]*+").fullmatch
 
 
 class Kind(Enum):
@@ -135,14 +135,15 @@ class MappingTree(FileTree):
 
     def _enter(self, path: str, kind: Kind) -> bool:
         while True:
-            cut = path.rfind("/") + 1
-            folder, name = path[:cut], path[cut:]
-            if (listing := self._folders.get(folder)) is not None:
-                taken = name in listing
-                listing.setdefault(name, kind)
-                return not taken
-            self._folders[folder] = {name: kind}
-            path, kind = folder[:-1], FOLDER
+            parent, slash, name = path.rpartition("/")
+            if (listing := self._folders.get(folder := parent + slash)) is None:
+                self._folders[folder] = {name: kind}
+                path, kind = parent, FOLDER
+            elif name in listing:
+                return False
+            else:
+                listing[name] = kind
+                return True
 
     def _refuse(self, path: str, message: str) -> None:
         self._errors.append(Finding(path, "", "unsafe_path", message))

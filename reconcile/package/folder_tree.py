@@ -105,7 +105,9 @@ class FolderTree(FileTree):
                 blob = blob_of(os.read(descriptor, size + 1), path)
             else:
                 with open(descriptor, "rb", buffering=0, closefd=False) as stream:
-                    blob = hash_for_copying(stream, path) if self._will_be_stored else hash_stream(stream, location=path)
+                    blob = (
+                        hash_for_copying(stream, path) if self._will_be_stored else hash_stream(stream, location=path)
+                    )
         finally:
             os.close(descriptor)
         if blob.size != size:

@@ -1,7 +1,7 @@
 """Compile one Problem package. This runs once for each Problem of a Campaign, so it is the hot path."""
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from .assembly import assemble
 from .bindings import read_bindings
@@ -35,7 +35,7 @@ def compile_each(tree: FileTree, root: Root, folders: Sequence[str]) -> Iterator
     with tree.reading_ahead(folders):
         for some in in_pages(folders, _IN_STEP):
             steps = zip_longest(*(_steps(tree, root, folder, alone=False) for folder in some))
-            results = {result.folder: result for step in steps for result in filter(None, step)}
+            results = {result.folder: result for result in filter(None, chain.from_iterable(steps))}
             for folder in some:
                 yield results.get(folder) or compile_problem(tree, root, folder)
 
@@ -48,9 +48,11 @@ def _steps(tree: FileTree, root: Root, folder: str, *, alone: bool) -> Iterator[
         yield CompileResult(folder, None, None, reader.errors, reader.notes)
         return
     file, statement_file = f"{folder}problem.json", f"{folder}statement.md"
-    document = read_document(reader, root, folder) if has_required(reader, folder, "problem.json") else None
+    document = read_document(reader, root, folder) if has_required(reader, folder, listing, "problem.json") else None
     yield None
-    statement = read_statement(reader, statement_file) if has_required(reader, folder, "statement.md") else None
+    statement = (
+        read_statement(reader, statement_file) if has_required(reader, folder, listing, "statement.md") else None
+    )
     if not alone and (read := reader.files.get(statement_file)) and read.size > _STATEMENT_IN_STEP_BYTES:
         return
 

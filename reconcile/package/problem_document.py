@@ -2,16 +2,15 @@
 
 from .contract import CONTRACT_FILE
 from .documents import ProblemFile
-from .file_tree import FILE
+from .file_tree import FILE, Listing
 from .reader import Reader
 from .root import Root, check_slug
 from .sealing_policy import normalise_sealing
 
 
-def has_required(reader: Reader, folder: str, name: str) -> bool:
-    listing = reader.list(folder)
-    if name in listing:
-        return reader.expect(folder + name, listing[name], FILE)
+def has_required(reader: Reader, folder: str, listing: Listing, name: str) -> bool:
+    if (kind := listing.get(name)) is not None:
+        return kind is FILE or reader.expect(folder + name, kind, FILE)
     # Explorer hides extensions, so `statement.md.txt` is easily made.
     lookalike = min((other for other in listing if other.lower().startswith(name.partition(".")[0])), default=None)
     cure = f"Rename {lookalike} to it." if lookalike else "Add it, or run `tfp-cas init`."

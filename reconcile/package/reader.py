@@ -23,6 +23,7 @@ _SLUGS = re.compile("[A-Za-z0-9/-]+")
 _LFS_POINTER = re.compile(
     rb"(\xef\xbb\xbf)?version https://(git-lfs|hawser)\.github\.com/spec/v1\r?\n(ext-.*\n)*oid \w+:"
 )
+_LFS_FIRST_BYTES = frozenset(b"v\xef")
 
 T = TypeVar("T")
 
@@ -105,7 +106,8 @@ class Reader:
         except OSError as error:
             self._unreadable(path, error)
             return None
-        if blob.size <= LFS_POINTER_MAX_BYTES and blob.data and _LFS_POINTER.match(blob.data):
+        data = blob.data
+        if data and data[0] in _LFS_FIRST_BYTES and blob.size <= LFS_POINTER_MAX_BYTES and _LFS_POINTER.match(data):
             message = "This is a Git LFS pointer, not the file that it stands for. Run `git lfs pull` to fetch that."
             self.error(path, "", "rule_violation", message)
             return None
