@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 
 from .backend import Index
 from .blob import Blob
 from .database import PAGE_ROWS, Database, json_array
 from .errors import TfpCasError, damaged_database
+from .large_objects import LargeFiles
 from .location import Location
 from .ref_versions import DELETED, insert_versions
 from .schema import FORMAT_VERSION, content_tables
@@ -29,7 +31,23 @@ class _Overtaken(Exception):
     """The source was migrated, or gc took one of its large objects, part of the way through the copy."""
 
 
-def fork(source: Store, destination: Location, *, without_kinds: Sequence[str]) -> None:
+class _BorrowedFiles(LargeFiles):
+    """A trial copy's own large objects, and behind them those of its source."""
+
+    def __init__(self, copy: Store, source: Store) -> None:
+        super().__init__(copy.folder / "trial-objects", copy.scratch)
+        self._source = source.objects.large
+
+    def open(self, address: str) -> IO[bytes]:
+        return super().open(address) if self.path(address).exists() else self._source.open(address)
+
+
+def borrow_large_objects(copy: Store, source: Store) -> None:
+    """Let a copy that was forked without its large objects read the source's, for as long as both are open."""
+    copy.objects.large = _BorrowedFiles(copy, source)
+
+
+def fork(source: Store, destination: Location, *, without_kinds: Sequence[str], with_large: bool = True) -> None:
     if not isinstance(destination, Path):
         if source.format_version < FORMAT_VERSION:
             _fork_migrated(source, destination, without_kinds)
@@ -42,7 +60,8 @@ def fork(source: Store, destination: Location, *, without_kinds: Sequence[str]) 
             _copy_within_sqlite(source.index, copy.index, without_kinds)
         else:
             _copy_rows(source.index, copy.index, without_kinds)
-        _copy_files(source, copy)
+        if with_large:
+            _copy_files(source, copy)
 
     for _ in range(_ATTEMPTS):
         with suppress(_Overtaken):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from .. import schema
 from ..backend import LargeObjects, Parts
@@ -13,6 +14,9 @@ from ..location import DatabaseAddress
 from . import table_objects
 from .connecting import SCHEMA_NAME
 from .index import COMMITS_SCHEMA, PostgresIndex
+
+if TYPE_CHECKING:
+    from .s3_objects import S3Objects
 
 # `objects` is the S3 address, or null if the large objects are in the database.
 _OWN_TABLES = """
@@ -72,7 +76,7 @@ def _create(index: PostgresIndex, fill: Callable[[Parts], None]) -> None:
                 # They are under an id that no store will ever have, so no gc would find them.
                 if bucket:
                     with suppress(TfpCasError):
-                        parts.large.remove(parts.large.addresses())
+                        cast("S3Objects", parts.large).remove_all()
                 raise
 
 
@@ -82,7 +86,7 @@ def _has_store(index: PostgresIndex) -> bool:
 
 def _parts(index: PostgresIndex) -> Parts:
     [(store_id, bucket, endpoint)] = index.rows("SELECT id, objects, endpoint FROM store, place")
-    large: LargeObjects = table_objects.TableObjects(index.address)
+    large: LargeObjects = table_objects.TableObjects(index)
     if bucket:
         large = _in_s3(index, f"{bucket}/{store_id}", endpoint)
     return Parts(index.address, _local_folder(store_id), index, large, index)
@@ -95,7 +99,7 @@ def _in_s3(index: PostgresIndex, url: str, endpoint: str | None) -> LargeObjects
         "SELECT system_identifier || ' ' || oid FROM pg_control_system(), pg_database "
         "WHERE datname = current_database()"
     )
-    return S3Objects(url, endpoint, cache(lambda: str(index.value(select))))
+    return S3Objects(url, endpoint, cache(lambda: str(index.value(select))), index.confirm_turn)
 
 
 def _local_folder(store_id: str) -> Path:

@@ -57,7 +57,7 @@ class RemoteObjects(ABC):
             return None
 
     def write_ahead(self, blobs: Sequence[Blob], opener: Opener) -> None:
-        self.write(blobs, opener)
+        _in_parallel(lambda blob: self._write(blob, opener), blobs)
         self._written_ahead.update(blob.address for blob in blobs)
 
     def write(self, blobs: Sequence[Blob], opener: Opener) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property
 from typing import IO, TYPE_CHECKING
 
@@ -24,6 +24,8 @@ _BUCKET = re.compile(r"s3://([\w.-]+)((?:/[\w-][\w.-]*)*)/?", re.ASCII)
 # Names the one database whose objects these are. A restored dump has the same store id, and must not share them.
 _OWNER = "database"
 _RETRY_SECONDS = 10.0
+# gc leaves a notice here while it deletes an object. It lasts far longer than a delete can, with all its retries.
+_NOTICES, _NOTICE_LIFE = "removing", timedelta(minutes=15)
 # S3 takes an object in at most this many parts.
 _MOST_PARTS, _PART_BYTES = 10_000, 8 << 20
 
@@ -42,10 +44,13 @@ def endpoint_given() -> str | None:
 
 
 class S3Objects(RemoteObjects):
-    def __init__(self, url: str, endpoint: str | None, database: Callable[[], str]) -> None:
+    def __init__(
+        self, url: str, endpoint: str | None, database: Callable[[], str], confirm_turn: Callable[[], None]
+    ) -> None:
         """`database` gives a name that no other database has, not even a copy of this one."""
         super().__init__()
         self._url, self._endpoint, self._database = url, endpoint, database
+        self._confirm_turn = confirm_turn
 
     def close(self) -> None:
         """The client's connections end with it."""
@@ -54,9 +59,14 @@ class S3Objects(RemoteObjects):
         with self._clear_errors():
             self._client.put(_OWNER, self._database().encode())
 
+    def write_ahead(self, blobs: Sequence[Blob], opener: Opener) -> None:
+        self._require_claim()
+        super().write_ahead(blobs, opener)
+
     def write(self, blobs: Sequence[Blob], opener: Opener) -> None:
         if blobs:
             self._require_claim()
+            self._require_no_notice(blobs)
             super().write(blobs, opener)
 
     def addresses(self) -> list[str]:
@@ -71,10 +81,39 @@ class S3Objects(RemoteObjects):
         return _key(address), self._size(address) or 0
 
     def remove(self, addresses: Iterable[str]) -> None:
+        """The turn may be lost while a delete is on its way. The next writer then finds the notice."""
         self._require_claim()
         for address in addresses:
-            with self._clear_errors(), suppress(FileNotFoundError):
-                self._client.delete(_key(address))
+            with self._clear_errors():
+                self._client.put(_notice(address), b"")
+            self._confirm_turn()
+            self._delete(_key(address))
+            self._delete(_notice(address))
+
+    def remove_all(self) -> None:
+        """Only for a store that was never finished, and so has no other writer."""
+        for address in self.addresses():
+            self._delete(_key(address))
+
+    def _delete(self, key: str) -> None:
+        with self._clear_errors(), suppress(FileNotFoundError):
+            self._client.delete(key)
+
+    def _require_no_notice(self, blobs: Sequence[Blob]) -> None:
+        """A notice that a writer finds during its own turn is from a gc that lost its turn."""
+        with self._clear_errors():
+            ends = {
+                each["path"]: each["last_modified"] + _NOTICE_LIFE
+                for page in self._client.list(_NOTICES)
+                for each in page
+            }
+        for blob in blobs:
+            if (end := ends.get(_notice(blob.address))) and datetime.now(UTC) < end:
+                raise TfpCasError(
+                    "store_busy",
+                    f"A gc that was interrupted may still be deleting {blob.address}, so nothing was stored. "
+                    f"Run the command again after {end:%H:%M:%S} UTC.",
+                )
 
     def _size(self, address: str) -> int | None:
         with self._clear_errors(), suppress(FileNotFoundError):
@@ -151,6 +190,10 @@ class S3Objects(RemoteObjects):
 @cache
 def _first_process() -> int:
     return os.getpid()
+
+
+def _notice(address: str) -> str:
+    return f"{_NOTICES}/{address.removeprefix(PREFIX)}"
 
 
 def _key(address: str) -> str:

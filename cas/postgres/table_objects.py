@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import IO
 
 from ..blob import CHUNK_BYTES
-from ..location import DatabaseAddress
 from .connecting import Connection, clear_errors, connect
+from .index import PostgresIndex
 from .remote_objects import RemoteObjects
 
 SCHEMA = """
@@ -18,9 +18,9 @@ CREATE TABLE IF NOT EXISTS large_objects (address TEXT, part INTEGER, data BLOB 
 class TableObjects(RemoteObjects):
     """They have a connection of their own, so that they commit before the refs that need them."""
 
-    def __init__(self, address: DatabaseAddress) -> None:
+    def __init__(self, index: PostgresIndex) -> None:
         super().__init__()
-        self._address = address
+        self._index, self._address = index, index.address
         self._connection: Connection | None = None
         self._one_thread = threading.Lock()
 
@@ -39,8 +39,8 @@ class TableObjects(RemoteObjects):
         return f"large_objects/{address}", self._size(address) or 0
 
     def remove(self, addresses: Iterable[str]) -> None:
-        with self._transaction() as database:
-            database.execute("DELETE FROM large_objects WHERE address = ANY($1)", [list(addresses)])
+        """On the connection that holds the writers' turn, so that no delete can outlive that turn."""
+        self._index.change("DELETE FROM large_objects WHERE address = ?", [(each,) for each in addresses])
 
     def _size(self, address: str) -> int | None:
         with self._transaction() as database:

@@ -15,6 +15,7 @@ from ..decide.decision import ACTIONS
 from ..model.ingest_records import Seen
 from ..publish.ahead import upload_ahead
 from ..state.cursors import CursorMove, cursor_key, move_cursor, require_cursor
+from ..state.quotas import add_charge
 from ..state.session import Session
 from .batch_publisher import BatchPublisher
 from .position import Expectation, Position, needs_restart, saved_position
@@ -74,6 +75,8 @@ class Committer:
                 if any(record.fault and not record.slug for record in passed):
                     position = replace(position, has_unnamed_rejects=True)
                 if not report.dry_run:
+                    size = sum(len(record.slug or "") for record in passed) + len(msgspec.json.encode(rejects))
+                    add_charge(self._ledger, operation, "ingests", size)
                     self._rejects.add(operation, position, rejects)
                     self._rejects.update_file(position, rejects)
                     self._move_cursor(operation, position)

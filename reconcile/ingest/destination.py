@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from ...cas.fork import fork
+from ...cas.fork import borrow_large_objects, fork
 from ...cas.store import Store
 from ..state.kinds import KINDS
 from ..state.session import Session
@@ -41,9 +41,11 @@ def temporary_destination(session: Session, *, needs_copy: bool) -> Iterator[Des
     """With `needs_copy`, batches are published to a copy of the store, so that each can bear on the next."""
     with TemporaryDirectory(prefix="tfp-cas-") as folder:
         scratch = Session(Path(folder, "store"), session.user, session.now, session.token_abilities)
-        if needs_copy and session.has_store:
+        if is_copy := needs_copy and session.has_store:
             left_out = [name for name, kind in KINDS.items() if not kind.is_forked]
-            fork(session.store, Path(folder, "store"), without_kinds=left_out)
+            fork(session.store, Path(folder, "store"), without_kinds=left_out, with_large=False)
         scratch.create_store()
         with closing(scratch):
+            if is_copy:
+                borrow_large_objects(scratch.store, session.store)
             yield Destination(scratch if needs_copy else session, scratch, session)

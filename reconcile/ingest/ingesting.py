@@ -21,7 +21,7 @@ from .destination import Destination, readable, temporary_destination
 from .effect import DRY_RUN, CheckedEffect, Effect, plan_of
 from .lookahead import marked, superseded_flags
 from .options import IngestOptions
-from .position import RESTART_ADVICE, Expectation, Position, needs_restart, restarted, resumed, saved_position
+from .position import RESTART_ADVICE, Expectation, Position, needs_restart, own_position, restarted, resumed
 from .progress import with_progress
 from .record_compiler import RecordCompiler
 from .records import Record, in_batches
@@ -79,6 +79,7 @@ class Ingest:
             raise refusal(self._conformance.errors)
         self._root = compare_root(reading, template, options.replace_checker)
         self._cursor_value = read_cursor(reading, cursor)
+        self._saved = own_position(reading, self._cursor_value)
 
     def publish(self, so_far: IngestReport | None = None, *, is_last: bool = True) -> IngestReport:
         """A server is given a run in parts. `so_far` is the report of the parts before this one."""
@@ -88,8 +89,10 @@ class Ingest:
             if so_far:
                 # The rejects that have not been told of are read from the store again.
                 run.report = replace(so_far, counts=run.report.counts | so_far.counts, first_rejects=[])
+                # These steer the run, so they are not the client's to say.
+                run.report = replace(run.report, campaign=self._template.slug, cursor=self._cursor, dry_run=False)
             return self._carry_out(run, is_last=is_last)[0]
-        saved = saved_position(self._cursor_value)
+        saved = self._saved
         if saved and saved.expectation and saved.expectation.diff_id == expect:
             # The very command that was stopped, whether or not it says --restart.
             start, expected = saved, saved.expectation
@@ -115,10 +118,12 @@ class Ingest:
             if not (report.needs_restart and start.began):
                 return report
             cause = report.needs_restart
-        return replace(self._explain(restarted(self._cursor_value, self._template.hash)), needs_restart=cause)
+        return replace(self._explain(restarted(self._saved, self._template.hash)), needs_restart=cause)
 
     def _start(self) -> Position:
-        return (restarted if self._options.restart else resumed)(self._cursor_value, self._template.hash)
+        if self._options.restart:
+            return restarted(self._saved, self._template.hash)
+        return resumed(self._cursor_value, self._saved, self._template.hash)
 
     def _explain(self, start: Position) -> IngestReport:
         return self._simulate(start, Effect(DRY_RUN, start.place, state_of(self._root)), explaining=True)[0]

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from ...cas.errors import TfpCasError
+from ..state.session import Session
 
 RESTART_ADVICE = " See what would change with --dry-run, then go ahead with --restart."
 
@@ -59,11 +60,22 @@ def saved_position(value: Any) -> Position | None:
         return None
 
 
-def resumed(value: Any, template: str) -> Position:
-    """Where to go on from, given the cursor's value."""
+def own_position(session: Session, value: Any) -> Position | None:
+    """None also if it names an ingest that was not this user's. Anyone can set a cursor, and rejects are private."""
+    if (position := saved_position(value)) is None:
+        return None
+    log = session.store.operations
+    for number in filter(None, {position.began, *position.began_before}):
+        if not 0 < number <= log.last_id() or log.get(number).user != session.user:
+            return None
+    return position
+
+
+def resumed(value: Any, position: Position | None, template: str) -> Position:
+    """Where to go on from, given the cursor's value and the position that it holds."""
     if value is None:
         return Position(template, may_revise=False)
-    if (position := saved_position(value)) is None:
+    if position is None:
         raise needs_restart("The cursor holds a value that ingest did not write.")
     if position.template != template:
         changed = "campaign.json, template/, a root mechanism or the key of salt()"
@@ -71,8 +83,7 @@ def resumed(value: Any, template: str) -> Position:
     return position
 
 
-def restarted(value: Any, template: str) -> Position:
-    old = saved_position(value)
+def restarted(old: Position | None, template: str) -> Position:
     return Position(template, True, began_before=tuple(filter(None, (*old.began_before, old.began))) if old else ())
 
 

@@ -58,8 +58,8 @@ class Rejects:
 
     def saved(self, position: Position, first: int = 0) -> Iterator[Reject]:
         numbers = iter(range(first, position.rejected))
-        while names := _names(position.began, islice(numbers, _READ_TOGETHER)):
-            for _, ref in sorted(self._refs.get_many(names).items()):
+        while found := self._refs.get_many(_names(position.began, islice(numbers, _READ_TOGETHER))):
+            for _, ref in sorted(found.items()):
                 reject = ref.value
                 is_withheld = self._withhold and reject.text is not None
                 yield Reject(reject.line, reject.code, _WITHHELD) if is_withheld else reject

@@ -10,7 +10,7 @@ from ..package.file_tree import MappingTree
 from ..state.cursors import cursor_key, read_cursor
 from ..state.session import Session
 from .ingesting import Ingest
-from .position import Place, saved_position
+from .position import Place, own_position
 from .records import Rendered
 from .rejects import Rejects
 from .remote_messages import IngestAnswer, IngestCall, Section, SentTemplate
@@ -36,7 +36,7 @@ def ingest_rendered(session: Session, call: IngestCall, lines: IO[bytes]) -> Ing
     except _RecordsWanted as wanted:
         return IngestAnswer(wanted=wanted.start)
     answer = IngestAnswer(report)
-    if report.rejects_file and (position := saved_position(read_cursor(session, call.cursor))):
+    if report.rejects_file and (position := own_position(session, read_cursor(session, call.cursor))):
         rejects = Rejects(session.store, cursor_key(session, call.cursor), withhold=template.may_seal)
         answer.rejects = list(rejects.saved(position))
     report.rejects_file = None

@@ -10,7 +10,6 @@ from ...cas.errors import TfpCasError
 from ..model.findings import quoted
 from ..model.reports import Report
 from ..state.cursors import CursorMove, cursor_key, cursor_text, move_cursor, read_cursor
-from ..state.quotas import add_charge
 from ..state.session import Session
 
 
@@ -41,9 +40,6 @@ def set_cursor(session: Session, name: str, value: Any, expected: Any) -> Cursor
     with session.transaction("cursor set", creating=True) as operation:
         start = read_cursor(session, name) if expected is UNSET else expected
         move_cursor(session, operation, CursorMove(name, start, value))
-        if move := operation.details.get("cursor"):
-            # Anyone may keep cursors, and every value stays in the log.
-            add_charge(session, operation, "cursors", len(json.dumps(move)) + len(move["to"]))
     return CursorReport(name, value)
 
 

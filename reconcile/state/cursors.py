@@ -9,6 +9,7 @@ from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ...cas.refs import Ref
 from ..model.findings import quoted
+from .quotas import add_charge
 from .session import Session
 
 _NAME_MAX_LENGTH = 1000
@@ -47,6 +48,8 @@ def move_cursor(session: Session, operation: Operation, move: CursorMove) -> Non
     if ref and move.to is None:
         session.tables.cursors.delete(operation, ref)
     else:
+        # Anyone may keep cursors, and every value stays in the log.
+        add_charge(session, operation, "cursors", len(move.name) + len(start) + 2 * len(text))
         session.tables.cursors.set(operation, cursor_key(session, move.name), ref, text)
     operation.details["cursor"] = {"name": move.name, "from": start, "to": text}
 

@@ -1,6 +1,7 @@
 """PostgreSQL and S3 fail under a writer. Nothing is lost or doubled."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
@@ -8,6 +9,7 @@ from support.packages import address, problem, reviewed
 from support.raw_store import damage, large, large_addresses, sql
 from support.running import refused
 from support.services import S3_SECRET, Postgres, free_ports, wait_for
+from tfp_cas.cas.blob import blob_of
 from tfp_cas.reconcile import CursorMove, Registry
 
 FILE = large("reference")
@@ -137,4 +139,34 @@ def test_gc_takes_an_object_between_its_upload_and_its_commit(kind, request):
             assert [each.size_bytes for each in other_host.gc().removed] == [len(FILE)]
             assert large_addresses(store) == set()
         assert drafting.result().counts["create"] == 1
+    assert_published_once(store)
+
+
+def test_a_delete_that_outlives_gcs_turn_loses_nothing(database_and_s3, monkeypatch):
+    """gc is cut off from PostgreSQL just before it deletes a file, and another writer then wants the same bytes."""
+    from tfp_cas.cas.postgres import s3_objects
+
+    store, delete = database_and_s3, s3_objects.S3Objects._delete
+
+    def late_delete(objects, key):
+        if key.startswith("objects/"):
+            sql(
+                store,
+                "SELECT pg_terminate_backend(pid, 9000) FROM pg_locks WHERE locktype = 'advisory' AND granted "
+                "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
+            )
+            with refused("store_busy"):
+                draft(store)
+            delete(objects, key)
+            raise KeyboardInterrupt
+        delete(objects, key)
+
+    with Registry.open(store) as registry, monkeypatch.context() as patched:
+        registry.session.store.objects.write_ahead([blob_of(FILE, "file")], None)
+        patched.setattr(s3_objects.S3Objects, "_delete", late_delete)
+        with pytest.raises(KeyboardInterrupt):
+            registry.gc()
+    # The notice that the stopped gc left runs out.
+    monkeypatch.setattr(s3_objects, "_NOTICE_LIFE", timedelta(0))
+    assert draft(store).counts["create"] == 1
     assert_published_once(store)

@@ -43,10 +43,22 @@ def postgres_program(name):
     return next(iter(sorted(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"))), None) or program(name, "postgresql")
 
 
+def _remove_folders_of_killed_runs():
+    """They cannot be in pytest's own folder, which PostgreSQL's user may not enter."""
+    for folder in Path(tempfile.gettempdir()).glob("tfp-cas-server-[0-9]*-*"):
+        try:
+            os.kill(int(folder.name.split("-")[3]), 0)
+        except ProcessLookupError:
+            shutil.rmtree(folder, ignore_errors=True)
+        except (PermissionError, ValueError):
+            pass
+
+
 class _Server:
     def __init__(self):
         _require_extra()
-        self.folder = Path(tempfile.mkdtemp(prefix="tfp-cas-server-"))
+        _remove_folders_of_killed_runs()
+        self.folder = Path(tempfile.mkdtemp(prefix=f"tfp-cas-server-{os.getpid()}-"))
         self.process = None
 
     def __enter__(self):

@@ -196,6 +196,26 @@ def test_parquet_values(column, written):
     assert read("a.parquet") == ['{"v": null}', f'{{"v": {written}}}']
 
 
+def test_sparks_times_keep_their_years_and_their_nanoseconds():
+    far = pa.array([[datetime.datetime.fromisoformat(each)] for each in ("9999-12-31", "1500-01-01")])
+    table = pa.table({"far": far, "fine": pa.array([1, None], pa.timestamp("ns"))})
+    pq.write_table(table, "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    assert read("a.parquet") == [
+        '{"far": ["9999-12-31T00:00:00"], "fine": "1970-01-01T00:00:00.000000001"}',
+        '{"far": ["1500-01-01T00:00:00"], "fine": null}',
+    ]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [pa.array([2**62], pa.timestamp("ms")), pa.array([[("a", 1), ("a", 2)]], pa.map_(pa.string(), pa.int8()))],
+)
+def test_a_parquet_value_is_never_garbled_or_dropped(column):
+    pq.write_table(pa.table({"v": column}), "a.parquet")
+    with refused("invalid_package"):
+        read("a.parquet")
+
+
 def test_parquet_that_cannot_be_read(monkeypatch):
     file = saved_as("parquet", RECORDS)
     file.write_bytes(file.read_bytes()[:-20])

@@ -6,9 +6,12 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from support.packages import problem, reviewed
+from support.raw_store import large
 from support.running import refused
 from support.serving import serving
-from tfp_cas.reconcile import Registry
+from tfp_cas.cas.large_objects import LargeFiles
+from tfp_cas.reconcile import CursorMove, Registry
 from tfp_cas.reconcile.api import remote_registry
 
 
@@ -95,3 +98,53 @@ def test_a_lost_answer_neither_loses_nor_doubles_a_record(both, monkeypatch):
     report = team.ingest("data.jsonl", "quiz", batch=20)
     assert (report.resumed_after, report.counts["create"], report.rejected) == (120, 30, 1)
     assert (team.status().problems, team.status().revisions) == (149, 149)
+
+
+def test_a_copy_of_another_users_cursor_opens_none_of_their_rejects(registry):
+    corpus("yes")
+    registry.init("quiz", source="data.jsonl")
+    registry.init("other", source="data.jsonl")
+    corpus("yes", None)
+    for name in ("ada", "bob"):
+        registry.grant(name, "author")
+    with registry.as_user("ada") as ada, registry.as_user("bob") as bob:
+        assert ada.ingest("data.jsonl", "quiz", cursor="c").first_rejects[0].text
+        corpus("no")
+        bob.ingest("data.jsonl", "other", cursor="c")
+        bob.set_cursor("c", bob.cursor("c") | {"began": ada.cursor("c")["began"], "rejected": 1})
+        with refused("stale_cursor"):
+            bob.ingest("data.jsonl", "other", cursor="c")
+        assert bob.ingest("data.jsonl", "other", cursor="c", dry_run=True).first_rejects == []
+        assert bob.ingest("data.jsonl", "other", cursor="c", restart=True).ok
+        assert bob.cursor("c")["began_before"] == []
+        # A count that no ingest wrote must not keep the writers' turn for ever.
+        bob.set_cursor("c", bob.cursor("c") | {"rejected": 10**15})
+        assert bob.ingest("data.jsonl", "other", cursor="c").first_rejects == []
+
+
+def test_rejects_and_cursors_count_against_a_quota(registry):
+    corpus("yes")
+    registry.init("quiz", source="data.jsonl")
+    registry.grant("ada", "author")
+    registry.set_quota("ada", 50_000)
+    with registry.as_user("ada") as ada:
+        ada.ingest("data.jsonl", "quiz")
+        with Path("data.jsonl").open("a") as file:
+            file.write("not JSON" * 7000 + "\n")
+        with refused("quota_exceeded"):
+            ada.ingest("data.jsonl", "quiz")
+        with refused("quota_exceeded"):
+            ada.draft({}, cursor=CursorMove("pages", None, "x" * 60_000))
+
+
+def test_a_dry_run_copies_none_of_the_stores_large_files(registry, monkeypatch):
+    corpus("yes")
+    registry.init("quiz", source="data.jsonl", seal=["answer"])
+    registry.draft(problem("other", None, reviewed() | {"reference/source.txt": large("other")}))
+    corpus(large("first").hex())
+    registry.ingest("data.jsonl", "quiz")
+    corpus(large("second").hex())
+    written, write = [], LargeFiles._write
+    monkeypatch.setattr(LargeFiles, "_write", lambda *given: written.append(given[1].address) or write(*given))
+    assert registry.ingest("data.jsonl", "quiz", dry_run=True, restart=True).counts["revise"] == 1
+    assert len(set(written)) == 1
