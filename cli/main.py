@@ -129,6 +129,10 @@ def run(arguments: list[str]) -> int:
     try:
         return int(typer.main.get_command(app).main(arguments, "tfp-cas", standalone_mode=False) or 0)
     except _click.exceptions.ClickException as error:
+        from ..reconcile import usage_error
+
+        # That takes out the password of a database's address, which the parser may have quoted.
+        error.message = usage_error(error.message).message
         if "--json" in arguments:
             from .output import write_usage_error
 

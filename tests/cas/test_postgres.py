@@ -51,7 +51,7 @@ def test_no_failure_to_connect_shows_the_password(database):
     assert os.listdir() == []
 
 
-@pytest.mark.parametrize("command", ["diff", "export", "ls --remote"])
+@pytest.mark.parametrize("command", ["diff", "export", "ls --remote", "ls", "ls --limit", ""])
 @pytest.mark.parametrize("url", ["postgresql://ada:hunter2@127.0.0.1:1/a", "postgres://127.0.0.1:1/a?password=hunter2"])
 def test_an_address_in_the_wrong_place_is_not_repeated(registry, command, url):
     result = run(*command.split(), url, code=None)
