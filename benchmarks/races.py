@@ -1,4 +1,4 @@
-"""Every race, in the order in which they run: the short ones first, and last those that have no table of targets."""
+"""Every race, in the order in which they run. Those that matter least come last, where a time limit may cut them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -50,15 +50,15 @@ RACES = (
     Race(leaderboard, "features", 9, 25),
     Race(ingest, "features", 1, 65),
     Race(crowd_on_postgres, "crowd", 1, 75),
-    Race(growth.commands, "commands", 1, 70),
-    Race(growth.commands_on_postgres, "commands on PostgreSQL", 1, 100),
-    Race(growth.shapes, "shapes", 1, 30),
-    Race(growth.shapes_on_postgres, "shapes on PostgreSQL", 1, 45),
     Race(million, "publishing", 1, 75),
     Race(short_commands, "others", 15, 20),
     Race(pages, "features", 5, 20),
     Race(postgres, "features", 1, 120),
     Race(million_beside_peer, "publishing", 1, 220),
+    Race(growth.commands, "commands", 1, 80),
+    Race(growth.shapes, "shapes", 1, 25),
+    Race(growth.commands_on_postgres, "commands on PostgreSQL", 1, 125),
+    Race(growth.shapes_on_postgres, "shapes on PostgreSQL", 1, 40),
     Race(fixtures, "others", 5, 10),
     Race(slower_peers, "others", 1, 25),
     Race(remote, "others", 3, 25),

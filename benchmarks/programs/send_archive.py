@@ -1,6 +1,7 @@
-"""Have a server diff, validate and publish an archive at the limit of 256 MiB: send_archive.py URL SHAPE."""
+"""Have a server diff and publish an archive at the limit of 256 MiB: send_archive.py URL SHAPE SCALE."""
 
 import json
+import math
 import os
 import sys
 import zipfile
@@ -23,10 +24,10 @@ def contract(**fields: object) -> str:
     return json.dumps({"title": "Read", "stages": [STAGE], "reference_inputs": [{"key": "source"}], **fields})
 
 
-def files(shape: str) -> Iterator[tuple[str, str]]:
+def files(shape: str, scale: float) -> Iterator[tuple[str, str]]:
     yield "campaign.json", json.dumps({"slug": "full", "title": "Full", "summary": "At the limits."})
     yield "verifier-contract.json", contract()
-    for n in range(1660 if shape == "problems" else 31):
+    for n in range(math.ceil(scale * (1660 if shape == "problems" else 31))):
         large = text(n, 150_000 if shape == "problems" else 8 * MIB)
         own = {"statement.md": "Use source.", "reference/source.txt": str(n)} | {
             "statements": {"statement.md": large},
@@ -39,9 +40,9 @@ def files(shape: str) -> Iterator[tuple[str, str]]:
         yield from ((f"problems/p-{n}/{path}", content) for path, content in own.items())
 
 
-url, shape = sys.argv[1:]
+url, shape, scale = sys.argv[1:]
 with zipfile.ZipFile(archive := BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
-    for path, content in files(shape):
+    for path, content in files(shape, float(scale)):
         zipped.writestr(path, content)
 server = Connection(url, os.environ["TFP_CAS_TOKEN"], print)
 upload = server.upload(archive.getvalue())

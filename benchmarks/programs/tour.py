@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import steps
 from visitor import Visitor
@@ -27,6 +28,8 @@ from tfp_cas.reconcile import Registry
 
 way, store, package, size, repository, contest = sys.argv[1:]
 TFP_CAS = str(Path(sys.executable).with_name("tfp-cas"))
+# A clone keeps no password of its source.
+os.environ["PGPASSWORD"] = urlsplit(store).password or ""
 
 
 def all_steps(registry: Registry) -> Iterator[steps.Step]:

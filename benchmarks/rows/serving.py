@@ -29,7 +29,7 @@ def _serving(bench: Bench) -> Iterator[tuple[str, Callable[[], float]]]:
 def large_archives(bench: Bench) -> Iterator[Figure]:
     for shape in ("statements", "references", "skills", "problems", "contracts"):
         with _serving(bench) as (url, peak):
-            bench.run(bench.python, PROGRAMS / "send_archive.py", url, shape)
+            bench.run(bench.python, PROGRAMS / "send_archive.py", url, shape, bench.scale)
             yield memory(f"the server, given an archive that is full of {shape}", peak(), 400)
 
 
