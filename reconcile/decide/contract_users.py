@@ -1,7 +1,8 @@
-"""Find an owner's Problems that have a Contract. It reads every Problem, so only a checker change asks for it."""
+"""Find an owner's Problems that have a Contract."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 from msgspec import Struct
@@ -10,9 +11,12 @@ from ...cas.refs import Ref
 from ..model.records import ProblemState
 from ..state.implementations import ImplementationLookup, Stages, contract_of
 from ..state.session import Session
+from ..state.tags import contract_tag
 
 # A Problem's Implementations by stage, in a form that can be counted.
 FrozenStages = tuple[tuple[str, str], ...]
+# Past this many revisions with one Contract, it is quicker to read every Problem in order.
+_LOOKED_UP_AT_MOST = 1000
 
 
 class Replacement(Struct):
@@ -41,7 +45,7 @@ def replaced_by(session: Session, owner: str, replacements: Mapping[str, Replace
     if (known := _last_answer.get(session)) and known[0] == question:
         return known[1]
     found, lookup = {contract: Replaced(Counter(), []) for contract in replacements}, ImplementationLookup(session)
-    for contract, ref in problems_using(session.tables.problems.scan(), owner, replacements):
+    for contract, ref in problems_using(possible_users(session, owner, replacements), owner, replacements):
         before, replacement = lookup.of(ref).stages, replacements[contract]
         if before != replacement.stages:
             found[contract].counts[frozen(before)] += 1
@@ -49,6 +53,20 @@ def replaced_by(session: Session, owner: str, replacements: Mapping[str, Replace
                 found[contract].outside.append(ref.name)
     _last_answer[session] = question, found
     return found
+
+
+def possible_users(session: Session, owner: str, contracts: Iterable[str]) -> Iterable[Ref[ProblemState]]:
+    """In the order of their slugs, Problems among which are all of the owner's that ever had one of these Contracts."""
+    table, slugs = session.tables.problems, set[str]()
+    # Format 1 gets these tags when its first write migrates it.
+    if session.store.format_version == 1:
+        return table.scan()
+    for contract in contracts:
+        found = [ref.name for ref in islice(table.tagged(contract_tag(owner, contract)), _LOOKED_UP_AT_MOST)]
+        if len(found) == _LOOKED_UP_AT_MOST:
+            return table.scan()
+        slugs.update(found)
+    return [ref for _, ref in sorted(table.get_many(slugs).items())]
 
 
 def problems_using(

@@ -11,7 +11,7 @@ from ..state.implementations import ImplementationLookup, choice_name, contract_
 from ..state.session import Session
 from .checker_plan import authored_stages
 from .comparison import Comparison
-from .contract_users import problems_using
+from .contract_users import possible_users, problems_using
 from .step import Step
 
 T = TypeVar("T")
@@ -75,7 +75,7 @@ def observed_checkers(
     if with_judged and changed:
         found = tables.mechanisms.get_many(changed)
         if stored := {name for name, ref in found.items() if start.ref(tables.mechanisms, ref)}:
-            problems = filter(None, (start.ref(tables.problems, ref) for ref in tables.problems.scan()))
+            problems = filter(None, (start.ref(tables.problems, ref) for ref in possible_users(session, owner, stored)))
             for contract, ref in problems_using(problems, owner, stored):
                 judged.setdefault(contract, []).append(ref.name)
     facts: dict[str, object] = {

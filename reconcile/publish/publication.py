@@ -15,8 +15,9 @@ from ..decide.step import PAGE_PROBLEMS, Step
 from ..model.canonical import derived_id
 from ..model.records import CampaignState, ProblemState, Revision
 from ..package.spool import in_pages
+from ..state.implementations import contract_of
 from ..state.standalone import standalone_tags
-from ..state.tags import link_tag, task_tag
+from ..state.tags import contract_tag, link_tag, task_tag
 from .accounting import MechanismSizes, receipt_for
 from .charging import charge_publication
 from .mechanisms import register_mechanisms
@@ -150,6 +151,8 @@ def _write_problems(
             )
             if action == "revise":
                 state.revision = _revision(step, state.revision.number + 1, operation, tags, campaign)
+        if action in ("create", "revise") and (contract := contract_of(problem.task)):
+            tags.append(contract_tag(state.owner, contract))
         states.append(state)
         swaps.append(Swap(problem.slug, current, state, campaign, tags))
     comparison.session.tables.problems.swap(operation, swaps)

@@ -163,3 +163,27 @@ def test_an_ordinary_draft_does_not_read_every_problem(registry, monkeypatch):
     files = campaign(problem("a", "New."), problem("b", files=checker("own", title="Own")), files=checker("apple"))
     files |= campaign(problem("c", verifier_contract=pinned))
     assert registry.draft(files, expect=registry.diff(files).diff_id).counts["create"] == 2
+
+
+def test_replacing_a_problems_own_checker_reads_no_other_problem(registry, monkeypatch):
+    registry.draft(campaign(*(problem(slug, files=checker("apple", title=slug)) for slug in "abc")))
+    registry.draft(problem("lone", files=checker("apple", title="Other")))
+    registry.draft(problem("lone", files=checker("apple", title="b")))
+    scan = Refs.scan
+
+    def guarded(table, **options):
+        assert table.kind != "problem"
+        return scan(table, **options)
+
+    monkeypatch.setattr(Refs, "scan", guarded)
+    [change] = registry.draft(campaign(problem("a", files=checker("banana", title="a")))).checker_changes
+    assert change.problems == 1
+    [entry] = registry.diff(campaign(problem("b", files=checker("banana", title="b")))).reconciliation.problems
+    assert (entry.code, "(lone)" in entry.reason) == ("checker_shared", True)
+
+
+def test_a_contract_with_many_problems_is_counted_whole(registry, monkeypatch):
+    monkeypatch.setattr("tfp_cas.reconcile.decide.contract_users._LOOKED_UP_AT_MOST", 2)
+    registry.draft(campaign(*map(problem, "abc"), files=checker("apple")))
+    [change] = registry.draft(campaign(problem("a"), files=checker("banana"))).checker_changes
+    assert change.problems == 3
