@@ -5,9 +5,8 @@ import re
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
 from ...cas.blob import Blob
-from ..model.findings import Finding
 from ..package.conflict_markers import check_resolved
-from ..package.file_tree import FILE, FOLDER, FileTree, TooLarge
+from ..package.file_tree import FILE, FOLDER, TooLarge
 from ..package.limits import DOCUMENT_MAX_BYTES
 from ..package.reader import Reader
 from .rendering import FileTemplate
@@ -66,12 +65,6 @@ class TemplateFiles:
                 self.parsed[target] = Environment().parse(text)
             except TemplateSyntaxError as error:
                 reader.error(path, "", "rule_violation", f"line {error.lineno}: Jinja says: {error.message}")
-
-
-def template_errors(tree: FileTree) -> list[Finding]:
-    from . import template_lint
-
-    return template_lint.template_errors(tree)
 
 
 def _first_jinja_line(data: bytes) -> int | None:
