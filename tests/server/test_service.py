@@ -164,3 +164,18 @@ def test_a_clone_is_served_for_reading(tmp_path):
     with serving(tmp_path / "copy", "--public") as server:
         assert request("GET", f"{server.base}/problems/shared")[0] == 200
         assert request("POST", server.url)[0] == 401
+
+
+def test_validating_again_and_again_waits_for_gc(tmp_path, monkeypatch):
+    monkeypatch.setattr("tfp_cas.reconcile.state.quotas._REMOVED_QUOTAS", 0)
+    with Registry(tmp_path / "store") as registry:
+        registry.grant("eve", "reviewer")
+        with registry.as_user("eve", ["reviewer"]) as eve:
+            upload_id = eve.upload(problem()).upload_id
+            registry.revoke("eve", "reviewer")
+            assert eve.validate(upload_id).valid and eve.validate(upload_id).valid
+            registry.grant("eve", "trusted")
+            with pytest.raises(TfpCasError, match="still on the disk"):
+                eve.validate(upload_id)
+            registry.gc()
+            assert eve.validate(upload_id).valid
