@@ -1,7 +1,6 @@
 """The whole flow, through clients that we did not write."""
 
 import json
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,7 +9,7 @@ import anyio
 import pytest
 
 from support.contests import publish
-from support.machine import REPOSITORY, program
+from support.machine import REPOSITORY, npm_install, program
 from support.packages import campaign, problem, write
 from support.running import TFP_CAS
 from support.serving import numbered, zip_of
@@ -24,19 +23,7 @@ SDK = "@modelcontextprotocol/sdk@1.32.3"
 def node_command(tmp_path_factory):
     """Gives the command that runs one of this folder's scripts beside the SDK."""
     folder, node = tmp_path_factory.mktemp("npm"), program("node", "nodejs")
-    options = [
-        "--prefix",
-        folder,
-        "--no-package-lock",
-        "--ignore-scripts",
-        "--no-audit",
-        "--no-fund",
-        "--prefer-offline",
-    ]
-    installed = subprocess.run([program("npm"), "install", *options, SDK], capture_output=True, text=True, timeout=600)
-    if re.search("ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH", installed.stderr):
-        pytest.skip("npm cannot reach its registry")
-    assert installed.returncode == 0, installed.stderr
+    npm_install(SDK, folder)
     return lambda name, *arguments: [node, shutil.copy(Path(__file__).with_name(name), folder), *arguments]
 
 
