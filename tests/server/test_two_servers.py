@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from support.contests import ECHO, answer, places, publish, race
 from support.faulty_proxy import faulty_proxy
 from support.packages import problem, write
+from support.raw_store import real_clock_moved
+from support.services import wait_for
 from support.serving import numbered, request, serving, zip_of
 from support.signing_in import OAuthClient, http
 from tfp_cas.reconcile import Registry
@@ -58,3 +61,21 @@ def test_a_server_killed_in_a_sharded_draft_loses_and_doubles_nothing(servers, s
     with Registry(store_address) as registry:
         assert [each.revision_number for each in registry.ls().problems] == [1] * 8
         assert registry.fsck().ok
+
+
+def test_an_answer_is_judged_once_though_its_server_was_killed_while_judging(store_address, sandbox):
+    with Registry.open(store_address) as registry:
+        publish(registry, race(body=f"import time\ntime.sleep(2)\n{ECHO}"))
+        with serving(store_address, "--run-checkers") as first, serving(store_address) as second:
+            token = second.client("ada", "author").token
+            with Registry.connect(second.url, token=token) as ada:
+                name = ada.submit("race", answer(7)).submission.id
+                wait_for(lambda: ada.submission(name).submission.status == "running", "Starting to judge", 30)
+                first.process.kill()
+                first.process.wait()
+                assert places(ada.leaderboard("race")) == []
+                # This process stands for a runner that comes once the lease has run out.
+                with real_clock_moved(days=1):
+                    assert registry.run_queued_submissions().submission_ids == [name]
+                assert places(ada.leaderboard("race")) == [(1, "ada", 7)]
+        assert len(registry.session.tables.submissions.value(name).runs) == 1 and registry.fsck().ok
