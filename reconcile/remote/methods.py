@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import cache, reduce
 from importlib import import_module
 from operator import or_
+from threading import Lock
 from types import GenericAlias, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
@@ -89,7 +90,9 @@ class Method:
     def _resolved(self, annotation: Any) -> Any:
         if not isinstance(annotation, str):
             return annotation
-        return eval(annotation, self._function.__globals__, _imports_of(self._function.__module__))
+        with _PARSING:
+            imports = _imports_of(self._function.__module__)
+        return eval(annotation, self._function.__globals__, imports)
 
 
 def _as_sent(hint: Any) -> Any:
@@ -127,3 +130,5 @@ class _Imports(Mapping[str, Any]):
 
 
 _imports_of = cache(_Imports)
+# In Python 3.11, `ast.parse` can raise SystemError when two threads are in it at once.
+_PARSING = Lock()
