@@ -34,8 +34,10 @@ def client(number: int, url: str, token: str, seconds: float) -> list[tuple[str,
             team.apply(saved.upload_id, saved.plan_hash)
 
         reads = {"show": lambda: team.show(slug), "ls": lambda: team.ls(limit=20), "log": lambda: team.log(slug)}
-        publish()
-        ALL_READY.wait(120)
+        try:
+            publish()
+        finally:
+            ALL_READY.wait(120)
         end = time.monotonic() + seconds
         while (started := time.monotonic()) < end:
             name, call = ("publish", publish) if chance.random() < 0.2 else chance.choice(list(reads.items()))
