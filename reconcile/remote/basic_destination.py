@@ -13,7 +13,7 @@ from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..publish.receipt import DraftReport, Receipt
 from ..publish.uploads import ValidationReport
-from ..shards.sending import Parcel
+from ..shards.sending import OutgoingShard
 from ..shards.shard import Shard
 from ..state.caller import LOCAL_USER
 from ..state.session import Session
@@ -47,14 +47,14 @@ class BasicDestination(RemoteDestination):
             revised.update(entry.slug for entry in entries if entry.action in ("create", "revise"))
         _require_consistent_policies([problem for problem in sealing if problem.slug in revised])
 
-    def validate(self, upload_id: str, parcel: Parcel | None = None) -> ValidationReport:
+    def validate(self, upload_id: str, outgoing: OutgoingShard | None = None) -> ValidationReport:
         """The server's plan hash is its own, so it is not compared with ours."""
         return self.connection.call("validate_authoring_upload", BasicValidation, upload_id=upload_id).ours(upload_id)
 
-    def publish(self, valid: ValidationReport, parcel: Parcel) -> Receipt:
+    def publish(self, valid: ValidationReport, outgoing: OutgoingShard) -> Receipt:
         arguments = {"upload_id": valid.upload_id, "plan_hash": valid.plan_hash}
         receipt = self.connection.call("publish_authoring_upload", BasicReceipt, **arguments).ours(valid)
-        if [each.slug for each in receipt.problems] != parcel.shard.slugs:
+        if [each.slug for each in receipt.problems] != outgoing.shard.slugs:
             raise TfpCasError("io_error", "The server's receipt lists other Problems than were sent. Check its store.")
         self._receipts.append(receipt)
         return receipt

@@ -11,7 +11,7 @@ from ..package.compile import Package
 from ..publish.receipt import Receipt
 from ..publish.uploads import ValidationReport
 from ..shards.approval import Approval
-from ..shards.sending import Parcel
+from ..shards.sending import OutgoingShard
 from ..shards.shard import Shard
 from .destination import RemoteDestination
 from .retrying import Transient
@@ -63,25 +63,25 @@ class FullDestination(RemoteDestination):
             replace_checker=replace_checker,
         )
 
-    def validate(self, upload_id: str, parcel: Parcel) -> ValidationReport:
+    def validate(self, upload_id: str, outgoing: OutgoingShard) -> ValidationReport:
         report = self.connection.call(
             "validate_authoring_upload",
             ValidationReport,
             upload_id=upload_id,
             include_plan=False,
-            terms=parcel.terms,
+            terms=outgoing.terms,
         )
-        _require_same_plan(report.plan_hash, parcel.shard.package)
+        _require_same_plan(report.plan_hash, outgoing.shard.package)
         return report
 
-    def publish(self, valid: ValidationReport, parcel: Parcel) -> Receipt:
+    def publish(self, valid: ValidationReport, outgoing: OutgoingShard) -> Receipt:
         return self.connection.call(
             "publish_authoring_upload",
             Receipt,
             upload_id=valid.upload_id,
             plan_hash=valid.plan_hash,
-            cursor=parcel.cursor,
-            terms=parcel.terms,
+            cursor=outgoing.cursor,
+            terms=outgoing.terms,
         )
 
 

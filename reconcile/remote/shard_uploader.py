@@ -9,7 +9,7 @@ from functools import partial
 from ...cas.errors import TfpCasError
 from ..publish.receipt import Receipt
 from ..publish.uploads import ValidationReport
-from ..shards.sending import Parcel
+from ..shards.sending import OutgoingShard
 from ..shards.shard import Shard
 from ..shards.tally import Delivery
 from ..shards.zipping import zipped
@@ -32,10 +32,10 @@ class ShardUploader(ABC):
         self._unanswered: ValidationReport | None = None
 
     @abstractmethod
-    def validate(self, upload_id: str, parcel: Parcel) -> ValidationReport: ...
+    def validate(self, upload_id: str, outgoing: OutgoingShard) -> ValidationReport: ...
 
     @abstractmethod
-    def publish(self, valid: ValidationReport, parcel: Parcel) -> Receipt: ...
+    def publish(self, valid: ValidationReport, outgoing: OutgoingShard) -> Receipt: ...
 
     def upload_all(self, shards: Sequence[Shard]) -> list[str]:
         """Gives the uploads' ids. Nothing is validated or published."""
@@ -48,40 +48,42 @@ class ShardUploader(ABC):
                 self._uploaded[shard.id], self._failed_uploads[shard.id] = upload_id, attempts - 1
         return [self._uploaded[shard.id] for shard in shards]
 
-    def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Delivery]:
+    def deliver(self, shards_to_send: Sequence[OutgoingShard]) -> Iterator[Delivery]:
         """Shards are published in order, while the next is already being validated, so that the server is not idle."""
         with _threads(1) as pool:
-            for number, parcel in enumerate(parcels):
+            for number, outgoing in enumerate(shards_to_send):
                 # Not during the first, which may change the Campaign and so leave an early validation stale.
-                if 0 < number < len(parcels) - 1:
-                    following = parcels[number + 1]
+                if 0 < number < len(shards_to_send) - 1:
+                    following = shards_to_send[number + 1]
                     self._validated_early[following.shard.id] = pool.submit(self._send, following)
                 self._unanswered = None
-                (valid, receipt), attempts = self.connection.retrying(parcel.shard.id, partial(self._attempt, parcel))
-                attempts += self._failed_uploads.get(parcel.shard.id, 0)
+                (valid, receipt), attempts = self.connection.retrying(
+                    outgoing.shard.id, partial(self._attempt, outgoing)
+                )
+                attempts += self._failed_uploads.get(outgoing.shard.id, 0)
                 yield Delivery(receipt, attempts, valid.upload_id, valid.conformance, valid.images)
 
-    def _attempt(self, parcel: Parcel) -> tuple[ValidationReport, Receipt]:
+    def _attempt(self, outgoing: OutgoingShard) -> tuple[ValidationReport, Receipt]:
         # A publication whose answer was lost may have moved the cursor, and only its own upload can say so.
-        valid = self._unanswered = (parcel.cursor and self._unanswered) or self._valid_upload(parcel)
+        valid = self._unanswered = (outgoing.cursor and self._unanswered) or self._valid_upload(outgoing)
         try:
-            return valid, self.publish(valid, parcel)
+            return valid, self.publish(valid, outgoing)
         except TfpCasError:
             self._unanswered = None
             raise
 
-    def _valid_upload(self, parcel: Parcel) -> ValidationReport:
-        early = self._validated_early.pop(parcel.shard.id, None)
-        report = early.result() if early else self._send(parcel)
+    def _valid_upload(self, outgoing: OutgoingShard) -> ValidationReport:
+        early = self._validated_early.pop(outgoing.shard.id, None)
+        report = early.result() if early else self._send(outgoing)
         if early and report.error and report.upload_id:
             # It may pin what an earlier shard had yet to publish.
-            report = self.validate(report.upload_id, parcel)
+            report = self.validate(report.upload_id, outgoing)
         require_valid(report)
         return report
 
-    def _send(self, parcel: Parcel) -> ValidationReport:
-        upload_id = self._uploaded.pop(parcel.shard.id, None) or self.connection.upload(zipped(parcel.shard))
-        return self.validate(upload_id, parcel)
+    def _send(self, outgoing: OutgoingShard) -> ValidationReport:
+        upload_id = self._uploaded.pop(outgoing.shard.id, None) or self.connection.upload(zipped(outgoing.shard))
+        return self.validate(upload_id, outgoing)
 
 
 def require_valid(report: ValidationReport) -> None:

@@ -11,7 +11,7 @@ from ..state.cursors import CursorMove
 from ..state.session import Session
 from .approval import Approval, approve
 from .checkpoints import Confirmation, ShardCheckpoint, confirm
-from .sending import Parcel, Sharding, send_in_shards
+from .sending import OutgoingShard, Sharding, send_in_shards
 from .shard import Shard
 from .tally import Delivery
 
@@ -29,8 +29,11 @@ class LocalDestination:
     def confirm(self, checkpoint: ShardCheckpoint) -> Confirmation:
         return confirm(self._session, checkpoint)
 
-    def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Delivery]:
-        return (Delivery(publish_shard(self._session, each.shard.package, each.cursor, each.terms)) for each in parcels)
+    def deliver(self, shards_to_send: Sequence[OutgoingShard]) -> Iterator[Delivery]:
+        return (
+            Delivery(publish_shard(self._session, each.shard.package, each.cursor, each.terms))
+            for each in shards_to_send
+        )
 
 
 def draft_in_shards(

@@ -23,7 +23,7 @@ from .tally import Delivery, Tally
 OnShard = Callable[[ShardResult, int], None]
 
 
-class Parcel(Struct):
+class OutgoingShard(Struct):
     """A shard, with all that its publication must be given."""
 
     shard: Shard
@@ -53,7 +53,7 @@ class Destination(Protocol):
 
     def confirm(self, checkpoint: ShardCheckpoint) -> Confirmation: ...
 
-    def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Delivery]:
+    def deliver(self, shards_to_send: Sequence[OutgoingShard]) -> Iterator[Delivery]:
         """Publish each in turn, and none before the last one's delivery has been taken."""
 
 
@@ -79,8 +79,10 @@ def send_in_shards(
     if sharding.fresh:
         state.forget()
     check_only = cursor and replace(cursor, to=UNSET)
-    parcels = [Parcel(shard, cursor if shard is shards[-1] else check_only, terms[shard]) for shard in due]
-    deliveries, tally = destination.deliver(parcels), Tally(package, len(shards))
+    shards_to_send = [
+        OutgoingShard(shard, cursor if shard is shards[-1] else check_only, terms[shard]) for shard in due
+    ]
+    deliveries, tally = destination.deliver(shards_to_send), Tally(package, len(shards))
     for shard in shards:
         if shard.id in held:
             result = tally.add_skipped(*held[shard.id])

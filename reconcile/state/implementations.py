@@ -49,15 +49,6 @@ def implementations_of(session: Session, problem: Ref[ProblemState], at_version:
     return ImplementationLookup(session).of(problem, at_version)
 
 
-def checker_versions(session: Session, problem: Ref[ProblemState]) -> list[tuple[int, int]]:
-    """The ref version and operation of each write that may have changed what judges a Problem, oldest first."""
-    table, own = session.tables.implementations, list(session.tables.problems.history(problem))
-    contracts = {contract_of(ref.value.revision.task) for ref in own}
-    choices = table.get_many(choice_name(each, problem.value.owner) for each in contracts if each)
-    later = [ref for latest in choices.values() for ref in table.history(latest) if ref.version > own[-1].version]
-    return sorted([(ref.version, ref.operation) for ref in own] + [(ref.version, ref.operation) for ref in later])
-
-
 class ImplementationLookup:
     """Answers for many Problems, and reads each Contract's records once. It does not see later writes."""
 
