@@ -20,6 +20,9 @@ _SOURCES = {
 def ingest(bench: Bench) -> Iterator[Figure]:
     def ingested(source: str, store: str = "") -> Timing:
         options = ("--campaign", folder / "campaign", "--json", "--store", store or bench.settled("store"))
+        # The kernel may drop idle files from its cache while the other formats run.
+        if (folder / source).is_dir():
+            warmed(folder / source)
         return bench.run(bench.tfp_cas, "ingest", folder / source, *options)
 
     folder, records = warmed(corpora(bench, _RECORDS)), bench.scaled(_RECORDS)
