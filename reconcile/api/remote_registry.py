@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property, partial, wraps
 from pathlib import Path
@@ -178,7 +178,9 @@ class RemoteRegistry:
         on_shard: OnShard | None = None,
     ) -> DraftReport:
         """Publish a package in shards, each of which is one transaction."""
-        if cursor and isinstance(files, Mapping) and not files:
+        from ..publish.drafting import is_empty_page
+
+        if cursor and is_empty_page(files):
             moved: DraftReport = self._call("draft", files, cursor=cursor)
             return moved
         from ..decide.preparation import PlanOptions

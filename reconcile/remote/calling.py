@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -61,11 +61,12 @@ def _answer(post: Post, arguments: dict[str, Any], parts: IO[bytes] | None) -> I
 
 def _package_files(session: Session, source: Any, select: Any) -> dict[str, bytes]:
     """Only the files that would be published leave this machine."""
-    if isinstance(source, Mapping) and not source:
+    from ..publish.drafting import checked_package, is_empty_page
+
+    if is_empty_page(source):
         return {}
     from ..decide.preparation import PlanOptions
     from ..package.limits import ARCHIVE_MAX_BYTES, mebibytes
-    from ..publish.drafting import checked_package
     from ..shards.zipping import bytes_of
 
     package = checked_package(session, source, None, PlanOptions(select))
