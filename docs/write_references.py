@@ -9,6 +9,7 @@ from typer import _click
 from tfp_cas.cli.catalogue import all_commands
 from tfp_cas.cli.main import load_command
 from tfp_cas.reconcile import Registry
+from tfp_cas.reconcile.api.opening import Opening
 
 DOCS = Path(__file__).parent
 MARKER = "<!-- The rest is written by write_references.py. -->\n"
@@ -29,11 +30,11 @@ def commands() -> str:
 
 
 def methods() -> str:
-    """One table for each of the comments that divide the class."""
-    _, *parts = re.split(r"^    # (.*)$", inspect.getsource(Registry), flags=re.MULTILINE)
+    """One table for each of Registry's base classes, under the title that is its docstring."""
     sections = []
-    for title, source in zip(parts[::2], parts[1::2], strict=True):
-        rows = [_method_row(name) for name in re.findall(r"^    (?:def )?([a-z]\w*)(?:\(| =)", source, re.MULTILINE)]
+    for part in (Opening, *Registry.__bases__):
+        title = (part.__doc__ or "").removesuffix(".")
+        rows = [_method_row(name) for name in vars(part) if not name.startswith("_")]
         sections.append("\n".join([f"### {title}", "", "| method | does |", "|---|---|", *rows, ""]))
     return "\n".join(sections)
 

@@ -1,6 +1,6 @@
 """The library's public names."""
 
-from .api.registry import DEFAULT_BATCH as DEFAULT_BATCH
+from .api.corpora import DEFAULT_BATCH as DEFAULT_BATCH
 from .api.registry import Registry as Registry
 from .checkers.conformance import FixtureResult as FixtureResult
 from .checkers.conformance import ImageState as ImageState
