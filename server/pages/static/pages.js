@@ -30,10 +30,11 @@ addEventListener("keydown", (event) => {
 
 // A Submission that waits for its checker is shown again once that has changed.
 const watched = document.querySelector("[data-watch]");
+const twinLink = document.querySelector("a[rel=alternate]");
 async function watch(seconds) {
   await new Promise((resume) => setTimeout(resume, seconds * 1000));
-  const twin = await fetch(`${location.pathname}.json`).then((answer) => answer.json(), () => null);
+  const twin = await fetch(twinLink.href).then((answer) => answer.json(), () => null);
   if (twin?.submission && twin.submission.status !== watched.dataset.watch) location.replace(location.pathname);
   else watch(Math.min(seconds * 1.5, 30));
 }
-if (watched) watch(0.5);
+if (watched && twinLink) watch(0.5);
