@@ -63,7 +63,7 @@ def list_uploads(session: Session) -> UploadsReport:
     access = Access(session)
     seen = [ref for ref in session.tables.uploads.scan() if access.sees_upload(ref.value)]
     seen.sort(key=lambda ref: ref.value.saved_at, reverse=True)
-    return UploadsReport([_listed(ref) for ref in seen])
+    return UploadsReport([listed_upload(ref) for ref in seen])
 
 
 def remove_uploads(session: Session, upload_ids: Sequence[str]) -> UploadsReport:
@@ -77,7 +77,7 @@ def remove_uploads(session: Session, upload_ids: Sequence[str]) -> UploadsReport
             session.tables.uploads.delete(operation, ref)
             drop_charge(session, operation, ref.value.owner, ref.name, ref.value.added_bytes + RECORD_BYTES)
         operation.details["upload_ids"] = [ref.name for ref in refs]
-    return UploadsReport([_listed(ref) for ref in refs], removed=True)
+    return UploadsReport([listed_upload(ref) for ref in refs], removed=True)
 
 
 def upload_bytes(blobs: Iterable[Blob]) -> int:
@@ -104,7 +104,7 @@ def counting_added_bytes(session: Session, upload: Upload) -> Iterator[None]:
     upload.added_bytes += session.store.counters.total("object_bytes") - before
 
 
-def _listed(ref: Ref[Upload]) -> ListedUpload:
+def listed_upload(ref: Ref[Upload]) -> ListedUpload:
     each = ref.value
     archive_hash = each.archive_hash or each.archive
     return ListedUpload(ref.name, each.owner, each.status, each.created_at, each.plan_hash, each.counts, archive_hash)
