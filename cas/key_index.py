@@ -89,7 +89,9 @@ class KeyIndex:
 
     def sums(self) -> Counter[str]:
         """Each slice's checksum as it is now, under the name that it is kept by."""
-        return Counter({self._tally(number): self._sum(number) for number in range(_SLICES)})
+        parts = (f"(SELECT {_CHECKSUM} FROM {each} WHERE {_in_listed('key', _SLICE_WIDTH)})" for each in self._tables)
+        rows = self._index.rows(f"SELECT {_LISTED}, {' + '.join(parts)} FROM json_each(?) j", json_array(range(_SLICES)))
+        return Counter({self._tally(number): total for number, total in rows})
 
     def add(self, entries: Sequence[tuple[int, int]]) -> None:
         """Add `(key, id)` pairs that the index lacks, given in the order of their ids."""
@@ -170,10 +172,6 @@ class KeyIndex:
         for key, number in entries:
             sums[key // _SLICE_WIDTH] += (key + number * _FACTOR) % _PRIME + 1
         self._tallies.add_each({self._tally(number): sign * total for number, total in enumerate(sums) if total})
-
-    def _sum(self, number: int) -> int:
-        sums = (f"SELECT {_CHECKSUM} FROM {table} WHERE {_within(number)}" for table in self._tables)
-        return sum(self._index.value(select) for select in sums)
 
     def _tally(self, number: int) -> str:
         return f"{self._name} {number}"

@@ -1,6 +1,6 @@
 """The operation log: one entry for each transaction that changed a ref. It is never edited."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from hashlib import sha256
 from typing import Any
 
@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from .backend import Index
-from .database import PAGE_ROWS
+from .database import PAGE_ROWS, json_array
 from .errors import damaged
 
 SCHEMA = "CREATE TABLE operations (id INTEGER PRIMARY KEY, sha256 BLOB NOT NULL, entry BLOB NOT NULL);"
@@ -40,6 +40,12 @@ class Operations:
         if not found:
             raise damaged(f"Operation {number}")
         return found[0]
+
+    def get_many(self, numbers: Collection[int]) -> dict[int, Operation]:
+        found = {each.id: each for each in self._select("id IN (SELECT value FROM json_each(?))", json_array(numbers))}
+        if lost := set(numbers) - found.keys():
+            raise damaged(f"Operation {min(lost)}")
+        return found
 
     def newest_first(self, before: int | None = None) -> Iterator[Operation]:
         end = self.last_id() + 1

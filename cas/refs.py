@@ -106,11 +106,24 @@ class Refs(Generic[T]):
     def history(self, ref: Ref[T]) -> Iterator[Ref[T]]:
         """`ref`, then each value that it had before."""
         yield ref
-        while ref.previous is not None:
-            earlier = self.at_version(ref.previous)
-            if earlier is None or earlier.name != ref.name or earlier.version >= ref.version:
-                raise damaged(f"The history of {self.kind} {ref.name}")
+        while earlier := self.previous_of([ref])[0]:
             yield (ref := earlier)
+
+    def previous_of(self, refs: Sequence[Ref[T]]) -> list[Ref[T] | None]:
+        """The value that each had just before, if it had one. They are read together."""
+        found = self.at_versions([ref.previous for ref in refs if ref.previous is not None])
+        earlier = [found.get(ref.previous or 0) for ref in refs]
+        for ref, each in zip(refs, earlier, strict=True):
+            if ref.previous is not None and (each is None or each.name != ref.name or each.version >= ref.version):
+                raise damaged(f"The history of {self.kind} {ref.name}")
+        return earlier
+
+    def at_versions(self, versions: Collection[int]) -> dict[int, Ref[T]]:
+        """Those of these versions that are values of this kind."""
+        if len(versions) < 2:
+            return {version: ref for version in versions if (ref := self.at_version(version))}
+        listed = "v.version IN (SELECT value FROM json_each(?))"
+        return {each.version: each for each in self._versions(listed, json_array(versions))}
 
     def at_version(self, version: int) -> Ref[T] | None:
         found = self._versions("v.version = ?", version)

@@ -204,4 +204,6 @@ class S3(_Server):
             "-volume.max=32 -master.volumeSizeLimitMB=1000 -volume.minFreeSpace=0"
         )
         ports = [f"{name}={port}" for name, port in self._ports.items()]
-        self._launch(["weed", *options.split(), *ports], is_ready, env={"PATH": os.environ["PATH"]})
+        # By default the first write makes seven volumes. A new server then holds up the next write for 15 seconds.
+        environment = {"PATH": os.environ["PATH"], "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
+        self._launch(["weed", *options.split(), *ports], is_ready, env=environment)
