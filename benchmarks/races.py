@@ -55,10 +55,10 @@ RACES = (
     Race(pages, "features", 5, 20),
     Race(postgres, "features", 1, 120),
     Race(million_beside_peer, "publishing", 1, 220),
-    Race(growth.commands, "commands", 1, 80),
-    Race(growth.shapes, "shapes", 1, 25),
-    Race(growth.commands_on_postgres, "commands on PostgreSQL", 1, 125),
-    Race(growth.shapes_on_postgres, "shapes on PostgreSQL", 1, 40),
+    Race(growth.commands, "commands", 3, 240),
+    Race(growth.shapes, "shapes", 3, 60),
+    Race(growth.commands_on_postgres, "commands on PostgreSQL", 3, 380),
+    Race(growth.shapes_on_postgres, "shapes on PostgreSQL", 3, 90),
     Race(fixtures, "others", 5, 10),
     Race(slower_peers, "others", 1, 25),
     Race(remote, "others", 3, 25),
@@ -76,6 +76,8 @@ def make_inputs(bench: Bench) -> None:
     inputs.corpora(bench, 100_000)
     inputs.written(bench, inputs.with_fixtures, 500)
     inputs.written(bench, inputs.contest, 1)
-    for shape, count in [(inputs.plain, growth.PROBLEMS), *growth.SHAPES.values()]:
+    for size in (growth.SMALL, growth.MEDIUM, growth.LARGE):
+        inputs.written(bench, inputs.plain, size)
+    for shape, count in growth.SHAPES.values():
         for size in (count, count * 10):
             inputs.written(bench, shape, size)

@@ -4,6 +4,7 @@ life.py STORE folder PACKAGE
 life.py STORE revisions|campaigns COUNT
 """
 
+import gc
 import json
 import sys
 import time
@@ -41,6 +42,7 @@ def life(registry: Registry, packages: list[str] | list[dict[str, str]], suffix:
     }
     seconds = {}
     for name, call in calls.items():
+        gc.collect()
         started = time.perf_counter()
         call()
         seconds[name] = time.perf_counter() - started
@@ -50,6 +52,7 @@ def life(registry: Registry, packages: list[str] | list[dict[str, str]], suffix:
 # Modules are imported on first use, which would flatter the growth from the smaller size.
 with Registry.open("warming") as warming:
     life(warming, [revision(0)], "-warming")
+gc.freeze()
 with Registry.open(store) as opened:
     make = revision if kind == "revisions" else campaign
     print(json.dumps(life(opened, [source] if kind == "folder" else list(map(make, range(int(source)))))))

@@ -6,6 +6,7 @@ The tour through the API also loads the page that goes with a command, after the
 """
 
 import asyncio
+import gc
 import importlib
 import json
 import os
@@ -79,7 +80,10 @@ async def tour(stack: AsyncExitStack) -> dict[str, dict[str, float]]:
         arguments = ["serve", "--stdio", "--store", store]
         server = StdioServerParameters(command=TFP_CAS, args=arguments, env=dict(os.environ))
         client = await stack.enter_async_context(Client(server))
+    # A pass of the garbage collector over the modules takes 70 ms, and would fall in one step or another by chance.
+    gc.freeze()
     for step in all_steps(registry):
+        gc.collect()
         started = time.perf_counter()
         if way == "cli":
             run_command(step.arguments)

@@ -1,8 +1,11 @@
 """How time grows with the input: each command by each way in, and Campaigns of unusual shapes."""
 
 import json
+import statistics
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +14,8 @@ from bench import PROGRAMS, Bench, duration
 
 from rows.postgres import databases
 
-# The smaller size. The larger is always ten times as much.
-PROBLEMS = 500
+# The largest is past the size that is held in memory. It is timed once, in Python.
+SMALL, MEDIUM, LARGE = 500, 5000, 50_000
 SHAPES = {
     "Problems, each with its own Skill and Contract": (inputs.own_mechanisms, 200),
     "files in one Skill": (inputs.large_skill, 200),
@@ -49,32 +52,39 @@ def shapes_on_postgres(bench: Bench) -> Iterator[list[str]]:
 
 
 def _commands(bench: Bench, new_store: NewStore) -> Iterator[list[str]]:
-    small, large = (_tours(bench, new_store, size) for size in (PROBLEMS, PROBLEMS * 10))
-    for name in small["cli"]:
-        yield _row(name, [(small[way][name], large[way][name]) if name in small[way] else None for way in _WAYS])
+    # Start-up evens out the times of the CLI, so it needs no second round.
+    ways = ["cli", *["api", "mcp"] * bench.rounds]
+    sizes = [_tours(bench, new_store, size, ways) for size in (SMALL, MEDIUM)]
+    sizes.append(_tours(bench, new_store, LARGE, ["api"]))
+    for name in sizes[0]["cli"]:
+        yield _row(name, [[each[way][name] for each in sizes if name in each.get(way, ())] for way in _WAYS])
 
 
-def _tours(bench: Bench, new_store: NewStore, size: int) -> dict[str, dict[str, float]]:
-    """Each command's seconds, by each way in."""
+def _tours(bench: Bench, new_store: NewStore, size: int, ways: list[str]) -> dict[str, dict[str, float]]:
+    """Each command's median seconds, by each way in."""
     package, contest = inputs.written(bench, inputs.plain, size), inputs.written(bench, inputs.contest, 1)
-    skill, seconds = inputs.root_skill(package), {}
+    skill, tours = inputs.root_skill(package), defaultdict(list)
     original = skill.read_bytes()
     bench.git_commit(package)
     with inputs.edited(skill):
         bench.git(package, "commit", "-qam", "Edit the Skill")
-    for way in ("cli", "api", "mcp"):
+    for way in ways:
         arguments = (way, new_store(), package, bench.scaled(size), bench.folder / "git", contest)
         try:
-            seconds |= _in_empty_folder(bench, "tour.py", *arguments)
+            for timed, seconds in _in_empty_folder(bench, "tour.py", *arguments).items():
+                tours[timed].append(seconds)
         finally:
             skill.write_bytes(original)
-    return seconds
+    return {way: _medians(rounds) for way, rounds in tours.items()}
 
 
 def _shapes(bench: Bench, new_store: NewStore) -> Iterator[list[str]]:
     def compared(name: str, count: int, source: Callable[[int], tuple[object, ...]]) -> list[str]:
-        small, large = (_in_empty_folder(bench, "life.py", new_store(), *source(size)) for size in (count, count * 10))
-        return _row(f"{count:,} / {count * 10:,} {name}", [(small[each], large[each]) for each in _LIFE])
+        small, large = (_medians([life(*source(size)) for _ in range(bench.rounds)]) for size in (count, count * 10))
+        return _row(f"{count:,} / {count * 10:,} {name}", [[small[each], large[each]] for each in _LIFE])
+
+    def life(*source: object) -> Any:
+        return _in_empty_folder(bench, "life.py", new_store(), *source)
 
     def folder(shape: Callable[[int], inputs.Files], size: int) -> tuple[str, Path]:
         return "folder", inputs.warmed(inputs.written(bench, shape, size))
@@ -94,7 +104,12 @@ def _in_empty_folder(bench: Bench, program: str, *arguments: object) -> Any:
     return json.loads(bench.run(bench.python, PROGRAMS / program, *arguments, cwd=folder).output)
 
 
-def _row(name: str, pairs: list[tuple[float, float] | None]) -> list[str]:
-    growth = max(large / small for small, large in filter(None, pairs))
-    cells = (" / ".join(map(duration, pair or ())) for pair in pairs)
-    return [name, *cells, f"{growth:.1f}x" if growth <= 12 else f"**{growth:.1f}x**"]
+def _medians(rounds: list[dict[str, float]]) -> dict[str, float]:
+    return {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
+
+
+def _row(name: str, cells: list[list[float]]) -> list[str]:
+    """Each cell has the seconds at each size that was timed, from the smallest."""
+    growth = max(large / small for cell in cells for small, large in pairwise(cell))
+    texts = (" / ".join(map(duration, cell)) for cell in cells)
+    return [name, *texts, f"{growth:.1f}x" if growth <= 12 else f"**{growth:.1f}x**"]
