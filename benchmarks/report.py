@@ -1,4 +1,4 @@
-"""Write results into docs/performance.md, and draw their chart."""
+"""Write results into the manual's pages on performance, and draw their chart."""
 
 import os
 import platform
@@ -13,7 +13,7 @@ from races import RACES
 from results import Results
 from rows.growth import COMMANDS_HEADER, SHAPES_HEADER
 
-PAGE = REPOSITORY / "docs/performance.md"
+PAGES = (REPOSITORY / "docs/performance.md", REPOSITORY / "docs/performance-growth.md")
 CHART = REPOSITORY / "docs/images/performance.svg"
 _ROW_HEIGHT, _LABEL_WIDTH, _UNIT_WIDTH = 26, 440, 45
 _FIGURES_HEADER = ("work", "tfp-cas; what it is compared with", "rounds", "result", "target", "met")
@@ -42,7 +42,7 @@ def machine() -> str:
 def write_page(results: Results) -> None:
     """Every table is replaced. A race that has no whole result is named under its table."""
     saved = {race: result for race in RACES if (result := results.load(race.name))}
-    page = _filled(PAGE.read_text(), "machine", " ".join(sorted({each.machine for each in saved.values()})))
+    _fill("machine", " ".join(sorted({each.machine for each in saved.values()})))
     for table in dict.fromkeys(race.table for race in RACES):
         header, races = _HEADERS.get(table, _FIGURES_HEADER), [race for race in RACES if race.table == table]
         rows = [
@@ -54,14 +54,15 @@ def write_page(results: Results) -> None:
         lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)] if rows else []
         if missing := [f"`{race.name}`" for race in races if race not in saved or saved[race].failure]:
             lines += ["", f"Not run, or not to the end: {', '.join(missing)}."]
-        page = _filled(page, table, "\n".join(lines).strip())
-    PAGE.write_text(page)
+        _fill(table, "\n".join(lines).strip())
     draw([row for result in saved.values() for row in result.rows if isinstance(row, Figure)])
 
 
-def _filled(page: str, section: str, text: str) -> str:
+def _fill(section: str, text: str) -> None:
     start, end = f"<!-- {section} -->\n", f"<!-- end of {section} -->\n"
-    return f"{page[: page.index(start)]}{start}{text}\n\n{page[page.index(end) :]}"
+    [file] = (each for each in PAGES if start in each.read_text())
+    page = file.read_text()
+    file.write_text(f"{page[: page.index(start)]}{start}{text}\n\n{page[page.index(end) :]}")
 
 
 def draw(figures: Sequence[Figure]) -> None:
