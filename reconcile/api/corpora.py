@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec import UNSET
 
-from ..state.cursors import read_cursor
 from .opening import Opening
 
 if TYPE_CHECKING:
@@ -62,6 +61,8 @@ class Corpora(Opening):
 
     def cursor(self, name: str) -> Any:
         """The cursor's JSON value, or None if it was never set."""
+        from ..state.cursors import read_cursor
+
         return self._run(read_cursor, name)
 
     def get_cursor(self, name: str) -> CursorReport:

@@ -1,18 +1,15 @@
-"""Write an export's files. They appear in their folder together, and never in place of others."""
+"""Write an export's files, and the sealed ones only for a caller who may have them."""
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path
-from tempfile import mkdtemp
 
 from msgspec import Struct
 
 from ...cas.blob import CHUNK_BYTES
 from ...cas.errors import TfpCasError, damaged
-from ..package.root import CAMPAIGN_FILE
 from ..state.access import Access
 from ..state.seals import evaluations_of, under_seal, unsealed_at
 from ..state.session import Session
@@ -109,40 +106,3 @@ class Destination:
                 cause = f"{other} and {path} stand for the same bytes, and one of them binds a sealed slot"
                 raise TfpCasError("conflict", f"{cause}, which no package may do. Export each with --problem.")
         return sealed
-
-
-@contextmanager
-def writing_to(session: Session, folder: Path, *, include_sealed: bool) -> Iterator[Destination]:
-    """Files gather in a dot-folder, which is no package, so half an export never passes for a whole one."""
-    if session.folder and Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(session.folder)):
-        raise TfpCasError("usage", f"{folder} is inside the store, where gc may remove it. Name a folder outside.")
-    _require_room(folder, [])
-    created = [each for each in (folder, *folder.parents) if not each.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    staging = Path(mkdtemp(prefix=".tfp-cas-export-", dir=folder))
-    try:
-        destination = Destination(session, staging, include_sealed=include_sealed)
-        yield destination
-        destination.flush()
-        names = sorted(os.listdir(staging), key=lambda name: name in (CAMPAIGN_FILE, "problem.json"))
-        _require_room(folder, names)
-        for name in names:
-            (staging / name).rename(folder / name)
-    except BaseException:
-        shutil.rmtree(staging, ignore_errors=True)
-        with suppress(OSError):
-            for each in created:
-                each.rmdir()
-        raise
-    staging.rmdir()
-
-
-def _require_room(folder: Path, names: list[str]) -> None:
-    """Raise unless the folder is new or holds only dot-files. Anything else would become part of the package."""
-    if not os.path.lexists(folder):
-        return
-    cure = "and export overwrites nothing. Name a new or empty folder."
-    if not folder.is_dir():
-        raise TfpCasError("usage", f"{folder} is not a folder, {cure}")
-    if taken := min((name for name in os.listdir(folder) if name[0] != "." or name in names), default=None):
-        raise TfpCasError("usage", f"{folder} already holds {taken}, {cure}")

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
+from ...cas.staging import staged_folder
 from ..history.moments import Moment
 from ..model.findings import Finding
 from ..model.records import ProblemState
@@ -17,7 +18,7 @@ from ..package.root import CAMPAIGN_FILE
 from ..state.implementations import InForce, contract_of
 from ..state.session import Session
 from .catalogue import Catalogue
-from .destination import Destination, Stored, writing_to
+from .destination import Destination, Stored
 from .documents import campaign_json
 from .folder_names import FolderNames
 from .mechanism_files import MechanismFiles
@@ -64,12 +65,14 @@ def export(
     at: Moment | None = None,
 ) -> ExportReport:
     selection = Selection(session, campaign, problem, since, limit, at)
-    with writing_to(session, folder, include_sealed=include_sealed) as destination:
+    with staged_folder(folder, session.folder) as staging:
+        destination = Destination(session, staging, include_sealed=include_sealed)
         job = _Export(session, selection, destination)
         job.survey()
         job.write_roots()
         job.write_problems()
         job.write_pinned()
+        destination.flush()
     return ExportReport(
         dir=str(folder).encode(errors="backslashreplace").decode(),
         packages=job.packages,

@@ -49,7 +49,7 @@ class Rejects:
             self.file.parent.mkdir(exist_ok=True)
             with durable.replacing(self.file, self._store.scratch) as stream:
                 self._write(stream, self.saved(position))
-            durable.sync_folder(self.file.parent)
+            durable.sync_path(self.file.parent)
         elif new:
             with self.file.open("ab") as stream:
                 self._write(stream, new)

@@ -9,6 +9,7 @@ from typing import IO
 import msgspec
 from msgspec.structs import replace
 
+from ...cas import durable
 from ...cas.errors import TfpCasError
 from ..model.ingest_records import Reject
 from ..package.file_tree import FOLDER
@@ -127,7 +128,9 @@ def _save_rejects(key: str, rejects: list[Reject]) -> str | None:
         file.unlink(missing_ok=True)
         return None
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    file.write_bytes(msgspec.json.Encoder().encode_lines(rejects))
+    with durable.replacing(file) as stream:
+        stream.write(msgspec.json.Encoder().encode_lines(rejects))
+    durable.sync_path(file.parent)
     return str(file).encode(errors="backslashreplace").decode()
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from blake3 import blake3
 
+from ...cas import durable
 from ...cas.errors import TfpCasError
 
 KEY_FILE, KEY_VARIABLE = ".tfp-salt", "TFP_CAS_SALT"
@@ -19,13 +20,16 @@ def make_key(campaign_folder: Path) -> list[str]:
     ignored, file = campaign_folder / ".gitignore", campaign_folder / KEY_FILE
     with ignored.open("ab") as stream:
         stream.write(b"\n" * bool(stream.tell()) + f"{KEY_FILE}\n".encode())
-    if file.exists() or os.environ.get(KEY_VARIABLE, "").strip():
-        return [ignored.name]
-    with open(file, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as key:
-        key.write(f"{secrets.token_hex(32)}\n")
-        key.flush()
-        os.fsync(key.fileno())
-    return [ignored.name, KEY_FILE]
+        stream.flush()
+        durable.sync_file(stream.fileno())
+    is_needed = not (file.exists() or os.environ.get(KEY_VARIABLE, "").strip())
+    if is_needed:
+        with open(file, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as key:
+            key.write(f"{secrets.token_hex(32)}\n")
+            key.flush()
+            durable.sync_file(key.fileno())
+    durable.sync_folder(campaign_folder)
+    return [ignored.name, KEY_FILE] if is_needed else [ignored.name]
 
 
 class Salts:

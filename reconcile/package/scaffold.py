@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from ...cas import durable
 from ...cas.errors import TfpCasError
 from ..model.reports import Report
 from .file_schemas import FILE_TYPES, file_schema, pretty_json
@@ -16,7 +18,7 @@ _SCHEMAS = ".schemas"
 
 
 class InitReport(Report):
-    """The last four fields are filled by `init --from`."""
+    """The fields from `slug_from` on are filled by `init --from`."""
 
     dir: str
     files: list[str]
@@ -25,6 +27,8 @@ class InitReport(Report):
     public_fields: list[str] = []
     sealed_fields: list[str] = []
     unused_fields: list[str] = []
+    # Those of the unused fields that were left out because they may give away the answer.
+    possible_answers: list[str] = []
 
 
 def slug_for(folder: Path, most_characters: int = 180) -> str:
@@ -50,13 +54,25 @@ def require_unused(folder: Path, *names: str) -> None:
 
 
 def write_package(folder: Path, files: Mapping[str, str]) -> InitReport:
+    """Write and sync the files. If that fails, none is left to stand in the way of another try."""
     require_unused(folder, *files)
     schemas = {f"{_SCHEMAS}/{name}.schema.json": pretty_json(file_schema(name)) for name in FILE_TYPES}
     files = {**files, **{name: text for name, text in schemas.items() if not os.path.lexists(folder / name)}}
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with (folder / name).open("xb") as stream:
-            stream.write(text.encode())
+    with ExitStack() as on_failure:
+        for name, text in files.items():
+            for parent in reversed((folder / name).parents):
+                if not parent.is_dir():
+                    parent.mkdir()
+                    on_failure.callback(parent.rmdir)
+            with (folder / name).open("xb") as stream:
+                on_failure.callback((folder / name).unlink)
+                stream.write(text.encode())
+                stream.flush()
+                durable.sync_file(stream.fileno())
+        for inner in {parent for name in files for parent in Path(name).parents[:-1]}:
+            durable.sync_folder(folder / inner)
+        durable.sync_path(folder)
+        on_failure.pop_all()
     return InitReport(str(folder).encode(errors="backslashreplace").decode(), list(files))
 
 
