@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -15,11 +16,13 @@ from typing import IO
 from msgspec import Struct
 
 from ..cas.errors import TfpCasError
-from .limits import FOLDER_MAX_BYTES, PROCESSES_MAX, LimitName, SandboxLimits
-from .resources import set_kernel_limits, usage
+from . import leave_root
+from .limits import FOLDER_MAX_BYTES, LimitName, SandboxLimits
+from .resources import is_full, passed_by_processes, set_kernel_limits
 from .supervision import SandboxExit, collect_exit, supervise, tail_of
+from .system_calls import system_call_filter
 
-WRITABLE = ("/output", "/tmp", "/dev/shm")
+_WRITABLE = ("/output", "/tmp", "/dev/shm")
 _ISOLATION = [
     *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session"),
     *("--uid", "65534", "--gid", "65534", "--cap-drop", "ALL", "--hostname", "checker"),
@@ -28,16 +31,21 @@ _START_SECONDS = 30
 
 
 class SandboxCommand(Struct):
-    """What runs in the sandbox. `mounts` are bubblewrap's arguments for its read-only files."""
+    """What runs in the sandbox."""
 
-    mounts: list[str]
+    # By its path in the sandbox, each file or folder of this machine that is shown there, read-only.
+    files: dict[str, str]
     environment: dict[str, str]
     folder: str
     arguments: list[str]
+    # By its path in the sandbox, where each symbolic link leads.
+    links: dict[str, str] = {}
 
 
 def find_bubblewrap() -> str:
+    """The path of bwrap. Raises if this machine lacks any part of the sandbox."""
     if found := shutil.which("bwrap"):
+        system_call_filter()
         return found
     cure = "On Linux, install bubblewrap (`apt-get install bubblewrap`). Elsewhere, use a Linux virtual machine."
     raise TfpCasError("io_error", f"An author's checker runs only in a sandbox, and there is none. {cure}")
@@ -49,17 +57,14 @@ def run_in_bubblewrap(command: SandboxCommand, inputs: Path, limits: SandboxLimi
         process, pid, go = _start(stack, command, inputs, log)
         root = _await_root(process, pid, inputs, log)
         # These keep the sandbox's own folders readable from here, even once it is gone.
-        output, *others, processes = (_hold(stack, root + folder) for folder in (*WRITABLE, "/proc"))
+        output, *others, processes = (_hold(stack, root + folder) for folder in (*_WRITABLE, "/proc"))
         set_kernel_limits(pid, limits)
         go.close()
 
         def passed_limit() -> LimitName | None:
-            if any(os.fstatvfs(folder).f_bavail == 0 for folder in (output, *others)):
+            if any(map(is_full, (output, *others))):
                 return "files"
-            threads, memory = usage(processes)
-            if memory > limits.memory_mb << 20:
-                return "memory"
-            return "processes" if threads > PROCESSES_MAX else None
+            return passed_by_processes(f"/proc/self/fd/{processes}", limits)
 
         limit, tail = supervise(process, log, limits.seconds, stop, passed_limit), tail_of(log)
         # One large allocation or write meets the kernel's limit before it can be measured.
@@ -75,23 +80,18 @@ def _start(
 ) -> tuple[subprocess.Popen[bytes], int, IO[bytes]]:
     """Bubblewrap, the id of the sandbox's first process, and a pipe that holds the command back until it is closed."""
     (info, info_end), (wait_end, go) = _pipe(stack), _pipe(stack)
-    arguments = [find_bubblewrap(), *_ISOLATION, *command.mounts, "--ro-bind", str(inputs), "/input"]
-    arguments += ["--proc", "/proc", "--dev", "/dev"]
-    for folder in WRITABLE:
-        arguments += ["--size", str(FOLDER_MAX_BYTES), "--tmpfs", folder]
-    for folder in ("/proc", "/dev", "/"):
-        arguments += ["--remount-ro", folder]
-    for name, value in command.environment.items():
-        arguments += ["--setenv", name, value]
-    arguments += ["--info-fd", str(info_end.fileno()), "--block-fd", str(wait_end.fileno()), "--chdir", command.folder]
+    rules = stack.enter_context(TemporaryFile())
+    rules.write(system_call_filter())
+    rules.seek(0)
+    descriptors = {"--info-fd": info_end.fileno(), "--block-fd": wait_end.fileno(), "--seccomp": rules.fileno()}
     process = subprocess.Popen(
-        [*arguments, "--", *command.arguments],
+        _command_line(command, inputs, descriptors),
         env={},
         start_new_session=True,
         stdin=subprocess.DEVNULL,
         stdout=log,
         stderr=log,
-        pass_fds=(info_end.fileno(), wait_end.fileno()),
+        pass_fds=list(descriptors.values()),
     )
     stack.callback(process.wait)
     stack.callback(process.kill)
@@ -102,6 +102,29 @@ def _start(
     pid = json.loads(described)["child-pid"]
     stack.callback(_end_sandbox, process, pid)
     return process, pid, go
+
+
+def _command_line(command: SandboxCommand, inputs: Path, descriptors: dict[str, int]) -> list[str]:
+    files = command.files | {"/input": str(inputs)}
+    words = [find_bubblewrap(), *_ISOLATION]
+    if leave_root.is_root():
+        words = [sys.executable, "-I", "-S", leave_root.__file__, *files.values(), "--", *words]
+        files = {path: leave_root.staged(position) for position, path in enumerate(files)}
+    for path, source in files.items():
+        words += ["--ro-bind", source, path]
+    for path, target in command.links.items():
+        words += ["--symlink", target, path]
+    # /dev/full reads as zeros too, but cannot be mapped as shared memory, which would go uncounted.
+    words += ["--proc", "/proc", "--dev", "/dev", "--dev-bind", "/dev/full", "/dev/zero"]
+    for folder in _WRITABLE:
+        words += ["--size", str(FOLDER_MAX_BYTES), "--tmpfs", folder]
+    for folder in ("/proc", "/dev", "/"):
+        words += ["--remount-ro", folder]
+    for name, value in command.environment.items():
+        words += ["--setenv", name, value]
+    for option, descriptor in descriptors.items():
+        words += [option, str(descriptor)]
+    return [*words, "--chdir", command.folder, "--", *command.arguments]
 
 
 def _pipe(stack: ExitStack) -> tuple[IO[bytes], IO[bytes]]:

@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 from threading import Event
 
 from .images.programs import ProgramFailed, output_of
-from .limits import FOLDER_MAX_BYTES, PROCESSES_MAX, LimitName, SandboxLimits
+from .limits import EMPTY_FILE_BYTES, FOLDER_MAX_BYTES, PROCESSES_MAX, LimitName, SandboxLimits
 from .supervision import SandboxExit, collect_exit, supervise, tail_of
 
 PLATFORM = "linux/amd64"
@@ -46,6 +46,7 @@ def run_in_engine(engine: str, image: str, inputs: Path, limits: SandboxLimits, 
         "memory-swap": f"{limits.memory_mb}m",
         "cpus": f"{min(limits.cores, os.cpu_count() or 1):g}",
         "pids-limit": PROCESSES_MAX,
+        "shm-size": FOLDER_MAX_BYTES,
         "ulimit": f"fsize={FOLDER_MAX_BYTES}",
         "tmpfs": f"/tmp:size={FOLDER_MAX_BYTES}",
     }
@@ -80,8 +81,7 @@ def _passed_limit(output: Path) -> LimitName | None:
     for folder, folders, files in os.walk(output):
         for name in folders + files:
             with suppress(OSError):
-                # An empty file still takes room.
-                size += max(os.lstat(os.path.join(folder, name)).st_size, 4096)
+                size += max(os.lstat(os.path.join(folder, name)).st_size, EMPTY_FILE_BYTES)
         if size >= FOLDER_MAX_BYTES:
             return "files"
     return None

@@ -9,6 +9,8 @@ PROCESSES_MAX = 64
 OUTPUT_MAX_BYTES = 1 << 20
 # For each folder that the command can write to.
 FOLDER_MAX_BYTES = 64 << 20
+# An empty file still takes room.
+EMPTY_FILE_BYTES = 4096
 
 LimitName = Literal["time", "memory", "processes", "output", "files"]
 

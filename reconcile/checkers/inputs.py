@@ -73,8 +73,9 @@ class Copies:
             for name, each in inputs.items():
                 (folder / kind / name).mkdir()
                 os.link(self.path(each.blob), folder / kind / name / each.filename)
-        # A container's user may be anyone. The folder above keeps the machine's other users out.
-        for path in (folder, *folder.rglob("*")):
+        # The sandbox's user may be anyone. The folder above keeps the machine's other users out.
+        script = [Path(self.path(run.checker.script))] if run.checker.script else []
+        for path in (folder, *folder.rglob("*"), *script):
             path.chmod(0o755 if path.is_dir() else 0o644)
 
     def _copy(self, blob: Blob, source: IO[bytes]) -> None:

@@ -52,18 +52,22 @@ def list_submissions(
 
 def list_awaiting(session: Session) -> SubmissionsReport:
     """The Submissions that wait for a decision that the caller may make, oldest first."""
-    revisions, access = Revisions(session), Access(session)
+    revisions = Revisions(session)
     with session.store.reading():
-        refs = load(session, [ref.name for ref in session.tables.awaiting.scan()]).values()
-        # A reviewer who was never given the link to unlisted work must not learn of it here.
-        due = [
-            ref
-            for ref in refs
-            if _sees_problem(access, revisions, ref.value, listing=True)
-            and revisions.of(ref.value).may_decide(ref.value)
-        ]
+        due = due_among(session, revisions, [ref.name for ref in session.tables.awaiting.scan()])
         due.sort(key=lambda ref: (parse_time(ref.value.created_at), ref.value.number))
         return SubmissionsReport(shown(session, revisions, due))
+
+
+def due_among(session: Session, revisions: Revisions, names: list[str]) -> list[Ref[SubmissionRecord]]:
+    """Those of these Submissions that wait for a decision that the caller may make."""
+    access = Access(session)
+    # A reviewer who was never given the link to unlisted work must not learn of it here.
+    return [
+        ref
+        for ref in load(session, names).values()
+        if _sees_problem(access, revisions, ref.value, listing=True) and revisions.of(ref.value).may_decide(ref.value)
+    ]
 
 
 def open_artifact(session: Session, name: str, role: str) -> IO[bytes]:

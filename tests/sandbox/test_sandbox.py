@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from support.checking import JSON_SCHEMA, scripted, with_fixtures
-from support.containers import Recorder
 from support.packages import campaign, write
 from support.running import refused
 
@@ -78,6 +77,17 @@ HOLD = "import time; time.sleep(30)"
         ("kept = b'x' * (200 << 20)\n" + HOLD, "100 MB of memory"),
         ("kept = bytearray(8 << 30)", "100 MB of memory"),
         ("os.fork(); os.fork(); kept = b'x' * (40 << 20)\n" + HOLD, "100 MB of memory"),
+        (
+            "import ctypes, threading, time\n"
+            "def hold(): time.sleep(0.1); kept = b'x' * (200 << 20); time.sleep(30)\n"
+            "threading.Thread(target=hold).start(); ctypes.CDLL(None).pthread_exit(None)",
+            "100 MB of memory",
+        ),
+        (
+            "import socket\nos.fork(); os.fork(); kept = [socket.socketpair() for _ in range(40)]\n" + HOLD,
+            "100 MB of memory",
+        ),
+        ("for n in range(17000): open(f'/tmp/{n}', 'w').close()", "64 MiB of files"),
         ("while True: print('x' * 1000)", "1 MiB of output"),
         ("finish(text='x' * (2 << 20))", "1 MiB of output"),
         ("open('/output/flood', 'w').writelines('x' * 4096 for _ in range(99999))", "64 MiB of files"),
@@ -101,6 +111,79 @@ def test_too_many_processes_are_inconclusive(storeless):
         "inconclusive",
         "The checker reached its limit of 64 processes and threads.",
     )
+
+
+def test_the_kernel_refuses_processes_between_two_measurements(storeless, monkeypatch):
+    monkeypatch.setattr("tfp_cas.sandbox.bubblewrap.passed_by_processes", lambda *_: None)
+    body = """
+        import _thread, time
+        _thread.stack_size(1 << 18)
+        started = 0
+        try:
+            while started < 150:
+                _thread.start_new_thread(time.sleep, (30,))
+                started += 1
+        except RuntimeError:
+            pass
+        finish(started=started)
+        os._exit(0)
+    """
+    assert 64 < result_of(storeless, body).evidence["started"] < 128
+
+
+def test_memory_that_could_not_be_measured_is_refused(storeless):
+    body = """
+        import ctypes, fcntl, mmap, socket
+        def call(name, *arguments):
+            if getattr(ctypes.CDLL(None), name)(*arguments) < 0:
+                raise OSError
+        def larger_socket():
+            one, _ = socket.socketpair()
+            size = one.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF)
+            one.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2 * size)
+            if one.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF) == size:
+                raise OSError
+        pathlib.Path("/dev/shm/file").write_bytes(bytes(4096))
+        ways = {
+            "memfd": lambda: os.memfd_create("small"),
+            "shared": lambda: mmap.mmap(-1, 4096),
+            "zero": lambda: mmap.mmap(os.open("/dev/zero", os.O_RDWR), 4096),
+            "System V": lambda: call("shmget", 0, 4096, 0o600),
+            "queue": lambda: call("msgget", 0, 0o600),
+            "larger pipe": lambda: fcntl.fcntl(os.pipe()[1], fcntl.F_SETPIPE_SZ, 1 << 17),
+            "larger socket": larger_socket,
+            "TCP": socket.socket,
+            "private": lambda: mmap.mmap(-1, 4096, mmap.MAP_PRIVATE),
+            "file": lambda: mmap.mmap(os.open("/dev/shm/file", os.O_RDWR), 4096),
+        }
+        allowed = []
+        for name, way in ways.items():
+            try:
+                way()
+                allowed.append(name)
+            except OSError:
+                pass
+        finish(allowed=allowed)
+    """
+    assert result_of(storeless, body).evidence == {"allowed": ["private", "file"]}
+
+
+def test_ordinary_ways_to_share_work_still_run(storeless):
+    body = """
+        import asyncio, multiprocessing, shutil, subprocess
+        from multiprocessing.shared_memory import SharedMemory
+        counter, block = multiprocessing.Value("i", 3), SharedMemory(create=True, size=10)
+        block.unlink()
+        shutil.copy("/input/summary.txt", shutil.copy("/checker/checker.py", "/tmp/copy"))
+        child = subprocess.check_output([sys.executable, "-S", "-c", "print(4)"], text=True)
+        waited = asyncio.run(asyncio.sleep(0, 5))
+        finish(found=[counter.value, int(child), waited, *open("/dev/zero", "rb").read(1)])
+    """
+    mask = os.umask(0o077)
+    try:
+        assert result_of(storeless, body).evidence == {"found": [3, 4, 5, 0]}
+    finally:
+        os.umask(mask)
 
 
 def test_a_loop_is_inconclusive_even_after_a_result_and_leaves_no_process(storeless):
@@ -190,7 +273,7 @@ def test_with_no_sandbox_nothing_runs(storeless, sandbox, tmp_path):
 
 def test_a_sandbox_that_cannot_start_is_the_machine_s_fault_and_not_the_checker_s(storeless, sandbox):
     (sandbox / "bwrap").unlink()
-    Recorder(sandbox, "bwrap", {"": {"status": 1, "stderr": "bwrap: No permissions to create new namespace"}})
+    (sandbox / "bwrap").symlink_to("/bin/cat")
     with refused("io_error") as caught:
         storeless.test(scripted("finish()"))
-    assert "No permissions to create new namespace" in caught.value.message
+    assert "could not make a sandbox" in caught.value.message and "--unshare-all" in caught.value.message
