@@ -7,6 +7,7 @@ from .all_tools import HTTP_TOOLS
 from .guard import Guard
 from .health import health_route
 from .oauth.routes import oauth_routes
+from .pages.secret_path import without_secret_path
 from .pages.serving import served_pages
 from .protocol import mcp_server
 from .remote_calls import remote_routes
@@ -39,4 +40,4 @@ def application(served: ServedStore, site: Site, *, public: bool, logs_requests:
     app.router.redirect_slashes = False
     app.router.default = served_pages(served, site, public=public)
     guarded = Guard(app, served, site)
-    return RequestLog(guarded) if logs_requests else guarded
+    return without_secret_path(RequestLog(guarded) if logs_requests else guarded)

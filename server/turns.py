@@ -22,7 +22,7 @@ class Turns:
         self._compiling = defaultdict[str, anyio.Semaphore](lambda: anyio.Semaphore(_COMPILING_FOR_EACH_USER))
         self._other = defaultdict[str, anyio.Semaphore](lambda: anyio.Semaphore(_OTHER_CALLS_FOR_EACH_USER))
         self._all_compiling = anyio.Semaphore(_COMPILING_IN_ALL)
-        # The semaphores are the limit. The default pool stays free for checking tokens and for the pages.
+        # The semaphores are the limit. The default pool stays free for checking tokens and sessions.
         self._threads = anyio.CapacityLimiter(math.inf)
 
     async def run(self, user: str, work: Callable[[], T], *, compiles: bool) -> T:

@@ -13,6 +13,7 @@ from ...reconcile import TfpCasError, failure_document
 from .cookies import Cookies
 from .cross_site import form_token, protective_headers
 from .entrance import Entrance
+from .secret_path import asks_for_html
 from .templating import render
 from .visit import Page, Redirect, Visit
 
@@ -44,19 +45,13 @@ def answer(visit: Visit, outcome: Page | Redirect | Response, *, as_json: bool) 
         return outcome
     cookies = Cookies(visit.request, visit.entrance)
     if isinstance(outcome, Redirect):
-        root = visit.entrance.root if outcome.location.startswith("/") else ""
-        response: Response = RedirectResponse(root + outcome.location, 303, protective_headers())
-        if outcome.session is not None:
-            cookies.set_session(response, outcome.session)
-        if outcome.notice:
-            cookies.set_notice(response, outcome.notice)
-        return response
+        return _redirect(outcome, cookies)
     if as_json:
         return _json(_twin(visit, outcome), 200)
     refusal = visit.refusal and visit.entrance.for_visitors(visit.refusal)
     has_twin = outcome.reports and visit.request.method != "POST"
-    values = _frame(visit.entrance, visit) | {"notice": cookies.notice(), "refusal": refusal, "has_twin": has_twin}
-    html = _html(outcome.template, values | {**outcome.reports, **outcome.values})
+    values = _frame(visit.entrance, cookies, visit) | {"notice": cookies.notice(), "refusal": refusal, "has_twin": has_twin}
+    html = _html(outcome.template, cookies, values | {**outcome.reports, **outcome.values})
     response = HTMLResponse(html, _status(visit.refusal), protective_headers(outcome.form_target))
     cookies.clear_notice(response)
     return response
@@ -67,28 +62,41 @@ def failure(
 ) -> Response:
     """In place of a page that cannot be shown. There is no Visit if the store could not say who is asking."""
     shown, status = entrance.for_visitors(error), _status(error)
-    if as_json:
+    # A browser may be signed in under a secret path, and only a page can take it there.
+    if as_json and not asks_for_html(request):
         return _json(failure_document(shown, None), status)
-    values = _frame(entrance, visit) | {"error": shown, "status": status}
+    cookies = Cookies(request, entrance)
+    template, values = "failure", _frame(entrance, cookies, visit) | {"error": shown, "status": status}
     if isinstance(error, SignInNeeded):
         # A sign-in link that was pasted here may have been refused.
         refusal = visit and visit.refusal and entrance.for_visitors(visit.refusal)
-        return HTMLResponse(
-            _html("sign_in", values | {"invited": None, "refusal": refusal}), status, protective_headers()
-        )
-    return HTMLResponse(_html("failure", values), status, protective_headers())
+        template, values = "sign_in", values | {"invited": None, "refusal": refusal}
+    return HTMLResponse(_html(template, cookies, values), status, protective_headers())
 
 
-def _html(template: str, values: dict[str, Any]) -> str:
-    """Templates write addresses from the top of the site, and this puts them under the entrance's root."""
-    html, root = render(template, values), values["entrance"].root
+def _redirect(outcome: Redirect, cookies: Cookies) -> Response:
+    response = Response(None, 303, protective_headers())
+    if outcome.session:
+        cookies.begin_session(response, outcome.session)
+    elif outcome.session is not None:
+        cookies.end_session(response)
+    if outcome.notice:
+        cookies.set_notice(response, outcome.notice)
+    root = cookies.root if outcome.location.startswith("/") else ""
+    return RedirectResponse(root + outcome.location, 303, response.headers)
+
+
+def _html(template: str, cookies: Cookies, values: dict[str, Any]) -> str:
+    """Templates write addresses from the top of the site, and this puts them where the session's cookie is sent."""
+    html, root = render(template, values), cookies.root
     return _OWN_ADDRESS.sub(lambda start: start[0] + escape(root), html) if root else html
 
 
-def _frame(entrance: Entrance, visit: Visit | None) -> dict[str, Any]:
+def _frame(entrance: Entrance, cookies: Cookies, visit: Visit | None) -> dict[str, Any]:
     return {
         "visit": visit,
         "entrance": entrance,
+        "secret_path": cookies.secret_path,
         "viewer": visit and visit.viewer,
         "token": form_token(visit.session) if visit and visit.session else "",
         "notice": None,

@@ -5,14 +5,15 @@ from functools import partial
 
 import anyio
 from starlette.applications import Starlette
-from starlette.datastructures import FormData
+from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from ...reconcile import ARCHIVE_MAX_BYTES, TfpCasError, mebibytes, usage_error
+from ...reconcile import ARCHIVE_MAX_BYTES, GUEST, TfpCasError, mebibytes, usage_error
+from ..turns import Turns
 from .answering import SignInNeeded, answer, failure
 from .assets import asset_route
 from .cookies import Cookies
@@ -25,15 +26,11 @@ from .visit import Page, Redirect, Visit
 _FORM_MAX_BYTES = ARCHIVE_MAX_BYTES + (1 << 20)
 _GUEST_FORM_MAX_BYTES = 16 << 10
 _FORM_SECONDS = 300
-_THREADS = 32
 
 
-def pages_app(entrance: Entrance) -> ASGIApp:
-    # Their own threads, so that slow pages never keep the server from checking an agent's token.
-    threads = anyio.CapacityLimiter(_THREADS)
-
+def pages_app(entrance: Entrance, turns: Turns) -> ASGIApp:
     def endpoint(route: PageRoute, *, as_json: bool) -> Callable[[Request], Awaitable[Response]]:
-        return partial(_handle, entrance, threads, route, as_json)
+        return partial(_handle, entrance, turns, route, as_json)
 
     twins = [
         Route(f"{each.path.rstrip('/') or '/index'}.json", endpoint(each, as_json=True), name="twin")
@@ -49,35 +46,45 @@ def _no_such_page(visit: Visit, path: str) -> Page:
     raise TfpCasError("not_found", "No page has this address.")
 
 
-async def _handle(
-    entrance: Entrance, threads: anyio.CapacityLimiter, route: PageRoute, as_json: bool, request: Request
-) -> Response:
+async def _handle(entrance: Entrance, turns: Turns, route: PageRoute, as_json: bool, request: Request) -> Response:
+    session = Cookies(request, entrance).session
+    try:
+        signed_in = await anyio.to_thread.run_sync(entrance.grant_of, session) if session else None
+    except TfpCasError as error:
+        return failure(entrance, request, None, error, as_json=as_json)
+    # A program may read the pages with its bearer token. Only a browser's session may post a form.
+    grant = signed_in or getattr(request.state, "grant", None)
     form, refusal = FormData(), None
     if request.method == "POST":
         try:
             require_own_origin(request, entrance.public_url)
-            form = await _read_form(entrance, request)
+            form = await _read_form(request, is_signed_in=signed_in is not None)
         except TfpCasError as error:
             refusal = error
+
+    def respond() -> Response:
+        visit = None
+        try:
+            with entrance.open(grant) as registry:
+                viewer = registry.viewer()
+                visit = Visit(request, entrance, registry, viewer, session if signed_in else None, form, refusal)
+                return _respond(visit, route, is_guest=grant is None, as_json=as_json)
+        except TfpCasError as error:
+            return failure(entrance, request, visit, error, as_json=as_json)
+
+    has_files = any(isinstance(each, UploadFile) for each in form.values())
     try:
-        return await anyio.to_thread.run_sync(
-            _respond, entrance, route, as_json, request, form, refusal, limiter=threads
-        )
+        return await turns.run(grant.user if grant else GUEST, respond, compiles=has_files)
     finally:
         await form.close()
 
 
-async def _read_form(entrance: Entrance, request: Request) -> FormData:
-    def is_signed_in() -> bool:
-        if registry := entrance.open(Cookies(request, entrance).session, None):
-            registry.close()
-        return registry is not None
-
+async def _read_form(request: Request, *, is_signed_in: bool) -> FormData:
     length = request.headers.get("content-length", "")
     if "transfer-encoding" in request.headers or not length.isdecimal() or int(length) > _FORM_MAX_BYTES:
         limit = mebibytes(ARCHIVE_MAX_BYTES)
         raise usage_error(f"A form must state its size, and may hold {limit} at most. Use the command line for more.")
-    if int(length) > _GUEST_FORM_MAX_BYTES and not await anyio.to_thread.run_sync(is_signed_in):
+    if int(length) > _GUEST_FORM_MAX_BYTES and not is_signed_in:
         raise SignInNeeded
     try:
         with anyio.fail_after(_FORM_SECONDS):
@@ -88,23 +95,12 @@ async def _read_form(entrance: Entrance, request: Request) -> FormData:
         raise usage_error("The form was cut short or too slow. Send it again.") from None
 
 
-def _respond(
-    entrance: Entrance, route: PageRoute, as_json: bool, request: Request, form: FormData, refusal: TfpCasError | None
-) -> Response:
-    session, visit = Cookies(request, entrance).session, None
-    # A program may read the pages with its bearer token. Only a browser's session may post a form.
-    grant = getattr(request.state, "grant", None)
-    try:
-        signed_in = entrance.open(session, grant)
-        with signed_in or entrance.open_as_guest() as registry:
-            visit = Visit(request, entrance, registry, registry.viewer(), session if signed_in else None, form, refusal)
-            if request.method == "POST" and not refusal and (outcome := _act(visit)):
-                return answer(visit, outcome, as_json=False)
-            if not (signed_in or route.path == SIGN_IN_PATH or (route.for_guests and entrance.is_public)):
-                raise SignInNeeded
-            return answer(visit, route.view(visit, **request.path_params), as_json=as_json)
-    except TfpCasError as error:
-        return failure(entrance, request, visit, error, as_json=as_json)
+def _respond(visit: Visit, route: PageRoute, *, is_guest: bool, as_json: bool) -> Response:
+    if visit.request.method == "POST" and not visit.refusal and (outcome := _act(visit)):
+        return answer(visit, outcome, as_json=False)
+    if is_guest and not (route.path == SIGN_IN_PATH or (route.for_guests and visit.entrance.is_public)):
+        raise SignInNeeded
+    return answer(visit, route.view(visit, **visit.request.path_params), as_json=as_json)
 
 
 def _act(visit: Visit) -> Page | Redirect | None:

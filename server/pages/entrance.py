@@ -29,10 +29,11 @@ class Entrance(Protocol):
 
     def sign_out(self, session: str) -> None: ...
 
-    def open(self, session: str | None, grant: Grant | None) -> Registry | None:
-        """A Registry for one request, as the user of this session or of a bearer token's grant. None if neither."""
+    def grant_of(self, session: str) -> Grant | None:
+        """Whom a session's secret signs in. None if it has ended."""
 
-    def open_as_guest(self) -> Registry: ...
+    def open(self, grant: Grant | None) -> Registry:
+        """A Registry for one request. With no grant, it is a guest's."""
 
     def consent(self, packed: str, session: str) -> Consent:
         """An OAuth client's request, for this session's user to decide."""
@@ -74,18 +75,18 @@ class LocalEntrance:
     def sign_out(self, session: str) -> None:
         self._session = None
 
-    def open(self, session: str | None, grant: Grant | None) -> Registry | None:
-        if not (session and self._session and _same(session, self._session)):
-            return None
+    def grant_of(self, session: str) -> Grant | None:
+        return Grant(self._user, [], "") if self._session and _same(session, self._session) else None
+
+    def open(self, grant: Grant | None) -> Registry:
+        if grant is None:
+            return Registry(None, user=GUEST)
         registry = self._registry.as_user(self._user)
         if self._had_store or registry.store_name:
             return registry
         # Until a first `draft` makes the store, the pages are those of an empty one.
         registry.close()
         return Registry(None, user=self._user, now=registry.now)
-
-    def open_as_guest(self) -> Registry:
-        return Registry(None, user=GUEST)
 
     def consent(self, packed: str, session: str) -> Consent:
         raise TfpCasError("not_found", "Agents sign in to `tfp-cas serve`, and not to `tfp-cas browse`.")

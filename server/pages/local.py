@@ -7,6 +7,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...reconcile import Registry
+from ..turns import Turns
 from .app import pages_app
 from .cross_site import protective_headers
 from .entrance import LocalEntrance
@@ -21,7 +22,7 @@ def local_pages(registry: Registry) -> tuple[ASGIApp, str]:
     entrance = LocalEntrance(registry)
     # Another site could point its own name at this address.
     app = TrustedHostMiddleware(
-        _only_under(entrance.root, pages_app(entrance)), allowed_hosts=[HOST, "localhost"], www_redirect=False
+        _only_under(entrance.root, pages_app(entrance, Turns())), allowed_hosts=[HOST, "localhost"], www_redirect=False
     )
     return app, f"{entrance.root}{SIGN_IN_PATH}?code={entrance.code}"
 

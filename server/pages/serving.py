@@ -13,7 +13,7 @@ from .app import pages_app
 
 def served_pages(served: ServedStore, site: Site, *, public: bool) -> ASGIApp:
     """It goes behind the Guard, which checks each request's Host and reads its bearer token."""
-    return pages_app(_ServerEntrance(served, site, public))
+    return pages_app(_ServerEntrance(served, site, public), served.turns)
 
 
 class _ServerEntrance:
@@ -33,13 +33,11 @@ class _ServerEntrance:
     def sign_out(self, session: str) -> None:
         self._served.ask(lambda registry: registry.end_browser_session(session))
 
-    def open(self, session: str | None, grant: Grant | None) -> Registry | None:
-        if session:
-            grant = self._served.ask(lambda registry: registry.browser_session(session))
-        return self._served.open_as(grant) if grant else None
+    def grant_of(self, session: str) -> Grant | None:
+        return self._served.ask(lambda registry: registry.browser_session(session))
 
-    def open_as_guest(self) -> Registry:
-        return self._served.open_as(Grant(GUEST, [], "", read_only=True))
+    def open(self, grant: Grant | None) -> Registry:
+        return self._served.open_as(grant or Grant(GUEST, [], "", read_only=True))
 
     def consent(self, packed: str, session: str) -> Consent:
         return Consent(self._served, self._site, packed, session)
