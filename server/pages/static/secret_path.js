@@ -10,12 +10,16 @@
     history.replaceState(history.state, "", location.origin + root + prefix + path + location.search + location.hash);
 
   show("");
-  if (secretPath) localStorage.setItem(key, secretPath);
-  // The path came without its cookie, so that session has ended.
-  else if (cameBy === localStorage.getItem(key)) localStorage.removeItem(key);
-  else if (localStorage.getItem(key)) {
+  if (secretPath) {
+    localStorage.setItem(key, secretPath);
+    // Back then loads the page directly, and so at the place where the reader left it.
+    addEventListener("pagehide", () => show(secretPath));
+    addEventListener("pageshow", () => show(""));
+  } else if (cameBy === localStorage.getItem(key)) {
+    // The path came without its cookie, so that session has ended.
+    localStorage.removeItem(key);
+  } else if (localStorage.getItem(key)) {
     show(localStorage.getItem(key));
-    // Unlike a redirect, this keeps the reader's place in a page that they came back to.
     location.reload();
   }
 }
