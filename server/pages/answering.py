@@ -50,7 +50,11 @@ def answer(visit: Visit, outcome: Page | Redirect | Response, *, as_json: bool) 
         return _json(_twin(visit, outcome), 200)
     refusal = visit.refusal and visit.entrance.for_visitors(visit.refusal)
     has_twin = outcome.reports and visit.request.method != "POST"
-    values = _frame(visit.entrance, cookies, visit) | {"notice": cookies.notice(), "refusal": refusal, "has_twin": has_twin}
+    values = _frame(visit.entrance, cookies, visit) | {
+        "notice": cookies.notice(),
+        "refusal": refusal,
+        "has_twin": has_twin,
+    }
     html = _html(outcome.template, cookies, values | {**outcome.reports, **outcome.values})
     response = HTMLResponse(html, _status(visit.refusal), protective_headers(outcome.form_target))
     cookies.clear_notice(response)
