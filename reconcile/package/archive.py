@@ -52,7 +52,7 @@ def unpack(archive: bytes) -> ArchiveTree:
             contents[name] = _inflate(opened, name, entry, held=held)
     except _BROKEN as error:
         raise _refuse(".", "rule_violation", f"This is not a sound ZIP ({error}). Make it again.") from None
-    return ArchiveTree(_unwrapped(contents), len(archive))
+    return ArchiveTree(_unwrapped(contents))
 
 
 def check_archive_size(size: int) -> None:

@@ -19,10 +19,9 @@ class Zipped(Struct):
 
 
 class ArchiveTree(MappingTree):
-    def __init__(self, contents: Mapping[str, bytes | Zipped], archive_size: int) -> None:
+    def __init__(self, contents: Mapping[str, bytes | Zipped]) -> None:
         super().__init__({name: each if isinstance(each, bytes) else b"" for name, each in contents.items()})
         self._zipped = {normal_name(name)[0]: each for name, each in contents.items() if isinstance(each, Zipped)}
-        self.held_bytes = sum(map(len, self.files.values())) + (archive_size if self._zipped else 0)
 
     def read(self, path: str, limit: int | None, *, whole: bool) -> Blob:
         zipped = self._zipped.get(path)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ..model.findings import Finding, quoted, suggestion
 from ..model.task import Benchmark, Binding
@@ -18,7 +19,6 @@ from .reader import Reader
 # A binding, and the file that makes it. The binding is None if the file could not be read.
 Bound = tuple[str, Binding | None]
 
-_KEY = re.compile(KEY_PATTERN)
 # One part of a host name, in any script.
 _HOST_LABEL = r"([a-z0-9_-]|[^\x00-\x7f])+"
 
@@ -103,13 +103,14 @@ def read_bindings(reader: Reader, folder: str, slots: Slots | None) -> dict[str,
     folder = f"{folder}reference/"
     names: dict[str, str] = {}
     listing = reader.list(folder)
+    # A dot comes before every letter of a key, so this is the order of the keys too.
     for name in sorted(listing):
         key = name.partition(".")[0]
         if listing[name] is FOLDER:
             if any(reader.walk(f"{folder}{name}/")):
                 message = "A slot takes one file, not a folder. Move its files up, or pack them into one."
                 reader.error(folder + name, "", "binding_error", message)
-        elif not _KEY.match(key) or len(key) > KEY_MAX_LENGTH:
+        elif not _is_key(key):
             rule = f"up to {KEY_MAX_LENGTH} of a-z and digits, with single underscores between them"
             reader.error(folder + name, "", "binding_error", f"{quoted(key)} cannot be a slot's key. Use {rule}.")
         elif key in names:
@@ -121,11 +122,15 @@ def read_bindings(reader: Reader, folder: str, slots: Slots | None) -> dict[str,
         reader.error(folder[:-1], "", "binding_error", message)
         return {key: (folder + name, None) for key, name in names.items()}
     bound: dict[str, Bound] = {}
-    for key in sorted(names):
-        name = names[key]
+    for key, name in names.items():
         file = folder + name
         bound[key] = (file, _bind(reader, file, key, name, slots) if reader.expect(file, listing[name], FILE) else None)
     return bound
+
+
+@lru_cache(maxsize=256)
+def _is_key(text: str) -> bool:
+    return len(text) <= KEY_MAX_LENGTH and re.match(KEY_PATTERN, text) is not None
 
 
 def _bind(reader: Reader, file: str, key: str, name: str, slots: Slots | None) -> Binding | None:

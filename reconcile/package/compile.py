@@ -20,7 +20,10 @@ from .root import Root, compile_root, note_unused_root_files, problem_folders
 
 
 class Compilation:
-    """A package whose root is compiled and whose Problems are listed. `compile_package` describes the options."""
+    """A package whose root is compiled and whose Problems are listed.
+
+    Results that are cached in `cache_folder` are used, unless `fresh` discards them. Only `save_cache` writes there.
+    """
 
     def __init__(
         self,
@@ -51,6 +54,7 @@ class Compilation:
         return of_problems + msgspec.msgpack.encode((root.errors, root.notes, self._findings, listed.notes))
 
     def package(self, select: Sequence[str] | None = None) -> Package:
+        """`select` keeps only the Problems whose slugs its globs match."""
         tree, root, folders, cache = self._tree, self._root, self._folders, self.cache
         results = cache.results(self._advance) if cache else compile_folders(tree, root, folders, self._advance)
         with closing(results):
@@ -63,18 +67,8 @@ class Compilation:
             self._progress("Reading Problems", done, len(self._folders))
 
 
-def compile_package(
-    tree: FileTree,
-    *,
-    select: Sequence[str] | None = None,
-    fresh: bool = False,
-    cache_folder: Path | None = None,
-    save_cache: bool = False,
-    progress: Progress | None = None,
-) -> Package:
-    """`select` keeps only the Problems whose slugs its globs match. `fresh` discards the cache and reads every file."""
-    compilation = Compilation(tree, fresh=fresh, cache_folder=cache_folder, save_cache=save_cache, progress=progress)
-    return compilation.package(select)
+def compile_package(tree: FileTree, *, cache_folder: Path | None = None, progress: Progress | None = None) -> Package:
+    return Compilation(tree, cache_folder=cache_folder, progress=progress).package()
 
 
 def compile_folders(

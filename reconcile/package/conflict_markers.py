@@ -11,7 +11,7 @@ _START = b"<<<<<<<"
 
 def check_resolved(reader: Reader, path: str, data: bytes) -> None:
     """Give `reader` an error if the file has a conflict's three markers, in order, outside a fenced block."""
-    if _START in data and (line := _first_conflict(data.decode("utf-8-sig", "replace"))):
+    if data.find(_START) >= 0 and (line := _first_conflict(data.decode("utf-8-sig", "replace"))):
         message = (
             f"line {line}: A merge conflict starts here, and was never resolved. Keep one side and delete the markers. "
             "To show a conflict on purpose, put it in a fenced block, between two lines of ```."

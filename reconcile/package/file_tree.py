@@ -67,6 +67,10 @@ def normal_name(name: str) -> tuple[str, bool]:
     return normalize("NFC", printable), "\\" not in printable
 
 
+def usual_folder(slug: str) -> str:
+    return f"problems/{slug}/"
+
+
 def problem_folder_of(path: str) -> str:
     """The folder under problems/ that holds this path, or "" if none does."""
     return path[: path.find("/", len("problems/")) + 1] if path.startswith("problems/") else ""

@@ -47,6 +47,10 @@ class Mechanism(Struct, array_like=True):
     def blobs(self) -> list[Blob]:
         return [self.document, *self.files.values()]
 
+    @property
+    def size(self) -> int:
+        return sum(blob.size for blob in self.blobs)
+
 
 def pin(reader: Reader, published_id: str, file: str, path: str) -> Pin:
     reader.note(file, path, "published_id", f"{published_id} is checked against the store by diff, not by lint.")

@@ -1,5 +1,7 @@
 """Media types by extension. The table is fixed, and part of the store format: a type is in the fingerprint."""
 
+from functools import lru_cache
+
 _BY_EXTENSION = {
     "cnf": "text/plain",
     "csv": "text/csv",
@@ -37,6 +39,7 @@ _BY_EXTENSION = {
 }
 
 
+@lru_cache(maxsize=256)
 def media_type_of(filename: str) -> str:
     _, dot, extension = filename.rpartition(".")
     return (dot and _BY_EXTENSION.get(extension.lower())) or "application/octet-stream"

@@ -3,12 +3,9 @@
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from hashlib import sha256
 from itertools import chain
 
-import msgspec
-
-from ...cas.blob import PREFIX, Blob
+from ...cas.blob import Blob
 from ..model.findings import Finding
 from ..model.records import MechanismKind
 from .compiled import CompiledProblem, CompileResult
@@ -18,7 +15,7 @@ from .folder_tree import FolderTree
 from .mechanism import Mechanism, Pin
 from .memo import Memo
 from .package_rules import repeated_slugs, rival_checkers, without_repeats
-from .plan import Plan, PlannedProblems, plan_pieces
+from .plan import Plan, PlanDigest, PlannedProblems, plan_without_problems
 from .problem_list import ProblemList, new_spool
 from .reader import Reader
 from .root import Root, compile_root, note_unused_root_files, problem_folders
@@ -52,7 +49,11 @@ class Package:
         self._problem_notes: list[Finding] = []
         # Plain Problems that the selection leaves out have no bearing on the rest, so they are not here.
         self._unselected = new_spool()
-        self._hold(ProblemList(self._selected(results, Selection(select))))
+        digest = PlanDigest(self.campaign)
+        self._hold(ProblemList(self._selected(results, Selection(select), digest)))
+        # Hashing them as they arrive saves going through them all again.
+        if self.problems and self.problems.came_in_order:
+            self.plan_hash = digest.finish(self.mechanisms.values())
 
     def _hold(self, problems: ProblemList) -> None:
         self.problems = problems
@@ -60,7 +61,9 @@ class Package:
         for mechanism in chain(self.root.mechanisms.own, _own_mechanisms(problems.special)):
             self.mechanisms.setdefault(mechanism.id, mechanism)
 
-    def _selected(self, results: Iterable[CompileResult], selection: Selection) -> Iterator[CompiledProblem]:
+    def _selected(
+        self, results: Iterable[CompileResult], selection: Selection, digest: PlanDigest
+    ) -> Iterator[CompiledProblem]:
         """The valid Problems that are selected. What else the results say is put aside on the way."""
         for result in results:
             if not selection.keeps(result):
@@ -72,6 +75,7 @@ class Package:
             if not self.root.is_campaign:
                 self._lone = self._lone or result
             if result.problem:
+                digest.add(result.problem)
                 yield result.problem
             else:
                 self._invalid.append(result)
@@ -152,10 +156,10 @@ class Package:
 
     @cached_property
     def plan_hash(self) -> str:
-        digest = sha256()
-        for piece in plan_pieces(self.campaign, (each.plan for each in self.problems), self.mechanisms.values()):
-            digest.update(piece)
-        return PREFIX + digest.hexdigest()
+        digest = PlanDigest(self.campaign)
+        for problem in self.problems:
+            digest.add(problem)
+        return digest.finish(self.mechanisms.values())
 
     @property
     def plan(self) -> Plan:
@@ -163,7 +167,7 @@ class Package:
 
     def make_plan(self, *, lazy: bool) -> Plan:
         """If `lazy`, its `problems` is no list, and each is decoded when it is used."""
-        plan = msgspec.json.decode(b"".join(plan_pieces(self.campaign, (), self.mechanisms.values())), type=Plan)
+        plan = plan_without_problems(self.campaign, self.mechanisms.values())
         plan.problems = PlannedProblems(self.problems) if lazy else list(PlannedProblems(self.problems))
         return plan
 
@@ -177,12 +181,11 @@ class Package:
 
     def files_in_order(self) -> Iterator[Blob]:
         """The same files, in the order of their paths, without holding them all in memory."""
-        shared, folders = {blob.location: blob for blob in self.root.files}, []
-        for problem in self.problems:
-            folders.append(problem.folder)
+        shared = {blob.location: blob for blob in self.root.files}
+        for problem in self.problems.special:
             if problem.mechanisms:
                 shared.update(item for item in problem.files.items() if not item[0].startswith(problem.folder))
-        in_order = self.problems.pick(sorted(range(len(folders)), key=folders.__getitem__))
+        in_order = self.problems.by_folder()
         own = (item for problem in in_order for item in sorted(problem.files.items()) if item[0] not in shared)
         return (blob for _, blob in heapq.merge(sorted(shared.items()), own))
 

@@ -1,11 +1,13 @@
 """The plan: what a package would publish, whatever the state of any store."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from ...cas.blob import PREFIX
 from ..model.canonical import canonical_json
 from ..model.task import Benchmark, Sealing, Structure
 from .compiled import CompiledProblem
@@ -83,16 +85,31 @@ class PlannedProblems(Sequence[PlannedProblem]):
         return [_decode(each.plan) for each in found] if isinstance(index, slice) else _decode(found.plan)
 
 
-def plan_pieces(
-    campaign: PlannedCampaign | None, problems: Iterable[bytes], mechanisms: Iterable[Mechanism]
-) -> Iterator[bytes]:
-    """The plan's canonical JSON, put together from its Problems' without encoding them again."""
+def plan_without_problems(campaign: PlannedCampaign | None, mechanisms: Iterable[Mechanism]) -> Plan:
+    return msgspec.json.decode(_before_problems(campaign) + _after_problems(mechanisms), type=Plan)
+
+
+class PlanDigest:
+    """Hashes a plan's canonical JSON, given its Problems in order. Their entries are not encoded again."""
+
+    def __init__(self, campaign: PlannedCampaign | None) -> None:
+        self._digest, self._separator = sha256(_before_problems(campaign)), b""
+
+    def add(self, problem: CompiledProblem) -> None:
+        self._digest.update(self._separator + problem.plan)
+        self._separator = b","
+
+    def finish(self, mechanisms: Iterable[Mechanism]) -> str:
+        self._digest.update(_after_problems(mechanisms))
+        return PREFIX + self._digest.hexdigest()
+
+
+def _before_problems(campaign: PlannedCampaign | None) -> bytes:
+    return b'{"campaign":' + canonical_json(campaign) + b',"problems":['
+
+
+def _after_problems(mechanisms: Iterable[Mechanism]) -> bytes:
     listed: dict[str, dict[str, Any]] = {f"{kind}s": {} for kind in ID_PREFIXES}
     for mechanism in mechanisms:
         listed[f"{mechanism.kind}s"][mechanism.document.address] = mechanism.plan
-    yield b'{"campaign":' + canonical_json(campaign) + b',"problems":['
-    for number, problem in enumerate(problems):
-        if number:
-            yield b","
-        yield problem
-    yield b"]," + canonical_json(listed)[1:]
+    return b"]," + canonical_json(listed)[1:]

@@ -2,7 +2,7 @@
 
 from .contract import CONTRACT_FILE
 from .documents import ProblemFile
-from .file_tree import FILE, Listing
+from .file_tree import FILE, Listing, usual_folder
 from .reader import Reader
 from .root import Root, check_slug
 from .sealing_policy import normalise_sealing
@@ -26,7 +26,7 @@ def read_document(reader: Reader, root: Root, folder: str) -> ProblemFile | None
     if document is None:
         return None
     check_slug(reader, file, document.slug)
-    if folder and folder != f"problems/{document.slug}/":
+    if folder and folder != usual_folder(document.slug):
         reader.note(file, "/slug", "folder_name", f"The folder is not named after its slug, {document.slug!r}.")
     if root.campaign:
         if document.campaign not in (None, root.campaign.slug):

@@ -16,6 +16,8 @@ from ...cas.errors import TfpCasError
 MEMORY_MAX_BYTES = 80 << 20
 # A place in the file is one number: the offset, and below it the size.
 _SIZE_BITS = 40
+# Holds many records, since most are read in the order in which they were written.
+_BUFFER_BYTES = 64 << 10
 
 T = TypeVar("T")
 
@@ -34,7 +36,7 @@ class SpoolFile:
 
         self._encode, self._decode = codec.Encoder().encode, codec.Decoder(record_type).decode
         try:
-            self._file = TemporaryFile()  # noqa: SIM115
+            self._file = TemporaryFile(buffering=_BUFFER_BYTES)  # noqa: SIM115
         except OSError as error:
             raise _no_room(error) from error
         # It is closed when the last list or step that reads it is gone.

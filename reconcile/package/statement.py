@@ -9,6 +9,7 @@ from .reader import Reader
 
 # Repeats go too, so that a normalised statement is left alone when it is read again.
 _EDITOR_MARKS = re.compile(rb"\A(?:\xef\xbb\xbf)+|(?<!\r)\r+(?=\n)")
+_CR = ord("\r")
 
 
 def read_statement(reader: Reader, file: str) -> tuple[str, Blob] | None:
@@ -16,7 +17,8 @@ def read_statement(reader: Reader, file: str) -> tuple[str, Blob] | None:
     if data is None:
         return None
     blob = reader.files[file]
-    if b"\r\n" in data or data.startswith(BOM_UTF8):
+    # One byte is far quicker to look for than two.
+    if (_CR in data and b"\r\n" in data) or data.startswith(BOM_UTF8):
         data = _EDITOR_MARKS.sub(b"", data)
         blob = blob_of(data, file)
         message = "A statement's BOM and CRLF line ends are dropped here. The hosted service may count them as changes."

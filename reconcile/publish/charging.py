@@ -4,7 +4,6 @@ from ...cas.operations import Operation
 from ..decide.comparison import Comparison
 from ..model.task import decode_task
 from ..state.quotas import add_charge
-from .mechanisms import size_of
 from .upload_records import counted_bytes
 
 
@@ -12,7 +11,7 @@ def charge_publication(comparison: Comparison, operation: Operation) -> None:
     """A file counts when a Problem gains it. Whether anyone else has stored it is not for the publisher to learn."""
     if comparison.caller.is_operator:
         return
-    total, counted = sum(map(size_of, comparison.new_mechanisms)), set[str]()
+    total, counted = sum(each.size for each in comparison.new_mechanisms), set[str]()
     for step in comparison.steps:
         if step.decision.action == "noop":
             continue

@@ -25,17 +25,13 @@ def choose_implementations(session: Session, operation: Operation, owner: str, m
     session.tables.implementations.swap(operation, list(choices.values()))
 
 
-def size_of(mechanism: Mechanism) -> int:
-    return sum(blob.size for blob in mechanism.blobs)
-
-
 def _state(mechanism: Mechanism, user: str) -> MechanismState:
     return MechanismState(
         kind=mechanism.kind,
         content_hash=mechanism.document.address,
         title=mechanism.title,
         source=mechanism.source,
-        size_bytes=size_of(mechanism),
+        size_bytes=mechanism.size,
         created_by=user,
         files={name: blob.address for name, blob in mechanism.files.items()},
         uses=mechanism.uses,

@@ -1,11 +1,11 @@
 """Carry out a decision. This is the only code that writes a revision."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from msgspec import Raw, Struct, to_builtins
 from msgspec.structs import replace
 
-from ...cas.blob import Blob
 from ...cas.operations import Operation
 from ...cas.refs import Swap
 from ..checkers.records import require_none_failed
@@ -18,10 +18,10 @@ from ..package.spool import in_pages
 from ..state.implementations import contract_of
 from ..state.standalone import standalone_tags
 from ..state.tags import contract_tag, link_tag, task_tag
-from .accounting import MechanismSizes, receipt_for
 from .charging import charge_publication
+from .content import ContentWriter
 from .mechanisms import register_mechanisms
-from .receipt import PublishedProblem, Receipt, published_problem
+from .receipt import PublishedProblem, Receipt, published_campaign, published_problem, receipt_of
 
 
 class HostedProblem(Struct):
@@ -53,19 +53,16 @@ def publish(comparison: Comparison, operation: Operation, hosted: HostedIds | No
     campaign = _write_campaign(comparison, operation, hosted)
     _write_evaluations(comparison, operation)
     published: list[PublishedProblem] = []
-    damaged = session.store.objects.known_damaged()
-    # Even a noop holds the right bytes for what fsck found damaged.
-    if held := [blob for each in package.mechanisms.values() for blob in each.blobs if blob.address in damaged]:
-        session.store.objects.put(held, package.tree.open, public=True)
-    sizes = MechanismSizes(package)
+    content = ContentWriter(session, package)
     for steps in in_pages(comparison.steps, PAGE_PROBLEMS):
-        _store_content(comparison, steps, damaged, sizes)
-        states = _write_problems(comparison, steps, operation, hosted)
+        states = _write_problems(comparison, steps, operation, hosted, content)
         published += [
             published_problem(step.slug, step.decision.action, state, campaign)
             for step, state in zip(steps, states, strict=True)
         ]
-    receipt = receipt_for(comparison, operation, campaign, published)
+    # A package with no Problems may still mend its mechanisms.
+    content.store()
+    receipt = _receipt(comparison, operation, campaign, published)
     operation.details.update(campaign=comparison.campaign_slug, counts=receipt.counts, plan_hash=receipt.plan_hash)
     if receipt.checker_changes:
         operation.details["checker_changes"] = to_builtins(receipt.checker_changes)
@@ -85,30 +82,6 @@ def _write_campaign(comparison: Comparison, operation: Operation, hosted: Hosted
     return state
 
 
-def _store_content(comparison: Comparison, steps: Sequence[Step], damaged: set[str], sizes: MechanismSizes) -> None:
-    store, opener = comparison.session.store, comparison.package.tree.open
-    public: list[Blob] = []
-    sealed: list[Blob] = []
-    revisions = size = 0
-    for step in steps:
-        if step.decision.action in ("create", "revise"):
-            problem = step.problem
-            public.append(problem.statement)
-            public += problem.references
-            sealed += problem.sealed.values()
-            revisions, size = revisions + 1, size + sizes.published_bytes(problem)
-        elif damaged:
-            problem = step.problem
-            public += [blob for blob in (problem.statement, *problem.references) if blob.address in damaged]
-            sealed += [blob for blob in problem.sealed.values() if blob.address in damaged]
-    if public:
-        store.objects.put(public, opener, public=True)
-    if sealed:
-        store.objects.put(sealed, opener)
-    store.counters.add("revisions", revisions)
-    store.counters.add("published_bytes", size)
-
-
 def _write_evaluations(comparison: Comparison, operation: Operation) -> None:
     tables, new = comparison.session.tables, comparison.new_evaluations.items()
     tables.evaluations.swap(operation, [Swap(name, None, evaluation) for name, evaluation in new])
@@ -116,11 +89,20 @@ def _write_evaluations(comparison: Comparison, operation: Operation) -> None:
 
 
 def _write_problems(
-    comparison: Comparison, steps: Sequence[Step], operation: Operation, hosted: HostedIds | None
+    comparison: Comparison,
+    steps: Sequence[Step],
+    operation: Operation,
+    hosted: HostedIds | None,
+    content: ContentWriter,
 ) -> list[ProblemState]:
+    """Goes through the steps only once, since in a large package each one's Problem is read from disk."""
     states, swaps, campaign, owner = [], [], comparison.campaign_slug, comparison.owner
+    tag_of_contract = cache(contract_tag)
     for step in steps:
         current, action = step.current, step.decision.action
+        makes_revision = action in ("create", "revise")
+        if content.damaged and not makes_revision:
+            content.add_if_damaged(step.problem)
         if current is not None and action == "noop" and not step.takes_other_checkers:
             states.append(current.value)
             continue
@@ -151,10 +133,13 @@ def _write_problems(
             )
             if action == "revise":
                 state.revision = _revision(step, state.revision.number + 1, operation, tags, campaign)
-        if action in ("create", "revise") and (contract := contract_of(problem.task)):
-            tags.append(contract_tag(state.owner, contract))
+        if makes_revision:
+            content.add_revision(problem)
+            if contract := contract_of(problem.task):
+                tags.append(tag_of_contract(state.owner, contract))
         states.append(state)
         swaps.append(Swap(problem.slug, current, state, campaign, tags))
+    content.store()
     comparison.session.tables.problems.swap(operation, swaps)
     return states
 
@@ -189,3 +174,20 @@ def _revision(
         revision.sealed_keys, revision.evaluation_id = tuple(problem.sealed), step.evaluation_id
         tags.append(step.evaluation_id.removeprefix("sev_"))
     return revision
+
+
+def _receipt(
+    comparison: Comparison, operation: Operation, campaign: CampaignState | None, problems: list[PublishedProblem]
+) -> Receipt:
+    reconciliation = comparison.summary
+    entry = reconciliation.campaign
+    return receipt_of(
+        comparison.package,
+        published_campaign(entry.slug, entry.action, campaign) if campaign and entry else None,
+        problems,
+        operation.at,
+        notes=comparison.notes,
+        warnings=reconciliation.warnings,
+        checker_changes=reconciliation.checker_changes,
+        new_evaluations=reconciliation.new_evaluations,
+    )

@@ -5,7 +5,7 @@ import pytest
 from support.packages import SECRET, campaign, problem, reviewed, sealed_problem, sealing, skill, write
 from tfp_cas.cas.errors import TfpCasError
 from tfp_cas.reconcile.package import cache
-from tfp_cas.reconcile.package.compile import Package, compile_package
+from tfp_cas.reconcile.package.compile import Compilation, Package, compile_package
 from tfp_cas.reconcile.package.file_tree import MappingTree
 from tfp_cas.reconcile.package.folder_tree import FolderTree
 from tfp_cas.reconcile.package.problem import compile_problems
@@ -15,7 +15,7 @@ THREE = campaign(problem("a-1"), problem("a-2"), problem("b-1", files=skill("own
 
 
 def selected(files, *globs):
-    return compile_package(MappingTree(files), select=globs)
+    return Compilation(MappingTree(files)).package(globs)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_fresh_sees_an_edit_that_left_the_same_stamps_and_so_does_the_next_run(t
     folder = write(tmp_path / "maths", THREE)
 
     def plan_hash(**options):
-        return compile_package(FolderTree(folder), cache_folder=tmp_path / "cache", **options).plan_hash
+        return Compilation(FolderTree(folder), cache_folder=tmp_path / "cache", **options).package().plan_hash
 
     before = plan_hash(save_cache=True)
     (folder / "problems/a-1/statement.md").write_text("Edited.")
