@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
+from typer import _click
+from typer.core import TyperCommand
 
 from ..reconcile import (
     LOCAL_USER,
@@ -27,9 +29,13 @@ from .output import EXIT_CODES, EXIT_INTERRUPTED, EXIT_PIPE_CLOSED, discard_outp
 from .terminal import Toned, say_store, tell
 
 Package = Annotated[Path, typer.Argument(metavar="DIR", help="A Problem package or a Campaign folder.")]
-Slug = Annotated[str, typer.Argument(metavar="SLUG", autocompletion=complete_slug)]
-IsCampaign = Annotated[bool, typer.Option("--campaign", help="SLUG is a Campaign's.")]
-IncludeSealed = Annotated[bool, typer.Option("--include-sealed", help="Let sealed bytes out, if you manage them.")]
+Slug = Annotated[
+    str, typer.Argument(metavar="SLUG", help="The name of a published Problem.", autocompletion=complete_slug)
+]
+IsCampaign = Annotated[bool, typer.Option("--campaign", help="SLUG names a Campaign, and not a Problem.")]
+IncludeSealed = Annotated[
+    bool, typer.Option("--include-sealed", help="Reveal sealed data, if you own it or are an administrator.")
+]
 
 R = TypeVar("R", bound=Report)
 
@@ -62,14 +68,24 @@ def _shared_options(
 ) -> None: ...
 
 
-def new_app(description: str | None = None) -> typer.Typer:
-    return typer.Typer(add_completion=False, rich_markup_mode=None, no_args_is_help=True, help=description)
+class _Command(TyperCommand):
+    def collect_usage_pieces(self, ctx: _click.Context) -> list[str]:
+        # Typer puts braces around a required argument, which the manual does not, and which look as if they are typed.
+        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
+
+
+def new_app() -> typer.Typer:
+    return typer.Typer(add_completion=False, rich_markup_mode=None, no_args_is_help=True)
+
+
+def already_written(report: Report) -> None:
+    """The `render` of a command that writes its own text, because that depends on its options."""
 
 
 def command(
     app: typer.Typer, render: Callable[[R], None], name: str | None = None
 ) -> Callable[[Callable[..., R | None]], None]:
-    """The function takes an Invocation and then its own arguments. It returns None if it wrote its own output."""
+    """The function takes an Invocation and then its own arguments. It returns None if it wrote all of its output."""
 
     def register(function: Callable[..., R | None]) -> None:
         @wraps(function)
@@ -82,6 +98,7 @@ def command(
             now: str | None,
             **arguments: Any,
         ) -> int:
+            _require_no_empty_name(context, arguments)
             sources = {name: context.get_parameter_source(name) for name in ("store", "remote")}
             typed = [name for name, source in sources.items() if source and source.name == "COMMANDLINE"]
             invocation = Invocation(json, store, as_user, now, remote, typed)
@@ -101,9 +118,19 @@ def command(
         parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in own[1:] + shared]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in parameters}
-        app.command(name)(run)
+        app.command(name, cls=_Command)(run)
 
     return register
+
+
+def _require_no_empty_name(context: typer.Context, arguments: dict[str, Any]) -> None:
+    """A shell variable that is not set gives an empty word, which as a path would mean the current folder."""
+    for each in context.command.params:
+        name = each.name or ""
+        if context.params.get(name) == "" and (
+            each.param_type_name == "argument" or isinstance(arguments.get(name), Path)
+        ):
+            raise typer.BadParameter("It is empty. If it came from a shell variable, set that.", context, each)
 
 
 def _with_homes(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -124,7 +151,10 @@ def _run(invocation: Invocation, action: Callable[[], R | None], render: Callabl
     except UnicodeEncodeError as error:
         return _fail(invocation, usage_error(f"{quoted(error.object)} is not UTF-8 text. Type it again as UTF-8."))
     except KeyboardInterrupt:
-        _fail(invocation, TfpCasError("io_error", "Interrupted. A publication is never left half done."))
+        _fail(
+            invocation,
+            TfpCasError("io_error", "Interrupted. What was committed stands, and nothing is left half done."),
+        )
         return EXIT_INTERRUPTED
     except BrokenPipeError:
         raise

@@ -55,6 +55,8 @@ class Invocation(ExitStack):
     def find_store(self, near: Path | None = None) -> str | Path | None:
         """The named store, or the nearest at or above the current folder, and then at or above `near`."""
         if self.named_store is not None:
+            if self.named_store.startswith(("http://", "https://")) and self.remote is None:
+                raise usage_error("A server is named with --remote or TFP_CAS_REMOTE, and not as a store.")
             return self.named_store
         for start in filter(None, (Path.cwd(), near and Path(os.path.abspath(near)))):
             for folder in (start, *start.parents):

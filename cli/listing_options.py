@@ -6,7 +6,9 @@ import typer
 
 from .completion import complete_campaign, complete_slug
 
-Revision = Annotated[str, typer.Argument(metavar="SLUG[@N]", autocompletion=complete_slug)]
+Revision = Annotated[
+    str, typer.Argument(metavar="SLUG[@N]", help="A Problem, or its revision N.", autocompletion=complete_slug)
+]
 InCampaign = Annotated[
     str | None, typer.Option(metavar="SLUG", help="Only this Campaign's.", autocompletion=complete_campaign)
 ]

@@ -21,7 +21,11 @@ class ProgressBar:
             return
         self._due = monotonic() + _REDRAW_SECONDS
         self._bar = self._bar or _started_bar()
-        self._bar.update(self._bar.task_ids[0], description=doing, completed=done, total=total or None, refresh=True)
+        task = self._bar.tasks[0]
+        if not total:
+            # `update` takes a total of None to mean that the total has not changed.
+            task.total = None
+        self._bar.update(task.id, description=doing, completed=done, total=total or None, refresh=True)
 
     def close(self) -> None:
         if self._bar:

@@ -1,8 +1,10 @@
 """Write lines for people. Whatever users' text holds, it cannot move the cursor or change the colour."""
 
 import os
+import shutil
 import sys
-from typing import Literal, NamedTuple, TextIO
+from collections.abc import Sequence
+from typing import IO, Literal, NamedTuple, TextIO
 
 import typer
 
@@ -64,11 +66,26 @@ def say_text(text: str, indent: str = "") -> None:
         say(indent + line if line else "")
 
 
+def write_file(stream: IO[bytes]) -> None:
+    """Copy a user's file to stdout: exactly to a pipe or a file, and as escaped text to a terminal."""
+    if sys.stdout.isatty():
+        for line in stream:
+            say_text(line.decode(errors="backslashreplace"))
+    else:
+        shutil.copyfileobj(stream, sys.stdout.buffer)
+
+
 def say_fields(fields: dict[str, object]) -> None:
     shown = {name: value for name, value in fields.items() if value is not None}
     width = max(map(len, shown), default=0)
     for name, value in shown.items():
         say(Toned(name.ljust(width), "faint"), f"  {value}")
+
+
+def some_of(names: Sequence[str], most: int = 10) -> str:
+    """The first few names, and how many more there are."""
+    more = f" and {len(names) - most:,} more, which --json lists" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def readable_size(size: int) -> str:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from typer import _click
 
-from tfp_cas.cli.catalogue import all_commands
-from tfp_cas.cli.main import load_command
+from tfp_cas.cli.catalogue import all_commands, load_command
 from tfp_cas.reconcile import Registry
 from tfp_cas.reconcile.api.opening import Opening
 

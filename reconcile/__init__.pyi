@@ -1,10 +1,9 @@
-"""The library's public names."""
+"""The library's public names, one on each line: the reports, and what the command line and the server need."""
 
 from .api.corpora import DEFAULT_BATCH as DEFAULT_BATCH
 from .api.registry import Registry as Registry
 from .checkers.conformance import FixtureResult as FixtureResult
 from .checkers.conformance import ImageState as ImageState
-from .checkers.submission import Artifacts as Artifacts
 from .decide.decision import ACTIONS as ACTIONS
 from .decide.decision import Action as Action
 from .decide.reconciliation import CampaignEntry as CampaignEntry
@@ -38,7 +37,6 @@ from .history.log_report import LogReport as LogReport
 from .history.materials import MaterialsReport as MaterialsReport
 from .history.mechanisms import ListedFile as ListedFile
 from .history.mechanisms import MechanismReport as MechanismReport
-from .history.moments import Moment as Moment
 from .history.search import FoundProblem as FoundProblem
 from .history.search import SearchReport as SearchReport
 from .history.showing import PublishedSealing as PublishedSealing
@@ -47,14 +45,10 @@ from .history.status import StatusReport as StatusReport
 from .history.where_used import UsingRevision as UsingRevision
 from .history.where_used import WhereUsedReport as WhereUsedReport
 from .hosted.aliasing import AliasReport as AliasReport
-from .hosted.hosted_receipt import ReceiptSource as ReceiptSource
 from .ingest.options import OnRepeat as OnRepeat
-from .ingest.remote_messages import IngestAnswer as IngestAnswer
-from .ingest.remote_messages import IngestCall as IngestCall
 from .ingest.report import IngestReport as IngestReport
 from .ingest.sources.options import Format as Format
 from .ingest.sources.options import ReadOptions as ReadOptions
-from .ingest.sources.options import Sources as Sources
 from .manage.archiving import ArchiveReport as ArchiveReport
 from .manage.authorizations import ConsentTerms as ConsentTerms
 from .manage.authorizations import IssuedTokens as IssuedTokens
@@ -65,7 +59,6 @@ from .manage.lifecycle import VisibilitySetting as VisibilitySetting
 from .manage.scopes import SCOPES as SCOPES
 from .manage.scopes import scope_of as scope_of
 from .manage.sign_ins import InvitationReport as InvitationReport
-from .manage.sign_ins import NewSession as NewSession
 from .manage.tokens import IdentityReport as IdentityReport
 from .manage.tokens import ListedToken as ListedToken
 from .manage.tokens import TokenReport as TokenReport
@@ -76,21 +69,18 @@ from .manage.users import UserReport as UserReport
 from .manage.users import UsersReport as UsersReport
 from .manage.yanking import YankReport as YankReport
 from .mirror.cloning import CloneReport as CloneReport
-from .mirror.messages import Changes as Changes
 from .model.answers import ARTIFACT_MAX_BYTES as ARTIFACT_MAX_BYTES
 from .model.answers import ArtifactBytes as ArtifactBytes
 from .model.answers import ArtifactId as ArtifactId
 from .model.answers import ArtifactSource as ArtifactSource
 from .model.clock import format_time as format_time
 from .model.clock import parse_time as parse_time
-from .model.clone_records import CloneState as CloneState
 from .model.findings import Finding as Finding
 from .model.findings import counted as counted
 from .model.findings import quoted as quoted
 from .model.findings import suggestion as suggestion
 from .model.ingest_records import Reject as Reject
 from .model.paths import typed_path as typed_path
-from .model.progress import Progress as Progress
 from .model.records import Ability as Ability
 from .model.records import Visibility as Visibility
 from .model.rejudging import effect_sentences as effect_sentences
@@ -113,8 +103,6 @@ from .model.task import Benchmark as Benchmark
 from .model.token_records import Authorization as Authorization
 from .model.token_records import AuthorizationRequest as AuthorizationRequest
 from .model.token_records import Grant as Grant
-from .package.file_tree import FileTree as FileTree
-from .package.file_tree import Source as Source
 from .package.limits import ARCHIVE_MAX_BYTES as ARCHIVE_MAX_BYTES
 from .package.limits import mebibytes as mebibytes
 from .package.linting import LintReport as LintReport
@@ -133,17 +121,13 @@ from .publish.uploads import ValidationReport as ValidationReport
 from .remote.addresses import checked_url as checked_url
 from .remote.addresses import is_loopback as is_loopback
 from .remote.addresses import is_server_url as is_server_url
-from .remote.connection import Connection as Connection
 from .remote.frames import ERROR as ERROR
 from .remote.frames import MEDIA_TYPE as MEDIA_TYPE
 from .remote.frames import frame as frame
 from .remote.logins import LoginReport as LoginReport
 from .revert.report import RevertReport as RevertReport
-from .shards.approval import Approval as Approval
-from .shards.checkpoints import Confirmation as Confirmation
 from .shards.checkpoints import ShardCheckpoint as ShardCheckpoint
 from .shards.pinned_seals import SealedSlotsReport as SealedSlotsReport
-from .shards.sending import OnShard as OnShard
 from .solve.deciding import Decision as Decision
 from .solve.reports import AttemptReport as AttemptReport
 from .solve.reports import JudgedReport as JudgedReport

@@ -1,14 +1,12 @@
-import shutil
-import sys
 from base64 import b64encode
 from typing import Annotated
 
 import typer
 
 from ...reconcile import Report
-from ..command import IncludeSealed, command, new_app
+from ..command import IncludeSealed, already_written, command, new_app
 from ..invocation import Invocation
-from ..terminal import say_text
+from ..terminal import write_file
 
 app = new_app()
 
@@ -19,20 +17,16 @@ class CatReport(Report):
     content_base64: str
 
 
-@command(app, lambda _: None)
+@command(app, already_written)
 def cat(
     cli: Invocation,
-    address: Annotated[str, typer.Argument(metavar="sha256:HEX")],
+    address: Annotated[str, typer.Argument(metavar="sha256:HEX", help="The hash, as `show` gives it.")],
     include_sealed: IncludeSealed = False,
 ) -> CatReport | None:
-    """They are checked against their hash first. A terminal gets them as escaped text; a pipe or file, exactly."""
+    """It is checked against the hash first. A pipe or a file gets its exact bytes, and a terminal gets escaped text."""
     with cli.registry().open_object(address, include_sealed=include_sealed) as stream:
         if cli.json:
             data = stream.read()
             return CatReport(address, len(data), b64encode(data).decode())
-        if sys.stdout.isatty():
-            for line in stream:
-                say_text(line.decode(errors="backslashreplace"))
-        else:
-            shutil.copyfileobj(stream, sys.stdout.buffer)
+        write_file(stream)
     return None

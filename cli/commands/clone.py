@@ -20,7 +20,7 @@ def clone(
         bool, typer.Option("--include-sealed", help="Also copy the sealed files that you manage.")
     ] = False,
 ) -> CloneReport:
-    """It holds what you may list, with its history, and takes no write. `pull` brings it up to date."""
+    """It holds what you may list, with its history, and refuses every change. `pull` brings it up to date."""
     if cli.typed_remote:
         raise usage_error("clone takes the server as its SOURCE. Drop --remote.")
     registry = connect(cli, source) if is_server_url(source) else cli.open_store(source)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ...reconcile import DiffReport, usage_error
-from ..command import command, new_app
+from ..command import already_written, command, new_app
 from ..diff.formats import Formats
 from ..diff.rerunning import same_store_options
 from ..invocation import DEFAULT_STORE, Invocation
@@ -17,11 +17,7 @@ from ..plan_options import ReplaceChecker, Select
 app = new_app()
 
 
-def _shown_already(report: DiffReport) -> None:
-    """The options choose the format, so the command itself writes any but JSON."""
-
-
-@command(app, _shown_already)
+@command(app, already_written)
 def diff(
     cli: Invocation,
     first: Annotated[

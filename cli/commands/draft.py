@@ -39,7 +39,10 @@ def draft(
         Path | None, typer.Option(metavar="RECEIPT", help="Take ids from the --json output of a hosted draft.")
     ] = None,
 ) -> DraftReport:
-    """Any error or conflict publishes nothing; with shards, nothing from its shard on. New work is private."""
+    """It cannot be undone, so read `tfp-cas diff DIR` first. New work is private.
+
+    After an error or a conflict nothing is published, apart from any shards that came before it.
+    """
     move = parse_cursor_move(cursor, start, to)
     if adopt:
         if move or (cli.remote, shard_problems, shard_bytes) != (None, None, None):

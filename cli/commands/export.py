@@ -8,7 +8,7 @@ from ..command import IncludeSealed, command, new_app
 from ..invocation import Invocation
 from ..listing_options import At, InCampaign
 from ..render.findings import render_findings
-from ..terminal import Toned, say, say_store
+from ..terminal import Toned, say, say_store, some_of
 
 app = new_app()
 
@@ -23,8 +23,7 @@ def _render(report: ExportReport) -> None:
     if more := len(report.packages[_SHOWN:]):
         say(Toned(f"... and {counted(more, 'more package')}. --json lists them all.", "faint"))
     if report.pinned:
-        ids = ", ".join(report.pinned[:_SHOWN]) + (", ..." if report.pinned[_SHOWN:] else "")
-        say(f"Pinned, so another store needs an alias for each: {ids}")
+        say(f"Pinned, so another store needs an alias for each: {some_of(report.pinned)}")
     if report.sealed_files:
         say(Toned(f"Wrote {counted(report.sealed_files, 'sealed file')}. Keep this folder private.", "changed"))
     totals = f"{counted(report.problems_total, 'Problem')} in {counted(report.files, 'file')}"
@@ -47,7 +46,7 @@ def export(
     at: At = None,
     include_sealed: IncludeSealed = False,
 ) -> ExportReport:
-    """The files reconcile as noops. Nothing is overwritten."""
+    """Publishing those files again would change nothing. No file is overwritten."""
     return cli.registry(folder).export(
         folder, campaign=campaign, problem=problem, since=since, limit=limit, at=at, include_sealed=include_sealed
     )

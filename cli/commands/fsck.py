@@ -5,11 +5,11 @@ import typer
 from ...reconcile import FsckReport, counted
 from ..command import command, new_app
 from ..invocation import Invocation
-from ..terminal import Toned, say
+from ..terminal import Toned, say, some_of
 
 app = new_app()
 
-_FAULTS_SHOWN, _NAMES_SHOWN = 100, 10
+_FAULTS_SHOWN = 100
 
 
 def _render(report: FsckReport) -> None:
@@ -22,8 +22,7 @@ def _render(report: FsckReport) -> None:
         needing |= {"proposal": each.proposals, "Submission": each.submissions}
         for noun, names in needing.items():
             if names:
-                more = ", ..." if names[_NAMES_SHOWN:] else ""
-                say(f"  Needed by {counted(len(names), noun)}: {', '.join(names[:_NAMES_SHOWN])}{more}")
+                say(f"  Needed by {counted(len(names), noun)}: {some_of(names)}")
         if each.address and not any(needing.values()):
             say("  Nothing needs it under this address.")
     if report.errors[_FAULTS_SHOWN:] or report.repaired[_FAULTS_SHOWN:]:
@@ -36,7 +35,9 @@ def _render(report: FsckReport) -> None:
 @command(app, _render)
 def fsck(
     cli: Invocation,
-    repair: Annotated[bool, typer.Option("--repair", help="Mend whatever the store itself can give back.")] = False,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Mend what can be rebuilt from the store's own history.")
+    ] = False,
     claim_objects: Annotated[
         bool,
         typer.Option("--claim-objects", help="After restoring a PostgreSQL dump, take over the original's S3 objects."),

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from ...reconcile import DEFAULT_BATCH, IngestReport, OnRepeat, usage_error
-from ..command import command, new_app
+from ..command import already_written, command, new_app
 from ..diff.formats import Formats
 from ..invocation import Invocation
 from ..plan_options import ReplaceChecker
@@ -25,11 +25,7 @@ from ..terminal import tell
 app = new_app()
 
 
-def _shown_already(report: IngestReport) -> None:
-    """The options choose the format, so the command itself writes any but JSON."""
-
-
-@command(app, _shown_already)
+@command(app, already_written)
 def ingest(
     cli: Invocation,
     sources: Annotated[

@@ -9,6 +9,7 @@ from ...reconcile import LeaderboardReport, counted, usage_error
 from ...server.diff_page.escaping import escaped
 from ..command import command, new_app
 from ..invocation import Invocation
+from ..listing_options import Revision
 from ..output import reader_may_leave
 from ..terminal import Toned, say, say_store, tell
 
@@ -81,7 +82,7 @@ def _write_csv(report: LeaderboardReport) -> None:
 @command(app, _render)
 def leaderboard(
     cli: Invocation,
-    name: Annotated[str, typer.Argument(metavar="SLUG[@N]")],
+    name: Revision,
     as_csv: Annotated[bool, typer.Option("--csv", help="Write the standings as CSV.")] = False,
 ) -> LeaderboardReport | None:
     """It covers the revisions that have the same Contract, inputs and benchmark as the one that is named."""

@@ -4,28 +4,21 @@ from typing import Annotated
 import typer
 
 from ...reconcile import RevertReport, counted
-from ..command import command, new_app
+from ..command import already_written, command, new_app
 from ..completion import complete_slug
 from ..diff.rerunning import same_store_options
 from ..diff.text import render_text
 from ..invocation import Invocation
 from ..plan_options import ReplaceChecker
-from ..terminal import Toned, say
+from ..terminal import Toned, say, some_of
 
 app = new_app()
-
-_KEPT_SHOWN = 10
-
-
-def _shown_already(report: RevertReport) -> None:
-    """The text ends with a command made from the options, so the command itself writes it."""
 
 
 def _render(report: RevertReport, publish_command: str) -> None:
     render_text(report, list_all=True, publish_command=publish_command)
     if kept := report.kept:
-        named = ", ".join(kept[:_KEPT_SHOWN]) + (", ... (--json lists them all)" if kept[_KEPT_SHOWN:] else "")
-        say(f"Kept the {counted(len(kept), 'Problem')} that {report.reverted} created: {named}")
+        say(f"Kept the {counted(len(kept), 'Problem')} that {report.reverted} created: {some_of(kept)}")
         say("Nothing published can be removed. `tfp-cas archive SLUG...` takes a Problem out of use.")
     if report.operation:
         say(Toned(f"Published as operation {report.operation}.", "strong"))
@@ -33,7 +26,7 @@ def _render(report: RevertReport, publish_command: str) -> None:
         say("This was a dry run, so nothing was published." if report.dry_run else "There was nothing to take back.")
 
 
-@command(app, _shown_already)
+@command(app, already_written)
 def revert(
     cli: Invocation,
     name: Annotated[

@@ -1,5 +1,3 @@
-import shutil
-import sys
 from typing import Annotated
 
 import typer
@@ -9,7 +7,7 @@ from ..command import command, new_app
 from ..invocation import Invocation
 from ..output import reader_may_leave
 from ..render.submissions import render_submission, standing
-from ..terminal import readable_size, say, say_store, say_text, tell
+from ..terminal import readable_size, say, say_store, say_text, tell, write_file
 
 app = new_app()
 
@@ -57,7 +55,7 @@ def submissions(
         return cli.registry().awaiting_review()
     if artifact is not None:
         with cli.registry().open_artifact(submission_id, artifact) as stream, reader_may_leave():
-            shutil.copyfileobj(stream, sys.stdout.buffer)
+            write_file(stream)
         return None
     report = cli.registry().submission(submission_id)
     if cli.json:

@@ -6,24 +6,17 @@ from ...reconcile import UnsealReport
 from ..command import IsCampaign, command, new_app
 from ..invocation import Invocation
 from ..listing_options import Revision
-from ..terminal import say, say_fields
+from ..terminal import say, say_fields, some_of
 
 app = new_app()
-
-
-_SHOWN = 16
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN:,} more, which --json lists" * bool(names[_SHOWN:]))
 
 
 def _render(report: UnsealReport) -> None:
     say_fields(
         {
-            "evaluation": _some(report.evaluation_ids),
+            "evaluation": some_of(report.evaluation_ids),
             "sealed until": report.sealed_until,
-            "files": _some(report.hashes),
+            "files": some_of(report.hashes, 16),
             "revisions": ", ".join(report.revisions),
             "store": report.store,
         }

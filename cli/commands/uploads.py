@@ -24,11 +24,15 @@ def _render(report: UploadsReport) -> None:
 @command(app, _render)
 def uploads(
     cli: Invocation,
-    action: Annotated[Literal["rm"] | None, typer.Argument(metavar="[rm]", help="Remove the uploads named.")] = None,
-    upload_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    action: Annotated[
+        Literal["ls", "rm"], typer.Argument(metavar="[ls|rm]", help="List the uploads, or remove some.")
+    ] = "ls",
+    upload_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="The uploads to remove.")] = None,
 ) -> UploadsReport:
     """Only an upload that has not been published can be removed. It then no longer counts against a quota."""
-    if action is None:
+    if action == "ls":
+        if upload_ids:
+            raise usage_error("`uploads ls` lists every upload. To see one, run `tfp-cas validate ID`.")
         return cli.registry().uploads()
     if not upload_ids:
         raise usage_error("Name the uploads to remove. `tfp-cas uploads` lists their ids.")

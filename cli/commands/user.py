@@ -19,8 +19,8 @@ from ..terminal import readable_size, say, say_store, tell
 
 app = new_app()
 
-Name = Annotated[str, typer.Argument(metavar="NAME")]
-NamedAbility = Annotated[Ability, typer.Argument()]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A user's name.")]
+NamedAbility = Annotated[Ability, typer.Argument(metavar="ABILITY", help="A permission.")]
 _WHEN = "A length, such as 12h or 30d, or a date."
 
 
@@ -48,6 +48,8 @@ def _render_user(user: User) -> None:
 
 def _render_change(report: UserReport) -> None:
     _render_user(report.user)
+    if not report.changed:
+        say("Nothing changed, since that was so already. If you meant another user, `tfp-cas user ls` lists them.")
     say_store(report.store)
 
 
@@ -140,7 +142,7 @@ def invite(
 
 @command(app, _render_tokens)
 def tokens(cli: Invocation) -> TokensReport:
-    """List the tokens, OAuth consents, invitations and browser sessions, by id."""
+    """List all that can sign a user in. That is tokens, OAuth consents, invitations and browser sessions."""
     return cli.registry().tokens()
 
 
@@ -152,5 +154,5 @@ def revoke_token(cli: Invocation, token_or_id: Annotated[str, typer.Argument(met
 
 @command(app, _render_revoked, "sign-out")
 def sign_out(cli: Invocation, name: Name) -> TokensReport:
-    """Revoke all of a user's tokens, OAuth consents, invitations and browser sessions."""
+    """Sign a user out everywhere. It revokes their tokens, OAuth consents, invitations and browser sessions."""
     return cli.registry().sign_out_user(name)

@@ -12,7 +12,12 @@ app = new_app()
 
 @command(app, render_lifecycle)
 def visibility(
-    cli: Invocation, slug: Slug, setting: Annotated[VisibilitySetting, typer.Argument()], campaign: IsCampaign = False
+    cli: Invocation,
+    slug: Slug,
+    setting: Annotated[
+        VisibilitySetting, typer.Argument(metavar="VISIBILITY", help="With inherit, a Problem follows its Campaign.")
+    ],
+    campaign: IsCampaign = False,
 ) -> LifecycleReport:
-    """A Problem may restrict its Campaign's visibility, but never widen it."""
+    """A Problem can be less visible than its Campaign, but never more."""
     return cli.registry().visibility(slug, setting, campaign=campaign)

@@ -3,9 +3,7 @@
 import shlex
 
 from ...reconcile import CloneReport, counted
-from ..terminal import Toned, say, say_store
-
-_SLUGS_SHOWN = 10
+from ..terminal import Toned, say, say_store, some_of
 
 
 def render_clone(report: CloneReport) -> None:
@@ -19,6 +17,6 @@ def render_pull(report: CloneReport) -> None:
     counts = f"{report.added:,} added, {report.changed:,} changed, {len(report.removed):,} removed"
     say(f"Pulled from {report.source}: {counts}. The clone has {counted(report.problems, 'Problem')}.")
     if report.removed:
-        slugs = ", ".join(report.removed[:_SLUGS_SHOWN]) + (", ..." if report.removed[_SLUGS_SHOWN:] else "")
+        slugs = some_of(report.removed)
         say(Toned(f"Removed, since the source no longer lists them for {report.user}: {slugs}", "changed"))
     say_store(report.store)

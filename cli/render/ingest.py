@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ...reconcile import DiffReport, Finding, IngestReport, Reject, counted
-from ..terminal import Toned, say, say_store
+from ..terminal import Toned, say, say_store, some_of
 from .findings import render_findings
 from .reconciliation import SHOWN_OF_AN_ACTION, counts_line, render_checker_changes, render_commitments, render_rest
 
@@ -84,10 +84,9 @@ def _about_absent(report: IngestReport) -> str:
 
 def _about_possibly_absent(report: IngestReport) -> str:
     slugs = report.possibly_absent
-    some = ", ".join(slugs[:SHOWN_OF_AN_ACTION]) + (", ..." if slugs[SHOWN_OF_AN_ACTION:] else "")
     return (
-        f"No record was found for {counted(len(slugs), 'Problem')} ({some}), but a rejected record gave no slug and "
-        "may be among them. Correct or remove it to learn which are absent."
+        f"No record was found for {counted(len(slugs), 'Problem')} ({some_of(slugs)}), but a rejected record gave no "
+        "slug and may be among them. Correct or remove it to learn which are absent."
     )
 
 

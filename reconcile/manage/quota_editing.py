@@ -23,11 +23,12 @@ def set_quota(session: Session, name: str, size: int | str) -> UserReport:
         require_operator(session)
         ref = session.tables.quotas.get(name)
         operation.details.update(name=name, quota=str(size))
+        changed = quota != (ref.value if ref else None)
         if quota is None and ref:
             session.tables.quotas.delete(operation, ref)
-        elif quota is not None and (ref is None or ref.value != quota):
+        elif quota is not None and changed:
             session.tables.quotas.set(operation, name, ref, quota)
-    return UserReport(described_user(session, name))
+    return UserReport(described_user(session, name), changed)
 
 
 def _quota_from(typed: str) -> int | None:

@@ -25,7 +25,10 @@ class User(Struct):
 
 
 class UserReport(Report):
+    """`changed` is false if the user already had that ability or quota, or already lacked it."""
+
     user: User
+    changed: bool = True
 
 
 class UsersReport(Report):
@@ -37,14 +40,16 @@ def set_ability(session: Session, name: str, ability: Ability, *, held: bool) ->
     if ability not in get_args(Ability):
         raise TfpCasError("usage", f"There is no ability {quoted(ability)}. {suggestion(ability, get_args(Ability))}")
     require_operator(session)
-    with session.transaction("user grant" if held else "user revoke", creating=True) as operation:
+    # In a new store only `local` has an ability to lose. For anyone else, the wrong store has been named.
+    creating = held or name == LOCAL_USER
+    with session.transaction("user grant" if held else "user revoke", creating=creating) as operation:
         require_operator(session)
         before = set(session.abilities_of(name))
         after = before | {ability} if held else before - {ability}
         if after != before:
             operation.details.update(name=name, ability=ability)
             session.tables.users.set(operation, name, session.tables.users.get(name), sorted(after))
-    return UserReport(described_user(session, name))
+    return UserReport(described_user(session, name), after != before)
 
 
 def list_users(session: Session) -> UsersReport:

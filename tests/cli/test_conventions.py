@@ -5,6 +5,7 @@ import pty
 import stat
 import subprocess
 import sys
+from itertools import count
 
 import pytest
 
@@ -132,6 +133,19 @@ def test_a_progress_bar_appears_only_on_long_work(monkeypatch, capsys):
     bar("Reading", 2, 4)
     bar.close()
     assert "50%" in capsys.readouterr().err
+
+
+def test_a_progress_bar_gives_no_percentage_of_an_unknown_total(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("tfp_cas.cli.progress.monotonic", count().__next__)
+    bar = ProgressBar()
+    bar("Reading", 2, 4)
+    assert "50%" in capsys.readouterr().err
+    bar("Publishing", 3, 0)
+    bar.close()
+    drawn = capsys.readouterr().err
+    assert "Publishing" in drawn and "%" not in drawn
 
 
 def test_help_and_show_load_nothing_heavy(registry):
