@@ -58,7 +58,11 @@ class Invocation(ExitStack):
             if self.named_store.startswith(("http://", "https://")) and self.remote is None:
                 raise usage_error("A server is named with --remote or TFP_CAS_REMOTE, and not as a store.")
             return self.named_store
-        for start in filter(None, (Path.cwd(), near and Path(os.path.abspath(near)))):
+        try:
+            here = Path.cwd()
+        except FileNotFoundError:
+            raise usage_error("The current folder has been deleted. Change to one that exists.") from None
+        for start in filter(None, (here, near and Path(os.path.abspath(near)))):
             for folder in (start, *start.parents):
                 for candidate in (folder, folder / DEFAULT_STORE):
                     if is_store(candidate):

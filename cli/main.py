@@ -1,7 +1,10 @@
 """The entry point. It imports little, so that the garbage collector is set up before the larger imports."""
 
+import atexit
 import gc
+import os
 import sys
+from contextlib import suppress
 
 from .catalogue import COMMANDS, load_command
 
@@ -9,12 +12,26 @@ from .catalogue import COMMANDS, load_command
 def main() -> None:
     # A command builds many records and almost no cycles, so the usual collector would only rescan them.
     gc.set_threshold(200_000)
+    for name in ("stdin", "stdout", "stderr"):
+        # Python gives None for a stream that the shell has closed, as with `2>&-`.
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
+    code = None
+
+    # This is registered first, so it runs last: after threads have ended, and after all other clean-up.
+    @atexit.register
+    def skip_teardown() -> None:
+        """Python would now free each module's objects in turn, which is a twentieth of a short command's time."""
+        if code is not None:
+            with suppress(OSError):
+                sys.stdout.flush()
+            os._exit(code)
+
     try:
         code = run(sys.argv[1:])
     except KeyboardInterrupt:
         # It came during the imports. A command that has started reports its own interruption.
         code = 130
-    gc.freeze()
     sys.exit(code)
 
 

@@ -67,3 +67,18 @@ def test_a_solvers_file_cannot_drive_a_reviewers_terminal(registry, tmp_path):
     finally:
         os.close(ours)
         os.close(theirs)
+
+
+def test_a_closed_stream_is_taken_as_empty(registry):
+    registry.draft(problem())
+    for line in ("ls >&-", "ls 2>&-", "archive - <&-"):
+        done = subprocess.run(["sh", "-c", f'"$@" {line}', "sh", *TFP_CAS], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        assert ("sum@1" in done.stdout) == (line == "ls 2>&-")
+
+
+def test_a_deleted_current_folder_is_named_as_the_cause(typed, tmp_path, monkeypatch):
+    (gone := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    assert "current folder has been deleted" in typed("ls")[1]

@@ -58,3 +58,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], file
+
+
+def test_the_manuals_first_page_leads_to_every_other():
+    linked = re.findall(r"\]\(([\w-]+\.md)", (REPOSITORY / "docs/README.md").read_text())
+    assert {page.name for page in PAGES} - {"README.md"} == set(linked)
