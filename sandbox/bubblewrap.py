@@ -80,7 +80,7 @@ def _start(
 ) -> tuple[subprocess.Popen[bytes], int, IO[bytes]]:
     """Bubblewrap, the id of the sandbox's first process, and a pipe that holds the command back until it is closed."""
     (info, info_end), (wait_end, go) = _pipe(stack), _pipe(stack)
-    rules = stack.enter_context(TemporaryFile())
+    rules = stack.enter_context(TemporaryFile())  # noqa: SIM115
     rules.write(system_call_filter())
     rules.seek(0)
     descriptors = {"--info-fd": info_end.fileno(), "--block-fd": wait_end.fileno(), "--seccomp": rules.fileno()}
