@@ -6,35 +6,44 @@ from collections.abc import Callable
 from functools import partial
 from threading import Thread
 
-from ..reconcile import TfpCasError
+from ..reconcile import Registry, TfpCasError
 from .served_store import ServedStore
 
 _PAUSE_SECONDS = 1.0
+
+Job = Callable[[], object]
 
 
 def start_checker_runner(served: ServedStore, tell: Callable[[str], None], *, authors_code: bool = True) -> None:
     """`tell` is given a sentence when the checkers cannot be run.
 
-    Without `authors_code`, it only finishes the answers to builtin checkers that a crash has left in the queue.
+    Without `authors_code`, only builtin checkers run.
     """
-    Thread(target=_run, args=(served, tell, authors_code), name="checkers", daemon=True).start()
+
+    def usual_jobs(registry: Registry, is_first: bool) -> list[Job]:
+        fixtures: list[Job] = [partial(registry.run_pending_checkers, retry=is_first)] if authors_code else []
+        return [*fixtures, partial(registry.run_queued_submissions, authors_code=authors_code)]
+
+    def withheld_jobs(registry: Registry, _: bool) -> list[Job]:
+        return [partial(registry.run_withheld_stages, authors_code=authors_code)]
+
+    # If one thread did both, a solver's wait for an open stage would show how long a withheld one had taken.
+    for name, jobs in (("checkers", usual_jobs), ("withheld stages", withheld_jobs)):
+        Thread(target=_repeat, args=(served, tell, jobs), name=name, daemon=True).start()
 
 
-def _run(served: ServedStore, tell: Callable[[str], None], authors_code: bool) -> None:
-    retry, told = True, set[str]()
+def _repeat(served: ServedStore, tell: Callable[[str], None], jobs: Callable[[Registry, bool], list[Job]]) -> None:
+    is_first, told = True, set[str]()
     with served.open() as registry:
         while True:
-            jobs: list[Callable[[], object]] = [partial(registry.run_queued_submissions, authors_code=authors_code)]
-            if authors_code:
-                jobs.insert(0, partial(registry.run_pending_checkers, retry=retry))
-            faults = set(filter(None, map(_fault_of, jobs)))
+            faults = set(filter(None, map(_fault_of, jobs(registry, is_first))))
             for fault in faults - told:
                 tell(f"Checkers stay pending: {fault}")
-            retry, told = False, faults
+            is_first, told = False, faults
             time.sleep(_PAUSE_SECONDS)
 
 
-def _fault_of(job: Callable[[], object]) -> str | None:
+def _fault_of(job: Job) -> str | None:
     try:
         job()
     except TfpCasError as error:

@@ -107,6 +107,15 @@ class Solving(Opening):
 
         return self._run(run_queued, authors_code)
 
+    def run_withheld_stages(self, *, authors_code: bool = True) -> JudgedReport:
+        """On a server, run protected stages whose scores are withheld, which `run_queued_submissions` leaves.
+
+        It takes a few answers of each revision, and always lasts as long as their checkers' time limits.
+        """
+        from ..solve.withheld_stages import run_withheld_stages
+
+        return self._run(run_withheld_stages, authors_code)
+
     def open_artifact(self, submission_id: str, role: str) -> IO[bytes]:
         """The bytes of one of a Submission's files, if you may read them."""
         from ..solve.viewing import open_artifact

@@ -7,7 +7,7 @@ from itertools import takewhile
 from threading import Event
 from typing import TypeVar
 
-_MOST_WORKERS = 8
+WORKERS = min(os.cpu_count() or 1, 8)
 _PROGRESS_SECONDS = 0.1
 
 Item = TypeVar("Item")
@@ -27,7 +27,7 @@ def share_out(
     if not items:
         return
     remaining, stop = iter(items), Event()
-    count = min(len(items), os.cpu_count() or 1, _MOST_WORKERS)
+    count = min(len(items), WORKERS)
 
     def work() -> None:
         worker(takewhile(lambda _: not stop.is_set(), remaining), stop)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ..model.run_result import RunResult, not_run
 from ..state.session import Session
-from .builtin.client import BuiltinProcess
+from .builtin.client import BuiltinProcess, shared_process
 from .inputs import Copies, Run
 from .parallel import share_out
 
@@ -32,10 +32,12 @@ def run_all(
     runtimes: "Runtimes | None" = None,
     *,
     share_budget: bool = True,
+    share_processes: bool = True,
 ) -> list[RunResult]:
     """The result of each run, in order. Only builtins can run without `runtimes`.
 
-    Turn off `share_budget` for different users' answers, so that a slow one cannot use up another's time.
+    Turn off `share_budget` for different users' answers, so that a slow one cannot use up another's time. Turn off
+    `share_processes` where nobody may learn how long the runs took, which a wait for a new process would show.
     """
     results: dict[int, RunResult] = {}
     builtin = [number for number, run in enumerate(runs) if run.checker.is_builtin]
@@ -46,7 +48,7 @@ def run_all(
             session.progress("Running checkers", len(results), len(runs))
 
     def worker(numbers: Iterator[int], stop: Event) -> None:
-        with closing(BuiltinProcess()) as process:
+        with shared_process() if share_processes else closing(BuiltinProcess()) as process:
             for number in numbers:
                 run = runs[number]
                 if not run.checker.is_builtin:

@@ -1,16 +1,15 @@
 """The files that a solver gets: the statement, the open reference inputs, the Skills and the Contract."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 
 import msgspec
 
-from ...cas.errors import TfpCasError, usage_error
+from ...cas.errors import TfpCasError
+from ...cas.staging import staged_folder
 from ..model.findings import quoted
 from ..model.task import decode_task
 from ..state.access import Access, revisions_of
@@ -52,16 +51,9 @@ def mechanism_files(session: Session, revision: PinnedRevision) -> list[Mechanis
 @contextmanager
 def handout_in(session: Session, folder: Path, report: AttemptReport) -> Iterator[None]:
     """Write the files aside, and move them into `folder` if the block succeeds."""
-    if session.folder and Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(session.folder)):
-        raise usage_error(f"{folder} is inside the store. Name a folder outside it.")
-    if os.path.lexists(folder) and (not folder.is_dir() or any(name[0] != "." for name in os.listdir(folder))):
-        raise usage_error(f"{folder} is in use, and attempt overwrites nothing. Name a new or empty folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".tfp-cas-attempt-", dir=folder) as staging:
-        _write(session, Path(staging), report)
+    with staged_folder(folder, session.folder) as staging:
+        _write(session, staging, report)
         yield
-        for each in Path(staging).iterdir():
-            each.rename(folder / each.name)
 
 
 def _write(session: Session, folder: Path, report: AttemptReport) -> None:

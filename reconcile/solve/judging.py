@@ -19,7 +19,7 @@ from ..package.contract_document import Stage
 from ..state.session import Session
 
 # The answers of one batch are copied out of the store together.
-BATCH = 100
+_BATCH = 100
 
 
 def stored_input(session: Session, artifact: Artifact) -> Input:
@@ -44,12 +44,13 @@ def continued(stages: Sequence[Stage], found: Sequence[StageRecord], earlier: Se
 
 
 class Judge(AbstractContextManager["Judge"]):
-    """The checkers of one revision, with the sandboxes that they need."""
+    """The checkers of one revision, with the sandboxes that they need. `share_processes` is as for `run_all`."""
 
-    def __init__(self, session: Session, inputs: StageInputs) -> None:
+    def __init__(self, session: Session, inputs: StageInputs, *, share_processes: bool = True) -> None:
         if session.is_served:
             inputs = replace(inputs, checkers={key: within_ceiling(each) for key, each in inputs.checkers.items()})
-        self._session, self._inputs, self._runtimes = session, inputs, Runtimes(session)
+        self.inputs, self._session, self._runtimes = inputs, session, Runtimes(session)
+        self._share_processes = share_processes
 
     def __exit__(self, *_: object) -> None:
         self._runtimes.close()
@@ -59,11 +60,11 @@ class Judge(AbstractContextManager["Judge"]):
 
         Every stage is asked before any runs. If an answer could stop halfway, that would show how far it had got.
         """
-        session, inputs = self._session, self._inputs
+        session, inputs = self._session, self.inputs
         if session.is_served:
-            tested = {
-                each.id: each.publishers for each in inputs.checkers.values() if each.fixtures and not each.is_builtin
-            }
+            # A checker from a package has no publishers. It is only being previewed, and its fixtures run below.
+            authored = (each for each in inputs.checkers.values() if each.fixtures and not each.is_builtin)
+            tested = {each.id: each.publishers for each in authored if each.publishers}
             if tested.keys() - runs_that_count(session, tested).keys():
                 return "The server has yet to run this checker's fixtures."
         self._runtimes.prepare(inputs.checkers.values())
@@ -76,11 +77,11 @@ class Judge(AbstractContextManager["Judge"]):
 
         The stage with the number `stop_at`, and those after it, are left for later.
         """
-        batches = (submissions[at : at + BATCH] for at in range(0, len(submissions), BATCH))
+        batches = (submissions[at : at + _BATCH] for at in range(0, len(submissions), _BATCH))
         return [run for batch in batches for run in self._advance(batch, stop_at)]
 
     def _advance(self, submissions: Sequence[SubmissionRecord], stop_at: int | None) -> list[JudgingRun]:
-        session, inputs = self._session, self._inputs
+        session, inputs = self._session, self.inputs
         runs = [each.runs[-1] for each in submissions]
         for number, stage in enumerate(inputs.contract.stages[:stop_at]):
             due = [at for at, run in enumerate(runs) if run.result is None and len(run.stages) == number]
@@ -90,7 +91,9 @@ class Judge(AbstractContextManager["Judge"]):
                 results = [fault(stop.message)] * len(due)
             else:
                 to_run = [run_of(inputs, stage, answer_of(session, submissions[at])) for at in due]
-                results = run_all(session, to_run, self._runtimes, share_budget=False)
+                results = run_all(
+                    session, to_run, self._runtimes, share_budget=False, share_processes=self._share_processes
+                )
             for at, result in zip(due, results, strict=True):
                 found = StageRecord(result.result, result.score, result.reason, inputs.checkers[stage.key].id)
                 if number < inputs.first_protected:

@@ -4,8 +4,8 @@ A process takes a lease, runs the checkers with no lock held, and then records w
 runs out and any other process takes over. Only the first to finish is recorded, so no answer is judged twice.
 """
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from msgspec.structs import replace
@@ -31,8 +31,7 @@ _FOR_THE_RUNNER = "Its checker is its author's code, which a server runs only wi
 
 
 def lease_for(session: Session, inputs: StageInputs, answers: int = 1) -> Lease:
-    """Long enough for every stage to reach its time limit. It is never renewed, since that would show how long a
-    protected stage took."""
+    """Long enough for every stage to reach its time limit, so that it need never be renewed."""
     limits = sum(each.implementation.limits.timeout_seconds for each in inputs.checkers.values())
     seconds = min(_LEASE_MARGIN_SECONDS + limits * answers, _LEASE_MAX_SECONDS)
     return Lease(format_time(session.clock().real + timedelta(seconds=seconds)))
@@ -55,11 +54,13 @@ def judge_now(session: Session, change: Change, inputs: StageInputs | None) -> s
         return None
     if not judges_at_once(session, inputs):
         return _FOR_THE_RUNNER
-    stop_at = None if change.revision.rules.is_manager else _left_for_later(session, change.revision)
+    is_managers_own = change.revision.rules.is_manager and change.after.user == session.user
+    stop_at = None if is_managers_own else _left_for_later(session, change.revision)
     try:
         with Judge(session, inputs) as judge:
             if (obstacle := judge.obstacle()) is None:
-                _finish(session, change.revision, {change.id: change.after}, judge.advance([change.after], stop_at))
+                runs = judge.advance([change.after], stop_at)
+                record_runs(session, change.revision, {change.id: change.after}, runs)
                 return None
     except (TfpCasError, OSError) as error:
         # The answer is recorded and has cost quota, so the command must not look as if it had failed.
@@ -78,6 +79,12 @@ def _left_for_later(session: Session, revision: PinnedRevision) -> int | None:
     return revision.first_protected if session.is_served and revision.rules.scores_release_at else None
 
 
+def is_at_withheld_stage(session: Session, revision: PinnedRevision, submission: SubmissionRecord) -> bool:
+    """Whether a queued answer is left to `withheld_stages`. A rejudge is, since its run is recorded all at once."""
+    first = _left_for_later(session, revision)
+    return first is not None and (len(submission.runs) > 1 or len(submission.runs[0].stages) >= first)
+
+
 def run_queued(session: Session, authors_code: bool) -> JudgedReport:
     Access(session).require_whole_store("judge every user's queued answers")
     return JudgedReport(judge_queued(session, authors_code=authors_code))
@@ -85,11 +92,11 @@ def run_queued(session: Session, authors_code: bool) -> JudgedReport:
 
 def judge_queued(session: Session, slug: str | None = None, *, authors_code: bool) -> list[str]:
     """Judge the queued answers, or one Problem's. What this machine cannot run is raised once the rest is done."""
-    free = [ref.name for ref in session.tables.queued.scan() if not is_held(session, ref.value)]
-    revisions, waiting = Revisions(session), dict[PinnedRevision, list[str]]()
-    for ref in sorted(load(session, free).values(), key=lambda ref: ref.version):
-        if slug in (None, ref.value.slug):
-            waiting.setdefault(revisions.of(ref.value), []).append(ref.name)
+
+    def is_wanted(revision: PinnedRevision, submission: SubmissionRecord) -> bool:
+        return slug in (None, submission.slug) and not is_at_withheld_stage(session, revision, submission)
+
+    waiting = waiting_answers(session, is_wanted)
     judged, errors = [], []
     while waiting:
         for revision, names in list(waiting.items()):
@@ -109,30 +116,51 @@ def judge_queued(session: Session, slug: str | None = None, *, authors_code: boo
 
 def _take_turn(session: Session, revision: PinnedRevision, names: list[str], authors_code: bool) -> list[str] | None:
     """The ids that were judged, or None if this revision's checkers may not run."""
-    inputs = from_store(session, revision.ref)
-    if inputs.runs_authors_code and not authors_code:
-        return None
-    with Judge(session, inputs) as judge:
-        if judge.obstacle():
+    with judge_of(session, revision, authors_code) as judge:
+        if judge is None:
             return None
-        with session.transaction(_COMMAND) as operation:
-            queued = session.tables.queued
-            free = {name: ref for name, ref in queued.get_many(names).items() if not is_held(session, ref.value)}
-            lease = lease_for(session, inputs, len(free))
-            queued.swap(operation, [Swap(name, ref, lease) for name, ref in free.items()])
-            taken = {name: ref.value for name, ref in load(session, free).items()}
-        if (stop_at := _left_for_later(session, revision)) is None:
-            return _finish(session, revision, taken, judge.advance(list(taken.values())))
-        # A new answer's open stages are recorded by themselves. Its protected ones wait for the next turn.
-        new = {name: each for name, each in taken.items() if len(each.runs) == 1 and len(each.runs[0].stages) < stop_at}
-        rest = {name: each for name, each in taken.items() if name not in new}
-        judged = _finish(session, revision, new, judge.advance(list(new.values()), stop_at))
-        return judged + _finish(session, revision, rest, judge.advance(list(rest.values())))
+        taken = take_leases(session, judge.inputs, names)
+        runs = judge.advance(list(taken.values()), _left_for_later(session, revision))
+        return record_runs(session, revision, taken, runs)
 
 
-def _finish(
+def waiting_answers(
+    session: Session, is_wanted: Callable[[PinnedRevision, SubmissionRecord], bool]
+) -> dict[PinnedRevision, list[str]]:
+    """The ids of the queued answers that no process holds, longest waiting first."""
+    free = [ref.name for ref in session.tables.queued.scan() if not is_held(session, ref.value)]
+    revisions, waiting = Revisions(session), dict[PinnedRevision, list[str]]()
+    for ref in sorted(load(session, free).values(), key=lambda ref: ref.version):
+        if is_wanted(revision := revisions.of(ref.value), ref.value):
+            waiting.setdefault(revision, []).append(ref.name)
+    return waiting
+
+
+@contextmanager
+def judge_of(
+    session: Session, revision: PinnedRevision, authors_code: bool, *, share_processes: bool = True
+) -> Iterator[Judge | None]:
+    """None if this revision's checkers may not run."""
+    inputs = from_store(session, revision.ref)
+    with Judge(session, inputs, share_processes=share_processes) as judge:
+        yield None if (inputs.runs_authors_code and not authors_code) or judge.obstacle() else judge
+
+
+def take_leases(session: Session, inputs: StageInputs, names: list[str]) -> dict[str, SubmissionRecord]:
+    """Those of these answers that are still queued, and that no other process has taken."""
+    with session.transaction(_COMMAND) as operation:
+        queued = session.tables.queued
+        free = {name: ref for name, ref in queued.get_many(names).items() if not is_held(session, ref.value)}
+        lease = lease_for(session, inputs, len(free))
+        queued.swap(operation, [Swap(name, ref, lease) for name, ref in free.items()])
+        return {name: ref.value for name, ref in load(session, free).items()}
+
+
+def record_runs(
     session: Session, revision: PinnedRevision, taken: dict[str, SubmissionRecord], runs: Sequence[JudgingRun]
 ) -> list[str]:
+    """Gives the ids of those whose runs were recorded, which are those that nobody has judged meanwhile."""
+
     def with_run(ref: Ref[SubmissionRecord], run: JudgingRun) -> Change:
         return Change(ref.name, ref, replace(ref.value, runs=[*ref.value.runs[:-1], run]), revision, Lease())
 

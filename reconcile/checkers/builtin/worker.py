@@ -9,7 +9,6 @@ from collections.abc import Callable
 import msgspec
 
 from ...model.run_result import RunResult, fault, limit_reached
-from ...package.implementations import BUILTIN_LIMITS
 from .messages import Check, Match
 
 
@@ -31,7 +30,7 @@ _CHECKS: dict[str, Callable[[bytes, bytes], RunResult]] = {
 }
 
 
-def _answer(request: Check | Match) -> RunResult:
+def _answer(request: Check | Match, memory_mb: int) -> RunResult:
     try:
         if isinstance(request, Check):
             return _CHECKS[request.builtin](request.reference.read(), request.artifact.read())
@@ -39,7 +38,7 @@ def _answer(request: Check | Match) -> RunResult:
 
         return check_evidence(request.schema.encode(), request.evidence)
     except MemoryError:
-        return limit_reached(f"{BUILTIN_LIMITS.memory_mb} MB of memory")
+        return limit_reached(f"{memory_mb} MB of memory")
     except RecursionError:
         return limit_reached("nesting")
     except Exception as error:
@@ -47,7 +46,7 @@ def _answer(request: Check | Match) -> RunResult:
         return fault("The builtin could not make sense of its inputs.", repr(error)[:200])
 
 
-def _serve() -> None:
+def _serve(memory_mb: int) -> None:
     # Python's own handler would wait for a pattern to finish.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # A large document is millions of objects and no cycles.
@@ -56,19 +55,19 @@ def _serve() -> None:
         import resource
 
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        if hard == resource.RLIM_INFINITY or hard > BUILTIN_LIMITS.memory_mb << 20:
-            resource.setrlimit(resource.RLIMIT_DATA, (BUILTIN_LIMITS.memory_mb << 20, hard))
+        if hard == resource.RLIM_INFINITY or hard > memory_mb << 20:
+            resource.setrlimit(resource.RLIMIT_DATA, (memory_mb << 20, hard))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     decoder: msgspec.json.Decoder[Check | Match] = msgspec.json.Decoder(Check | Match)
     for line in sys.stdin.buffer:
         request = decoder.decode(line)
         # This watchdog is a thread in C, so it fires even while a pattern holds the interpreter's lock.
         faulthandler.dump_traceback_later(request.seconds, exit=True)
-        result = _answer(request)
+        result = _answer(request, memory_mb)
         faulthandler.cancel_dump_traceback_later()
         sys.stdout.buffer.write(msgspec.json.encode(result) + b"\n")
         sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(int(sys.argv[1]))

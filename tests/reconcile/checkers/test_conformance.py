@@ -9,6 +9,7 @@ from support.packages import SECRET, campaign, problem, reviewed, sealed_problem
 from support.running import refused, run
 from tfp_cas.reconcile import Registry
 from tfp_cas.reconcile.checkers import running
+from tfp_cas.reconcile.checkers.builtin import client
 from tfp_cas.reconcile.checkers.builtin.client import BuiltinProcess
 from tfp_cas.reconcile.checkers.inputs import Copies
 
@@ -147,3 +148,16 @@ def test_a_package_with_no_fixtures_loads_no_runner(tmp_path):
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "tfp_cas.reconcile.checkers.conformance" in loaded
     assert [name for name in loaded if name.startswith(("jsonschema", "tfp_cas.reconcile.checkers.builtin"))] == []
+
+
+def test_a_builtins_process_is_used_again_unless_it_read_much_or_has_ended(storeless, monkeypatch):
+    started, start = [], client._start
+    monkeypatch.setattr(client, "_start", lambda: started.append(start()) or started[-1])
+    client._close_idle()
+    small = with_fixtures(JSON_SCHEMA, [(NUMBER, "1", "verified")])
+    assert storeless.test(small).ok and storeless.test(small).ok and len(started) == 1
+    started[0].kill()
+    started[0].wait()
+    assert storeless.test(small).ok and len(started) == 2
+    assert storeless.test(with_fixtures(JSON_SCHEMA, [(NUMBER, "1" + " " * 300_000, "verified")])).ok
+    assert [each.poll() is None for each in started] == [False, False]

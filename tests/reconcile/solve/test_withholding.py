@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import time
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -11,6 +13,7 @@ from support.checking import JSON_SCHEMA
 from support.contests import CUTOFF, FINAL_ONLY, RELEASE, START, answer, by_person, publish, quiz, race, wanting
 from support.machine import REPOSITORY
 from support.packages import address, stage, write
+from support.raw_store import real_clock_moved
 from support.serving import serving
 from tfp_cas.cli import main
 from tfp_cas.reconcile import Registry
@@ -147,19 +150,52 @@ def served(store, user, *abilities):
     return Registry(store, user=user, now=START, token_abilities=abilities)
 
 
-def test_a_server_lets_no_solver_wait_for_a_protected_checker(registry, store):
+@pytest.fixture
+def waits(monkeypatch, registry):
+    """In place of each turn's wait: its seconds, and how many operations the store had by then."""
+    seen = []
+    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda it: seen.append((it, registry.status().operations)))
+    monkeypatch.setattr("tfp_cas.reconcile.solve.withheld_stages.time", clock)
+    return seen
+
+
+def test_a_withheld_stage_holds_up_no_other_and_is_recorded_only_at_its_time_limit(registry, store, waits):
+    publish(registry, quiz(policy=HIDDEN))
+    with served(store, "ada") as ada, Registry(store) as runner:
+        runner.prepare_to_serve()
+        name = ada.submit("quiz", answer(1)).submission.id
+        before, started = registry.status().operations, time.monotonic()
+        assert runner.run_queued_submissions().submission_ids == []
+        assert runner.run_withheld_stages().submission_ids == [name]
+    [(seconds, operations)] = waits
+    # The builtin's 10 s and 3 s to start, less what the run took. Before the wait, only its lease was written.
+    assert 13 - (time.monotonic() - started) <= seconds < 13
+    assert (operations, registry.status().operations) == (before + 1, before + 2)
+
+
+def test_after_the_release_a_server_judges_at_full_speed(registry, store, waits):
+    publish(registry, quiz(policy=HIDDEN))
+    with served(store, "ada") as ada, Registry(store) as runner:
+        runner.prepare_to_serve()
+        name = ada.submit("quiz", answer(1)).submission.id
+        with real_clock_moved(days=365 * 70):
+            assert runner.run_withheld_stages().submission_ids == waits == []
+            assert runner.run_queued_submissions().submission_ids == [name]
+
+
+def test_a_server_lets_no_solver_wait_for_a_protected_checker(registry, store, waits):
     publish(registry, quiz(policy=HIDDEN))
     with served(store, "ada") as ada, Registry(store) as runner:
         runner.prepare_to_serve()
         first = ada.submit("quiz", answer(1)).submission
         assert (first.status, first.result, first.stages[0].result) == ("done", None, "withheld")
         assert registry.submission(first.id).submission.status == "queued"
-        assert runner.run_queued_submissions(authors_code=False).submission_ids == [first.id]
+        assert runner.run_withheld_stages(authors_code=False).submission_ids == [first.id]
         assert registry.submission(first.id).submission.result == "verified"
         assert ada.submission(first.id).submission == first
 
 
-def test_a_server_records_the_open_stages_before_it_runs_the_protected_ones(registry, store, sandbox):
+def test_a_server_records_the_open_stages_before_it_runs_the_protected_ones(registry, store, sandbox, waits):
     files = shutil.copytree(REPOSITORY / "examples/sealed-benchmark", store.parent / "kettles")
     problem = json.loads((files / "problem.json").read_text())
     problem["sealing"]["score_release"] = {"mode": "final_only", "release_at": "2098-12-15T00:00:00Z"}
@@ -173,5 +209,5 @@ def test_a_server_records_the_open_stages_before_it_runs_the_protected_ones(regi
         seen = ada.submission(name).submission
         assert (seen.status, [each.result for each in seen.stages]) == ("done", ["verified", "withheld"])
         assert registry.submission(name).submission.status == "queued"
-        runner.run_queued_submissions()
+        runner.run_withheld_stages()
         assert (registry.submission(name).submission.score, ada.submission(name).submission) == (0.875, seen)
