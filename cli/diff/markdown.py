@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ...reconcile import ACTIONS, CampaignEntry, Cause, DiffReport, ProblemEntry, Reconciliation
+from ...reconcile import ACTIONS, CampaignEntry, Cause, DiffReport, Failure, ProblemEntry, Reconciliation
 from ...server.diff_page.escaping import escaped
 from ...server.diff_page.wording import (
     appendices,
@@ -28,7 +28,7 @@ from .selection import listed
 
 # GitHub refuses a comment of over 65,536 characters.
 _CAUSES_MAX_LENGTH = 25_000
-_LIST_MAX_LENGTH = 2500
+_LIST_MAX_LENGTH = 2000
 _CAUSES_SHOWN = 20
 _LINES_SHOWN = 40
 _PROBLEMS_SHOWN = 30
@@ -41,6 +41,8 @@ def markdown_of(report: DiffReport, *, list_all: bool = False, publish_command: 
 def _blocks(report: DiffReport, room: int | None, publish_command: str | None) -> Iterator[str]:
     yield "## tfp-cas diff"
     yield from _section("Errors", finding_lines(report.errors))
+    if isinstance(report.error, Failure) and not report.errors:
+        yield from _section("This cannot be published", [report.error.message])
     if reconciliation := report.reconciliation:
         rows = (ACTIONS, ["---:"] * len(ACTIONS), [f"{reconciliation.counts[action]:,}" for action in ACTIONS])
         yield "\n".join(f"| {' | '.join(row)} |" for row in rows)

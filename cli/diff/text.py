@@ -4,6 +4,7 @@ import msgspec
 
 from ...reconcile import CampaignEntry, DiffReport, Explanation, ProblemEntry, Reconciliation, counted
 from ...server.diff_page.wording import (
+    audience,
     compared_with,
     detail,
     entry_name,
@@ -14,6 +15,7 @@ from ...server.diff_page.wording import (
     publishing,
     rejudged_answers,
     resolution,
+    revision_notes,
 )
 from ..render.conformance import render_conformance
 from ..render.findings import render_findings
@@ -36,7 +38,7 @@ def render_text(report: DiffReport, *, list_all: bool = False, publish_command: 
         return
     of_revisions = report.comparison is not None and report.comparison.kind == "revisions"
     list_all |= of_revisions
-    in_full = of_revisions or report.problem is not None
+    in_full = of_revisions or report.problem is not None or any(cause.creates for cause in report.causes)
     render_causes(report.checker_causes, list_all=list_all, in_full=in_full, counting=not of_revisions)
     render_causes(
         report.causes, list_all=list_all, in_full=in_full, counting=not of_revisions, slugs=first_slugs(report)
@@ -44,6 +46,7 @@ def render_text(report: DiffReport, *, list_all: bool = False, publish_command: 
     render_causes(report.campaign_causes, in_full=in_full)
     _render_actions(reconciliation, None if list_all else _PROBLEMS_SHOWN)
     render_checker_changes(reconciliation.checker_changes)
+    _render_some(revision_notes(reconciliation), None if list_all else _PROBLEMS_SHOWN, Toned("+ reason   ", "added"))
     if report.problem:
         _render_explanation(report.problem)
     render_warnings(reconciliation.warnings)
@@ -51,20 +54,23 @@ def render_text(report: DiffReport, *, list_all: bool = False, publish_command: 
     render_commitments(reconciliation.new_evaluations)
     for line in left_out(report):
         say(Toned(line, "changed"))
-    answers = rejudged_answers(report)
-    for line in answers if list_all else answers[:_ANSWERS_SHOWN]:
-        say(line)
-    if not list_all and (more := len(answers[_ANSWERS_SHOWN:])):
-        say(Toned(f"... and {more:,} more. --json lists them all.", "faint"))
+    _render_some(rejudged_answers(report), None if list_all else _ANSWERS_SHOWN)
     if list_all or reconciliation.has_changes or report.absent:
         say()
     say(Toned(counts_line(reconciliation.counts), "strong"), _beyond_counts(reconciliation, len(report.absent or ())))
     render_conformance(report.conformance, report.images)
-    for notice in notices(report):
+    for notice in (*audience(report), *notices(report)):
         say(notice)
     if publish := publishing(report, publish_command):
         say(" ".join(publish))
     say(Toned(compared_with(report), "faint"))
+
+
+def _render_some(lines: list[str], room: int | None, mark: Toned | str = "") -> None:
+    for line in lines[:room]:
+        say(mark, line)
+    if more := len(lines) - len(lines[:room]):
+        say(Toned(f"... and {more:,} more. --json lists them all.", "faint"))
 
 
 def _beyond_counts(reconciliation: Reconciliation, absent: int) -> str:

@@ -19,6 +19,7 @@ Field = Literal[
     "summary",
     "priority_weight",
     "description_md",
+    "structure",
 ]
 
 TASK_FIELDS: dict[Field, str] = {

@@ -10,6 +10,7 @@ from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.file_tree import refusal
 from ..package.mechanism import Mechanism
+from ..package.root import CAMPAIGN_FILE
 from ..state.session import Session
 from .checker_plan import CheckerPlan, Replaceable
 from .commitments import described_evaluations
@@ -26,7 +27,8 @@ from .reconciliation import (
     campaign_entry,
     reconciliation_of,
 )
-from .sealing import Evaluations, leaks, sealing_steps, sealing_warnings
+from .sealing import Evaluations, leaks, sealing_steps
+from .sealing_warnings import sealing_warnings
 from .step import Step, decided_steps
 from .stored_seals import stored_copies
 from .yanks import yank_errors
@@ -89,7 +91,8 @@ class Comparison:
 
     @cached_property
     def reconciliation(self) -> Reconciliation:
-        return self._reconciliation([step.entry() for step in self.steps])
+        campaign = self.campaign_state
+        return self._reconciliation([step.entry(campaign) for step in self.steps])
 
     def edit(self, edited: Mapping[int, CompiledProblem]) -> None:
         """Put these Problems in place of the steps at these indexes, and decide only them again.
@@ -106,7 +109,7 @@ class Comparison:
             self.errors = [each for each in self.errors if each.code != "yanked"] + self._yank_errors()
             self.warnings = self._warnings()
         for index in edited:
-            entries[index] = self.steps[index].entry()
+            entries[index] = self.steps[index].entry(self.campaign_state)
         self.reconciliation = self._reconciliation(entries)
         vars(self).pop("summary", None)
         vars(self.package).pop("plan_hash", None)
@@ -160,7 +163,8 @@ class Comparison:
 
     def _check_sealing(self, steps: list[Step]) -> None:
         revising = [step for step in steps if step.decision.action in ("create", "revise")]
-        leaking = stored_copies(self.session, self.package.tree, revising, self.new_mechanisms)
+        with_campaign = self.campaign_decision.action in ("create", "update")
+        leaking = stored_copies(self.session, self.package, steps, self.new_mechanisms, with_campaign=with_campaign)
         leaking.update(leaks(self.session, (step.problem for step in revising), self.new_mechanisms))
         if leaking:
             self._refuse_leaks(leaking, steps)
@@ -175,7 +179,7 @@ class Comparison:
             self.new_evaluations = evaluations.new
 
     def _refuse_leaks(self, leaking: dict[str, Decision], steps: list[Step]) -> None:
-        at_root = _first_conflict(leaking, self.package.root.mechanisms.own)
+        at_root = leaking.get(CAMPAIGN_FILE) or _first_conflict(leaking, self.package.root.mechanisms.own)
         if at_root and self.campaign_decision.action != "conflict":
             self.campaign_decision = at_root
         for step in steps:
@@ -191,7 +195,7 @@ class Comparison:
         undoing = (later.undone_by(step.problem, ref) for step in changing if (ref := step.current) and ref.previous)
         warnings = [*duplicates, *filter(None, undoing)]
         # With errors, it is not known which files a pinned Contract seals.
-        return warnings if self.errors else warnings + sealing_warnings(self.session, self.steps)
+        return warnings if self.errors else warnings + sealing_warnings(self.session, self.package.tree, self.steps)
 
     def _reconciliation(self, entries: list[ProblemEntry]) -> Reconciliation:
         slug, planned, current = self.named_campaign, self.package.campaign, self.campaign_state

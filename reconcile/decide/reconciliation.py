@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ...cas.errors import TfpCasError
 from ..model.findings import counted
-from ..model.records import CampaignState, MechanismKind
+from ..model.records import CampaignState, MechanismKind, Visibility
 from ..model.task import Sealing
 from ..package.mechanism import Mechanism
 from ..package.plan import PlannedCampaign
@@ -28,6 +28,10 @@ class ProblemEntry(Struct, omit_defaults=True, gc=False):
     changes: list[Change] | None = None
     # The current revision came from a hosted receipt, so its content is the author's word.
     adopted: bool = False
+    # Who sees the change as soon as it is published. It is left out for private work, a noop and a conflict.
+    visibility: Visibility = "private"
+    # What a revise publishes as the reason for its revision.
+    revision_note: str | None = None
 
 
 class CampaignEntry(Struct, omit_defaults=True):
@@ -39,6 +43,8 @@ class CampaignEntry(Struct, omit_defaults=True):
     resolution: str | None = None
     rests_on: Authority | None = None
     changes: list[Change] | None = None
+    # Who sees an update as soon as it is published. It is left out for a private Campaign.
+    visibility: Visibility = "private"
 
 
 class NewMechanism(Struct, gc=False):
@@ -146,5 +152,7 @@ def campaign_entry(
         Change(cast(Field, name), False, getattr(current, name), getattr(planned, name))
         for name in (changed_campaign_fields(planned, current) if planned else ())
     ]
-    action: CampaignAction = "update" if changes else "reuse"
-    return CampaignEntry(slug, action, current.id or None, rests_on=decision.rests_on, changes=changes or None)
+    entry = CampaignEntry(slug, "reuse", current.id or None, rests_on=decision.rests_on)
+    if changes:
+        entry.action, entry.changes, entry.visibility = "update", changes, current.visibility
+    return entry

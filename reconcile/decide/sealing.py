@@ -1,28 +1,26 @@
 """The sealing rules that need the store or the date: evaluations, their dates, and what has ever been public."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from hashlib import sha256
-from itertools import chain, islice
+from itertools import chain
 
 from ...cas.blob import PREFIX, Blob
 from ..model.records import Evaluation
-from ..model.sealed_sizes import SEALED_MIN_BYTES, SHARED_WARNING_BYTES
+from ..model.sealed_sizes import SEALED_MIN_BYTES
 from ..model.task import decode_task
 from ..package.compiled import CompiledProblem
 from ..package.mechanism import Mechanism
 from ..package.spool import in_pages
 from ..state.access import Access
-from ..state.seals import evaluations_of, under_seal, unsealed_at
+from ..state.seals import evaluations_of, under_seal
 from ..state.session import Session
 from ..state.tags import link_tag
 from .decision import Decision, conflict
-from .reconciliation import PlanWarning
 from .step import PAGE_PROBLEMS, Step
 
-# How many of an evaluation's stored revisions are read in search of another statement.
-_REVISIONS_READ = 100
-_SALT_CURE = (
+EXPOSED = "sealed_bytes_exposed"
+SALT_CURE = (
     "Add a salt to it: a line of 32 random hex digits, such as `openssl rand -hex 16` prints, which the checker skips."
 )
 
@@ -109,7 +107,7 @@ def _too_small(problem: CompiledProblem) -> Decision | None:
     for blob in problem.sealed.values():
         if blob.size < SEALED_MIN_BYTES:
             reason = f"{blob.location} is under {SEALED_MIN_BYTES} bytes, so anyone could guess it from its public hash"
-            return conflict(reason, _SALT_CURE, code="sealed_file_guessable")
+            return conflict(reason, SALT_CURE, code="sealed_file_guessable")
     return None
 
 
@@ -161,7 +159,7 @@ def leaks(
 
 def exposed(reason: str) -> Decision:
     resolution = "Remove the file, wait for the release, or have the owner run `tfp-cas unseal`."
-    return conflict(reason, resolution, code="sealed_bytes_exposed")
+    return conflict(reason, resolution, code=EXPOSED)
 
 
 def _public_places(problem: CompiledProblem) -> Iterator[tuple[str, str]]:
@@ -175,49 +173,3 @@ def _public_places(problem: CompiledProblem) -> Iterator[tuple[str, str]]:
 def sealing_steps(steps: Iterable[Step]) -> list[Step]:
     """Those that seal files, and are no conflict."""
     return [step for step in steps if not step.is_plain and step.decision.action != "conflict" and step.problem.sealed]
-
-
-def sealing_warnings(session: Session, steps: Sequence[Step]) -> list[PlanWarning]:
-    """A warning for each small sealed file whose public hash says too much, given for one Problem that has it."""
-    sharing: dict[str, list[tuple[Step, Blob]]] = {}
-    for step in sealing_steps(steps):
-        for blob in step.problem.sealed.values():
-            if blob.size < SHARED_WARNING_BYTES:
-                sharing.setdefault(blob.address, []).append((step, blob))
-    stored = evaluations_of(session, sharing) if sharing else {}
-    in_package, clock, warnings = {step.slug for step in steps} if stored else set(), session.clock(), []
-    for address, holders in sharing.items():
-        (first, blob), evaluation = holders[0], stored.get(address)
-        if evaluation and unsealed_at(evaluation, clock):
-            continue
-        slug, statement = first.problem.slug, first.problem.statement.address
-        if blob.size < SEALED_MIN_BYTES:
-            message = (
-                f"{slug} seals {blob.location}, which is so short that anyone who sees the Problem can guess it from "
-                "its hash. Treat that answer as known: replace the task, and salt the new answer."
-            )
-            warnings.append(PlanWarning("sealed_file_guessable", slug, slug, message))
-            continue
-        other = next((step.problem.slug for step, _ in holders if step.problem.statement.address != statement), None)
-        if other is None and evaluation and any(step.decision.action in ("create", "revise") for step, _ in holders):
-            other = _stored_with_other_statement(session, evaluation, statement, in_package)
-        if other:
-            message = (
-                f"{slug} and {other} have different statements but seal the same small file, {blob.location}. Its "
-                "public hash shows that they have the same answer. Unless they are meant to share one dataset and "
-                "one quota, give each a line of 32 random hex digits of its own."
-            )
-            warnings.append(PlanWarning("shared_sealed_file", slug, other, message))
-    return warnings
-
-
-def _stored_with_other_statement(
-    session: Session, evaluation: Evaluation, statement: str, ignored: set[str]
-) -> str | None:
-    name = evaluation_id(evaluation)
-    for ref in islice(session.tables.problems.tagged(name.removeprefix("sev_")), _REVISIONS_READ):
-        revision = ref.value.revision
-        is_other = revision.evaluation_id == name and ref.name not in ignored
-        if is_other and decode_task(revision.task).statement != statement:
-            return ref.name
-    return None

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from ...cas.refs import Ref, Refs
-from ..model.records import ProblemState
+from ..model.records import CampaignState, ProblemState
 from ..model.task import decode_task
 from ..package.compiled import CompiledProblem
 from ..package.problem_list import ProblemList
@@ -42,7 +42,8 @@ class Step:
         # Those differ from the ones that it has, so even a noop is written.
         self.takes_other_checkers = False
 
-    def entry(self) -> ProblemEntry:
+    def entry(self, campaign: CampaignState | None = None) -> ProblemEntry:
+        """`campaign` is the stored Campaign that the Problem is or would be in."""
         slug, decision = self.slug, self.decision
         action, rests_on = decision.action, decision.rests_on
         if action == "conflict":
@@ -50,15 +51,17 @@ class Step:
                 slug, action, code=decision.code, reason=decision.reason, resolution=decision.resolution
             )
         if (ref := self.current) is None:
-            return ProblemEntry(slug, action, rests_on=rests_on)
+            return ProblemEntry(
+                slug, action, rests_on=rests_on, visibility=campaign.visibility if campaign else "private"
+            )
         current = ref.value
         revision = current.revision
         entry = ProblemEntry(slug, action, current.id, revision.id, rests_on=rests_on, adopted=revision.adopted)
         if action != "noop":
             problem = self.problem
-            entry.changes = metadata_changes(current, problem)
+            entry.changes, entry.visibility = metadata_changes(current, problem), current.effective_visibility(campaign)
             if action == "revise":
-                entry.next_revision_number = revision.number + 1
+                entry.next_revision_number, entry.revision_note = revision.number + 1, problem.revision_note
                 entry.changes = task_changes(decode_task(revision.task), decode_task(problem.task)) + entry.changes
         return entry
 

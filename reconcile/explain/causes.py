@@ -8,8 +8,9 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from ..decide.changes import TASK_FIELDS, Change, Field
-from ..model.task import Binding
+from ..decide.changes import METADATA_FIELDS, TASK_FIELDS, Change, Field, task_changes
+from ..decide.reconciliation import ProblemEntry
+from ..model.task import Binding, Task, decode_task
 from ..package.compiled import CompiledProblem
 from ..package.root import CAMPAIGN_FILE
 from .checker_causes import checker_causes
@@ -20,9 +21,11 @@ from .report import Cause
 from .sides import Side, Version
 from .tracing import Tracer
 
-__all__ = ["FULL_LINES", "USUAL_LINES", "Explainer"]
-
 _EXPLAINED_TOGETHER = 200
+_NO_TASK = Task(None, [], None, [], "", None)
+_DESCRIBING_FIELDS: tuple[Field, ...] = ("structure", *METADATA_FIELDS)
+# The fields that come from files of their own, and not from problem.json.
+_FILE_FIELDS = ("statement_md", "reference_inputs", "skills", "verifier_contract")
 _LINK_FIELDS = ("url", "content_hash", "size_bytes", "media_type", "filename")
 
 
@@ -92,6 +95,21 @@ class Explainer:
             causes[edit.id] = joined(first, cause, cause.count) if first else cause
         return sorted(causes.values(), key=lambda cause: cause.rank)
 
+    def created_causes(self, entry: ProblemEntry, problem: CompiledProblem) -> list[Cause]:
+        """All that a new Problem would publish, as additions. They become the changes of its entry."""
+        entry.changes = task_changes(_NO_TASK, decode_task(problem.task))
+        entry.changes += [Change(name, False, None, getattr(problem, name)) for name in _DESCRIBING_FIELDS]
+        alone = Explainer(self._finder.before, self._finder.after, self._most_lines)
+        alone.explain(entry.slug, [each for each in entry.changes if each.field in _FILE_FIELDS], problem, problem)
+        values = [each for each in entry.changes if each.field not in _FILE_FIELDS]
+        document = msgspec.to_builtins({each.field: each.after for each in values})
+        edit = EditFinder(self._finder.before, self._finder.after, FULL_LINES).of_values(
+            problem.file, None, document, value_changes({}, document)
+        )
+        for change in values:
+            change.causes = [edit.id]
+        return [replace(cause, status="added", creates=True) for cause in (_cause("title", edit, 1), *alone.causes())]
+
     def campaign_causes(self, changes: list[Change]) -> list[Cause]:
         """The edits to campaign.json, with no line left out."""
         finder = EditFinder(self._finder.before, self._finder.after, FULL_LINES)
@@ -116,11 +134,11 @@ class Explainer:
     def _edits(self, change: Change, old: Version, new: Version, folder: str) -> list[Edit]:
         finder = self._finder
         if change.field == "statement_md":
-            contents = finder.before.statement(old, change.before), finder.after.statement(new, change.after)
-            return [finder.of_file(f"{folder}statement.md", *contents)]
+            before = finder.before.statement(old, change.before) if change.before else None
+            return [finder.of_file(f"{folder}statement.md", before, finder.after.statement(new, change.after))]
         if change.field == "reference_inputs":
             return list(self._references(change, old, new, f"{folder}reference/"))
-        if change.field not in ("skills", "verifier_contract"):
+        if change.field not in _FILE_FIELDS:
             return [_value_edit(finder, f"{folder}problem.json", change)]
         tracer = Tracer(finder, self._traced, old, new, f"{folder}problem.json")
         if change.field == "skills":
@@ -155,7 +173,8 @@ class Explainer:
 
 def _value_edit(finder: EditFinder, file: str, change: Change) -> Edit:
     before, after = msgspec.to_builtins((change.before, change.after))
-    return finder.of_values(file, before, after, value_changes(before, after, f"/{change.field}"))
+    old, new = (UNSET if each is None else each for each in (before, after))
+    return finder.of_values(file, before, after, value_changes(old, new, f"/{change.field}"))
 
 
 def _replaced_files(changes: list[Change]) -> Iterator[tuple[str, str]]:

@@ -53,7 +53,9 @@ def _paired(before: Stages, after: Stages) -> Iterator[tuple[str, str]]:
 
 
 def _moves_to_another_contract(comparison: Comparison) -> Iterator[tuple[Stages, Stages]]:
-    if not (comparison.checkers and comparison.reconciliation.counts["revise"]):
+    """A new Problem is among them if its entry has changes, as it does when it is shown in full."""
+    counts = comparison.reconciliation.counts
+    if not (comparison.checkers and (counts["revise"] or counts["create"])):
         return
     lookup, authored = ImplementationLookup(comparison.session), comparison.checkers.authored
 
@@ -64,5 +66,5 @@ def _moves_to_another_contract(comparison: Comparison) -> Iterator[tuple[Stages,
     for step, entry in zip(comparison.steps, comparison.reconciliation.problems, strict=True):
         for change in entry.changes or ():
             contract = change.after if change.field == "verifier_contract" else None
-            if contract and (after := stages_of(contract)) and step.current:
-                yield lookup.of(step.current).stages, after
+            if contract and (after := stages_of(contract)):
+                yield lookup.of(step.current).stages if step.current else {}, after

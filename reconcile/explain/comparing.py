@@ -24,8 +24,9 @@ from ..state.caller import LOCAL_USER, Caller
 from ..state.implementations import contract_of
 from ..state.lookup import find_revision
 from ..state.session import Session
-from .causes import FULL_LINES, USUAL_LINES, Explainer
+from .causes import Explainer
 from .checker_pairs import causes_of_pairs, implementation_pairs
+from .deltas import FULL_LINES, USUAL_LINES
 from .narrowing import View
 from .report import Comparison, DiffReport
 from .sides import Side
@@ -100,12 +101,14 @@ def compare_compiled(
     added = [each for name, each in new.mechanisms.items() if name not in old.mechanisms]
     report.plan_hash, report.reconciliation = new.plan_hash, reconciliation_of(campaign, entries, added, changes)
     before_stages, after_stages = (authored_stages(each.mechanisms.values()) for each in (old, new))
-    contracts = ((contract_of(olds[slug].task), contract_of(news[slug].task)) for slug in news if slug in olds)
+    contracts = [(contract_of(olds[slug].task), contract_of(news[slug].task)) for slug in news if slug in olds]
+    if created := next((each for each in entries if (each.slug, each.action) == (view.problem, "create")), None):
+        contracts.append((None, contract_of(news[created.slug].task)))
     moves = (
         (before_stages.get(was or "", {}), after_stages.get(now or "", {})) for was, now in contracts if was != now
     )
     report.checker_causes = causes_of_pairs(explainer, implementation_pairs(changes, moves))
-    report.causes = explainer.causes(view.problem)
+    report.causes = explainer.created_causes(created, news[created.slug]) if created else explainer.causes(view.problem)
     report.campaign_causes = explainer.campaign_causes((campaign and campaign.changes) or [])
     if conflicts := report.reconciliation.conflicts:
         first = f"{conflicts[0].slug}: {conflicts[0].reason}"

@@ -4,12 +4,15 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ...cas.errors import TfpCasError
 from ..decide.checker_plan import Replaceable
 from ..decide.comparison import Comparison
 from ..decide.diff_id import StateDigest, diff_id_of
 from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, begin, finish
 from ..decide.reconciliation import ProblemEntry
+from ..decide.sealing import EXPOSED
 from ..decide.step import Step
+from ..model.findings import Finding
 from ..package.compiled import CompiledProblem
 from ..package.file_tree import FileTree, Source
 from ..package.spool import in_pages
@@ -67,7 +70,8 @@ class ExplainedComparison:
 
     @cached_property
     def explainer(self) -> "Explainer":
-        from .causes import FULL_LINES, USUAL_LINES, Explainer
+        from .causes import Explainer
+        from .deltas import FULL_LINES, USUAL_LINES
         from .sides import Side
 
         comparison = self.comparison
@@ -106,19 +110,23 @@ class ExplainedComparison:
         for some in in_pages(changed, _EXPLAINED_TOGETHER):
             self.explainer.explain_many(some)
 
-    def report(self) -> DiffReport:
+    def report(self, shown_if_new: str | None = None) -> DiffReport:
+        """A new Problem's content is shown only if the view is of that Problem, or its slug is `shown_if_new`."""
         comparison, reconciliation = self.comparison, self.comparison.reconciliation
-        notes = comparison.notes + offline_notes(comparison.session)
+        notes = comparison.notes + offline_notes(comparison.session) + self._ability_notes()
         report = DiffReport(comparison.errors, notes, comparison.package.plan_hash, reconciliation=reconciliation)
         report.conformance, report.images = self._conformance.results, self._conformance.images
         report.fail(comparison.refusal())
         if report.ok:
             report.diff_id = diff_id_of(comparison.package.plan_hash, self._state.hexdigest())
-        # With errors, a pinned Contract may seal a file that the package does not know to be sealed.
-        if not comparison.errors and (pairs := replaced_checkers(comparison)):
-            report.checker_causes = causes_of_pairs(self.explainer, pairs)
-        if reconciliation.counts["revise"] or reconciliation.counts["update"]:
+        if created := self._created(self._view.problem or shown_if_new):
+            report.causes = self.explainer.created_causes(*created)
+        elif reconciliation.counts["revise"] or reconciliation.counts["update"]:
             report.causes = self.explainer.causes(self._view.problem)
+        # With errors, a pinned Contract may seal a file that the package does not know to be sealed.
+        may_quote = not comparison.errors and all(each.code != EXPOSED for each in reconciliation.conflicts)
+        if may_quote and (pairs := replaced_checkers(comparison)):
+            report.checker_causes = causes_of_pairs(self.explainer, pairs)
         if reconciliation.campaign and reconciliation.campaign.changes:
             report.campaign_causes = self.explainer.campaign_causes(reconciliation.campaign.changes)
         if reconciliation.has_changes:
@@ -126,6 +134,23 @@ class ExplainedComparison:
         if self._view.problem:
             self._focus(report, self._view.problem)
         return self._view.narrow(report)
+
+    def _ability_notes(self) -> list[Finding]:
+        if self.comparison.reconciliation.has_changes:
+            try:
+                self.comparison.caller.require_author()
+            except TfpCasError as error:
+                return [Finding(self.comparison.caller.name, "", "may_not_publish", error.message)]
+        return []
+
+    def _created(self, slug: str | None) -> tuple[ProblemEntry, CompiledProblem] | None:
+        comparison = self.comparison
+        if slug is None or comparison.errors:
+            return None
+        both = zip(comparison.reconciliation.problems, comparison.steps, strict=True)
+        return next(
+            ((entry, step.problem) for entry, step in both if (entry.slug, entry.action) == (slug, "create")), None
+        )
 
     def _focus(self, report: DiffReport, slug: str) -> None:
         from .single import explanation

@@ -82,6 +82,8 @@ class Cause(Struct):
     # If this is an edit to a checker, the keys of the stages that it serves, joined by ", ". `count` is then the
     # Problems that it judges.
     stage: str | None = None
+    # It is part of a new Problem, and no edit to a published one.
+    creates: bool = False
 
     @property
     def file_pattern(self) -> str:

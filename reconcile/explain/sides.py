@@ -111,4 +111,5 @@ class Side:
         files = {path: Blob(address, sizes.get(address, 0)) for path, address in state.files.items()}
         # Mechanisms are public, but the folder that the first author kept one in may name private work.
         source = state.source.split("/", 2)[2] if state.source.startswith("problems/") else state.source
-        return Mechanism(state.kind, blob_of(objects.read(state.content_hash)), source, state.title, {}, files)
+        document = blob_of(objects.read(state.content_hash))
+        return Mechanism(state.kind, document, source, state.title, {}, files, state.uses)

@@ -1,6 +1,6 @@
 """Follow a changed mechanism id down to the files that were edited."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 from msgspec import UNSET
@@ -60,17 +60,24 @@ class Tracer:
         return [finder.of_whole(old.source, before, None) if old and not after else self._pin(place, before, after)]
 
     def _added(self, new: Mechanism) -> list[Edit]:
-        """A Skill's files, or a Contract's values, where the Problem had none to compare them with."""
+        """All of a mechanism, where the Problem had none to compare it with."""
         key = ("", new.id, new.source)
         if key not in self._known:
             finder = self._finder
-            if new.kind == "skill":
-                edits = list(self._files(replace(new, files={}), new))
-            else:
+            edits = list(self._files(replace(new, files={}), new))
+            if new.kind != "skill":
                 values = value_changes({}, msgspec.json.decode(finder.after.read(new.document)))
-                edits = [replace(finder.of_values(new.source, None, new.id, values), status="added")]
-            self._known[key] = [replace(each, through=(_CARRIERS[new.kind],)) for each in edits]
+                edits.append(replace(finder.of_values(new.source, None, new.id, values), status="added"))
+                edits += self._added_protocols(new.uses)
+            self._known[key] = _carried_by(new, edits)
         return self._known[key]
+
+    def _added_protocols(self, names: Iterable[str]) -> Iterator[Edit]:
+        """Skills are left out, since a Problem also names them itself, and they are shown from there."""
+        after = self._finder.after
+        for named in (after.mechanism(name, self._new) for name in names):
+            if named and named.kind == "review_protocol" and not after.pins(named):
+                yield from self._added(named)
 
     def _pin(self, place: str, before: str | None, after: str | None) -> Edit:
         change = (place, before or UNSET, after or UNSET)
@@ -83,7 +90,7 @@ class Tracer:
         key = (old.id, new.id, new.source)
         if key not in self._known:
             edits = [*self._files(old, new), *(() if new.kind == "skill" else self._document(old, new))]
-            self._known[key] = [replace(each, through=(*each.through, _CARRIERS[new.kind])) for each in edits]
+            self._known[key] = _carried_by(new, edits)
         return self._known[key]
 
     def _between_versions(self, old: Mechanism | None, new: Mechanism | None) -> list[Edit]:
@@ -95,8 +102,8 @@ class Tracer:
     def _files(self, old: Mechanism, new: Mechanism) -> Iterator[Edit]:
         is_skill = new.kind == "skill"
         fixtures = f"{new.id}/fixtures" if self._finder.after.pins(new) else "fixtures"
-        # A fixture that comes or goes shows in the Contract itself.
-        for path in sorted(old.files.keys() | new.files.keys() if is_skill else old.files.keys() & new.files.keys()):
+        # A fixture that goes shows in the Contract itself.
+        for path in sorted(old.files.keys() | new.files.keys() if is_skill else new.files):
             before, after = old.files.get(path), new.files.get(path)
             if not before or not after or before.address != after.address:
                 file = (after and after.location) or f"{new.source if is_skill else fixtures}/{path}"
@@ -115,6 +122,7 @@ class Tracer:
             for pair in ((before.address, after.address), (before.size, after.size))
         }
         own: list[ValueChange] = []
+        gained = [name for name in new.uses if name not in old.uses]
         for place, before, after in value_changes(*documents):
             if isinstance(before, str | int) and isinstance(after, str | int):
                 if place.endswith(_STATES_A_FIXTURE) and (before, after) in restated:
@@ -123,9 +131,15 @@ class Tracer:
                     named = finder.after.mechanism(str(after), self._new)
                     inner = self._between_versions(finder.before.mechanism(str(before), self._old), named)
                     yield from inner
+                    gained = [name for name in gained if not (inner and name == after)]
                     # The id was merely carried along, unless the author typed it into this file.
                     if inner and (finder.after.pins(new) or not finder.after.pins(named)):
                         continue
             own.append((place, before, after))
         if own:
             yield finder.of_values(new.source, old.document.address, new.document.address, iter(own))
+        yield from self._added_protocols(gained)
+
+
+def _carried_by(mechanism: Mechanism, edits: Iterable[Edit]) -> list[Edit]:
+    return [replace(each, through=(*each.through, _CARRIERS[mechanism.kind])) for each in edits]

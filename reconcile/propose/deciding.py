@@ -6,8 +6,9 @@ from ...cas.errors import TfpCasError
 from ...cas.refs import Ref
 from ..decide.diff_id import require_plan
 from ..decide.preparation import Prepared, prepare
-from ..explain.diffing import DiffReport, ExplainedComparison, refused
+from ..explain.diffing import ExplainedComparison, refused
 from ..explain.narrowing import View
+from ..explain.report import DiffReport
 from ..model.proposal_records import Proposal, ProposalStatus
 from ..model.reasons import checked_reason
 from ..package.file_tree import refusal
@@ -52,7 +53,7 @@ def explained_proposal(
     """Unless it is the caller who `publishes` it, the diff has no id and tells nothing of the owner's other work."""
     package = without_campaign(session, prepared.package)
     explained = ExplainedComparison(acting, Prepared(package, prepared.conformance), view, own_checker(package))
-    report = explained.report()
+    report = explained.report(shown_if_new=package.problems[0].slug)
     report.shards = None
     if report.reconciliation and not (publishes and report.ok):
         seen = for_proposer(explained.comparison.reconciliation)

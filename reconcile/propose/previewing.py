@@ -2,8 +2,9 @@
 
 from ...cas.errors import TfpCasError
 from ..decide.preparation import prepare
-from ..explain.diffing import DiffReport, refused
+from ..explain.diffing import refused
 from ..explain.narrowing import View
+from ..explain.report import DiffReport
 from ..state.session import Session
 from .deciding import explained_proposal
 from .files import tree_of_proposal

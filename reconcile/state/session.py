@@ -45,6 +45,8 @@ class Session:
         self.created_store = False
         # Set for a server, whose callers may not bring a release forward or start an author's code.
         self.is_served = token_abilities is not None
+        # Set for a server whose operator lets it run authors' checkers.
+        self.runs_checkers = False
         # True for a token whose scope is `read` alone.
         self.read_only = False
         # False for a token whose scope lacks `author`.

@@ -15,6 +15,7 @@ from ...reconcile import (
     NewEvaluation,
     NewMechanism,
     ProblemEntry,
+    Reconciliation,
     counted,
     effect_sentences,
 )
@@ -28,6 +29,7 @@ _KINDS = {
 }
 _UNQUOTED = {"binary": "binary, or not UTF-8", "large": "too large to compare", "sealed": "sealed, so not shown"}
 _ANOTHER_USERS = "Use a slug and data of your own, or ask an administrator to publish it."
+_AUDIENCES = {"listed": "anyone", "unlisted": "anyone who knows the slug"}
 _COMMAND_MAX_LENGTH = 200
 _STANDING = {"trusted": "trusted", "admin": "an administrator"}
 
@@ -35,7 +37,10 @@ _STANDING = {"trusted": "trusted", "admin": "an administrator"}
 def effect(cause: Cause, *, counting: bool = True) -> str:
     """What follows the cause's file. Without `counting`, it leaves out the Problems."""
     if cause.field == "checker":
-        steps = [f"checker of stage {cause.stage}", f"would judge {counted(cause.count, 'Problem')}"]
+        stages = "stages" if ", " in (cause.stage or "") else "stage"
+        steps = [f"checker of {stages} {cause.stage}", f"would judge {counted(cause.count, 'Problem')}"]
+    elif cause.creates:
+        steps = [*cause.through, "part of a new Problem"]
     elif cause.count:
         steps = [*cause.through, f"{'revises' if cause.revises else 'updates'} {counted(cause.count, 'Problem')}"]
     else:
@@ -117,6 +122,7 @@ def the_rest(causes: Sequence[Cause]) -> Iterator[str]:
         where = files.pop() if len(files) == 1 else "several files"
         most = max(cause.count for cause in alike)
         verb = "judging" if field == "checker" else "revising" if revises else "updating"
+        verb = "part of" if alike[0].creates else verb
         reach = f"{verb} {'up to ' * (most > 1)}{counted(most, 'Problem')}"
         yield f"... and {counted(len(alike), 'more edit')} to {where} ({field}), each {reach}"
 
@@ -125,7 +131,7 @@ def detail(entry: ProblemEntry | CampaignEntry) -> str:
     """Why it has its action."""
     if entry.reason:
         return f"{entry.reason} [{entry.code}]" if entry.code else entry.reason
-    if not entry.changes:
+    if not entry.changes or entry.action == "create":
         return ""
     forcing = ", ".join([change.field for change in entry.changes if change.revises])
     updating = ", ".join([change.field for change in entry.changes if not change.revises])
@@ -181,9 +187,34 @@ def lasting_effects(report: DiffReport) -> dict[str, list[str]]:
     return {
         "Checkers replaced": list(map(checker_change, whole.checker_changes)),
         "Sealed for good": commitments(whole.new_evaluations),
+        "Seen by others at once": audience(report),
+        "Revision notes": revision_notes(whole),
         "Left out, but still published": left_out(report),
         "Answers judged again": rejudged_answers(report),
     }
+
+
+def audience(report: DiffReport) -> list[str]:
+    """Who sees what is published, apart from private work. A comparison of two folders publishes nothing."""
+    if report.comparison or not (whole := report.reconciliation):
+        return []
+    shared = [entry for entry in (whole.campaign, *whole.problems) if entry and entry.visibility != "private"]
+    lines = []
+    for visibility, who in _AUDIENCES.items():
+        alike = (entry for entry in shared if entry.visibility == visibility)
+        if names := [entry.slug if isinstance(entry, ProblemEntry) else entry_name(entry) for entry in alike]:
+            lines.append(f"{visibility.capitalize()}, so {who} sees the change at once: {_some(names)}.")
+    if whole.new_mechanisms:
+        lines.append("Anyone may read a new Skill, protocol, Contract or checker, even if its Problems are private.")
+    return lines
+
+
+def revision_notes(reconciliation: Reconciliation) -> list[str]:
+    slugs = defaultdict(list)
+    for entry in reconciliation.problems:
+        if entry.revision_note:
+            slugs[entry.revision_note].append(entry.slug)
+    return [f"{_some(names)}: {note}" for note, names in slugs.items()]
 
 
 def left_out(report: DiffReport) -> list[str]:
@@ -243,7 +274,8 @@ def notices(report: DiffReport) -> Iterator[str]:
             yield f"This rests on your being {name}. Otherwise it would be a conflict for {_some(names)}."
     if adopted := [entry.slug for entry in entries if entry.adopted]:
         yield f"Adopted from a hosted receipt, so the published content is the author's word: {_some(adopted)}."
-    if shards := report.shards:
+    # One shard is published whole or not at all, as it is here.
+    if (shards := report.shards) and shards.planned_shards > 1:
         sending = f"The hosted CLI would send {'about ' * shards.estimated}{counted(shards.planned_shards, 'shard')}"
         if shards.stops_at_shard:
             published = counted(shards.problems_before_stop or 0, "Problem")

@@ -67,7 +67,7 @@ def test_a_root_skill_a_reference_and_a_title(notices):
         + new      Contract vct_… from verifier-contract.json
 
         0 create, 3 revise, 0 update, 0 noop, 0 conflict
-        The hosted CLI would send 1 shard.
+        Anyone may read a new Skill, protocol, Contract or checker, even if its Problems are private.
         """)
 
 
@@ -87,7 +87,6 @@ def test_a_create_an_update_and_a_conflict(registry, tmp_path):
                    Run `tfp-cas restore shelved` first, or use a new slug.
 
         1 create, 0 revise, 1 update, 0 noop, 1 conflict
-        The hosted CLI would send 1 shard, and a conflict would stop it at shard 1, after 0 Problems.
         """)
     narrowed = run("diff", "m", "--only", "create", "--json", code=4).json["reconciliation"]
     assert [each["slug"] for each in narrowed["problems"]] == ["new"] and narrowed["counts"]["conflict"] == 1

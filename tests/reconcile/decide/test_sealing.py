@@ -216,3 +216,31 @@ def test_the_revision_that_made_bytes_public_is_named_to_those_who_see_it(regist
         registry.draft(files)
     assert reason(registry, sealed_problem()).endswith(": open@2 bound them to the open slot source")
     assert reason(user("ada", "author"), sealed_problem()).endswith("so they cannot be sealed")
+
+
+@pytest.mark.parametrize(
+    ("labels", "warned"),
+    [
+        ("r1,yes\nr2,no\nr3,no\nr4,yes\nr5,yes\n", True),
+        ("1234567890" * 4, True),
+        (salted("B"), False),
+        (salted("B").decode().encode("utf-16"), False),
+        ("r1,yes\n" * 200, False),
+    ],
+)
+def test_a_small_file_with_no_salt_gets_a_warning_before_it_is_sealed(registry, labels, warned):
+    files = sealed_problem(labels=labels)
+    assert [each.code for each in registry.diff(files).reconciliation.warnings] == ["sealed_file_unsalted"] * warned
+    registry.draft(files)
+    assert registry.diff(files).reconciliation.warnings == []
+
+
+def test_joining_a_released_evaluation_gets_a_warning(registry):
+    def warnings(slug, **fields):
+        report = registry.diff(sealed_problem(slug, labels="x" * 1024, **fields))
+        return [each.code for each in report.reconciliation.warnings]
+
+    registry.draft(sealed_problem("a", labels="x" * 1024))
+    assert warnings("b") == []
+    registry.unseal("a", confirm=registry.unseal("a").scope_hash, reason="Over.")
+    assert (warnings("b"), warnings("a", statement="Reworded.")) == (["sealed_files_released"], [])

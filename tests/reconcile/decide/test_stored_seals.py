@@ -1,9 +1,11 @@
 import codecs
 
+import msgspec
 import pytest
 
-from support.packages import campaign, contract, problem, sealed_problem, skill
+from support.packages import campaign, contract, problem, sealed_contract, sealed_problem, skill
 from support.running import refused
+from tfp_cas.reconcile.decide import stored_seals
 
 LABELS = "id,label\nr1,yes\nr2,no\nr3,no\n6f1c2b7e9a0d4c3b8e5f7a1d2c9b0e4f\n"
 CRLF = LABELS.replace("\n", "\r\n")
@@ -57,3 +59,33 @@ def test_nobody_learns_whether_a_guess_is_near_what_another_has_sealed(registry,
     name = bo.propose(guess).proposal.id
     assert not bo.diff_proposal(name).reconciliation.has_conflicts
     assert ada.diff_proposal(name).reconciliation.has_conflicts
+
+
+QUOTED = f"Last year:\n{''.join(LABELS.splitlines(keepends=True)[:-1])}r4,yes\nr5,no\nGo."
+LONG_LABELS = LABELS.replace("r3,no\n", "r3,no\nr4,yes\nr5,no\n")
+RETITLED = sealed_contract()["verifier-contract.json"] | {"title": "Another"}
+QUOTING = {
+    "statement": campaign(problem("other", QUOTED)),
+    "summary": campaign(problem("other", summary=QUOTED)),
+    "Skill": campaign(problem("other"), files=skill(body=QUOTED)),
+    "Campaign": campaign(problem("other"), description_md=QUOTED),
+    "checker": problem("exam2", files=sealed_contract() | {"checker.py": f'"""\n{QUOTED}"""\n'}),
+}
+
+
+@pytest.mark.parametrize("place", QUOTING)
+def test_what_another_package_sealed_is_found_among_text(registry, user, place):
+    registry.draft(campaign(problem("other")))
+    registry.draft(problem("exam2", files=sealed_contract()))
+    registry.draft(sealed_problem(labels=LONG_LABELS, files={"verifier-contract.json": RETITLED}))
+    report = registry.diff(QUOTING[place])
+    assert {each.code for each in report.reconciliation.conflicts} == {"sealed_bytes_exposed"}
+    assert b"r2,no" not in msgspec.json.encode(report)
+    assert user("bo", "author").diff(problem("guess", QUOTED)).ok
+
+
+def test_a_store_with_many_seals_is_not_searched_through(registry, monkeypatch):
+    registry.draft(campaign(sealed_problem(labels=LONG_LABELS), sealed_problem("second", labels="two")))
+    assert codes(registry, problem("other", QUOTED)) == ["sealed_bytes_exposed"]
+    monkeypatch.setattr(stored_seals, "_SOUGHT_MAX_FILES", 1)
+    assert codes(registry, problem("other", QUOTED)) == []

@@ -111,6 +111,7 @@ def test_public_files_are_searched_again_only_if_they_or_a_sealed_file_change(re
     statement = "A statement that is long enough to be worth sealing.\n"
     folder = write(tmp_path / "maths", campaign(problem("a", statement), sealed_problem(labels=salted("one"))))
     time.sleep(0.02)
+    registry.draft(folder)
     assert registry.diff(folder).ok
     with monkeypatch.context() as patch:
         patch.setattr(FolderTree, "open", lambda *given: pytest.fail("a cleared file was read"))
