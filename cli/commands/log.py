@@ -86,6 +86,8 @@ def _phrase(name: str, value: Any) -> str:
         return f"{counted(len(value), 'checker')} replaced, in stage {stages}"
     if name == "cursor" and isinstance(value, dict):
         return f"cursor {value['name']}: {value.get('from') or 'null'} -> {value.get('to') or 'null'}"
+    if isinstance(value, list):
+        value = ", ".join(map(str, value))
     return str(value) if name in ("name", "id") else f"{name.removesuffix('_id').replace('_', ' ')} {value}"
 
 

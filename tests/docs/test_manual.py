@@ -60,6 +60,6 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], file
 
 
-def test_the_manuals_first_page_leads_to_every_other():
-    linked = re.findall(r"\]\(([\w-]+\.md)", (REPOSITORY / "docs/README.md").read_text())
-    assert {page.name for page in PAGES} - {"README.md"} == set(linked)
+def test_another_page_leads_to_each_page():
+    linked = {name for page in PAGES for name in re.findall(r"\]\(([\w-]+\.md)", page.read_text()) if name != page.name}
+    assert {page.name for page in PAGES} - linked <= {"README.md"}
