@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
@@ -20,7 +20,7 @@ from ..terminal import readable_size, say, say_store, tell
 app = new_app()
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A user's name.")]
-NamedAbility = Annotated[Ability, typer.Argument(metavar="ABILITY", help="A permission.")]
+NamedAbility = Annotated[Ability, typer.Argument(metavar="ABILITY", help=f"One of: {', '.join(get_args(Ability))}.")]
 _WHEN = "A length, such as 12h or 30d, or a date."
 
 

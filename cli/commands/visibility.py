@@ -14,10 +14,8 @@ app = new_app()
 def visibility(
     cli: Invocation,
     slug: Slug,
-    setting: Annotated[
-        VisibilitySetting, typer.Argument(metavar="VISIBILITY", help="With inherit, a Problem follows its Campaign.")
-    ],
+    setting: Annotated[VisibilitySetting, typer.Argument(metavar="VISIBILITY")],
     campaign: IsCampaign = False,
 ) -> LifecycleReport:
-    """A Problem can be less visible than its Campaign, but never more."""
+    """VISIBILITY is private, unlisted, listed or inherit. A Problem is never more visible than its Campaign."""
     return cli.registry().visibility(slug, setting, campaign=campaign)

@@ -36,6 +36,7 @@ def test_an_unset_variable_does_not_name_the_current_folder(arguments, typed, tm
         ("ls --store https://example.org", 2, "--remote"),
         ("help", 0, "Write and publish:"),
         ("help user grant", 0, "Usage: tfp-cas user grant [OPTIONS] NAME ABILITY\n"),
+        ("user grant -h", 0, "custom_verifier"),
         ("draft -h", 0, "Usage: tfp-cas draft [OPTIONS] DIR\n"),
         ("uploads ls", 0, "No uploads."),
     ],
