@@ -16,8 +16,10 @@ from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
-# Long enough to time, and to be worth a trip between processes.
-_SLICE_SECONDS = 0.004
+# Long enough to be worth a trip between processes.
+_SLICE_SECONDS = 0.006
+# The first items are done alone, in ever larger slices, until one takes long enough to be timed.
+_TIMED_SECONDS = 0.001
 # Forking costs a few milliseconds, so it takes this many slices to pay for a worker.
 _SLICES_A_WORKER = 4
 _MOST_WORKERS = 8
@@ -47,12 +49,12 @@ def spread(
     while start < len(items):
         started = time.perf_counter()
         yield from work(items[start : start + size])
-        start += size
-        if time.perf_counter() - started < _SLICE_SECONDS:
-            size *= 2
+        start, seconds = start + size, time.perf_counter() - started
         # The very first may be slow for no more than an import.
-        elif start > 1:
+        if start > 1 and seconds > _TIMED_SECONDS:
+            size = int(size * _SLICE_SECONDS / seconds)
             break
+        size *= 2
     size = max(size, len(items) // _MOST_SLICES + 1)
     starts = range(start, len(items), size)
 

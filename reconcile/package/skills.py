@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any
 
 from ...cas.trees import tree_of
 from ..model.findings import quoted
 from .conflict_markers import check_resolved
 from .file_tree import FILE, FOLDER, TooLarge
+from .frontmatter import read_frontmatter
 from .limits import SKILL_MAX_BYTES, SKILL_MAX_FILES, mebibytes
 from .mechanism import Mechanism
 from .reader import Reader
@@ -18,8 +18,6 @@ Skills = dict[str, Mechanism | None]
 
 _NAME = re.compile(r"[a-z0-9-]{1,64}")
 _DESCRIPTION_MAX_LENGTH = 1024
-_FRONTMATTER_MAX_LENGTH = 32 << 10
-_FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 
 
 def compile_skills(reader: Reader, folder: str) -> Skills:
@@ -83,7 +81,7 @@ def _note_case_clashes(reader: Reader, folder: str, files: Iterable[str]) -> Non
 
 def _skill_name(reader: Reader, path: str) -> str | None:
     text = reader.text(path, reader.files[path].data or b"")
-    fields = None if text is None else _frontmatter(reader, path, text)
+    fields = None if text is None else read_frontmatter(reader, path, text)
     if fields is None:
         return None
     name, description = fields.get("name"), fields.get("description")
@@ -96,28 +94,4 @@ def _skill_name(reader: Reader, path: str) -> str | None:
         return name
     found = f"The name {quoted(name)} is not allowed." if isinstance(name, str) else "The frontmatter needs a name."
     reader.error(path, "", "schema_violation", f"{found} Use 1 to 64 of a-z, digits and hyphens.")
-    return None
-
-
-def _frontmatter(reader: Reader, path: str, text: str) -> dict[str, Any] | None:
-    import yaml
-
-    match = _FRONTMATTER.match(text[:_FRONTMATTER_MAX_LENGTH])
-    if match is None:
-        limit = mebibytes(_FRONTMATTER_MAX_LENGTH)
-        message = f"line 1: Start the file with its name and description between two '---' lines, within {limit}."
-        if "\r" in text and "\n" not in text:
-            message = "line 1: The lines end in a bare CR. Save the file with LF or CRLF line ends."
-        reader.error(path, "", "schema_violation", message)
-        return None
-    try:
-        # BaseLoader keeps `no` and `1.10` as the text that the author wrote.
-        fields = yaml.load(match[1], yaml.BaseLoader)
-        return fields if isinstance(fields, dict) else {}
-    except yaml.MarkedYAMLError as error:
-        line, cause = error.problem_mark.line + 2 if error.problem_mark else 1, error.problem
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
-        line, cause = 1, "it holds a character that YAML forbids, or is nested too deeply"
-    cure = "Put a value that holds ': ' or starts with a symbol in double quotes, and indent with spaces."
-    reader.error(path, "", "schema_violation", f"line {line}: The frontmatter is not YAML: {cause}. {cure}")
     return None

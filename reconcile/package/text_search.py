@@ -14,14 +14,11 @@ from functools import partial
 from hashlib import sha256
 from io import BytesIO
 from itertools import chain
-from tempfile import TemporaryFile
-from typing import IO
 
 from msgspec import Struct
 
+from ...cas.backend import Opener
 from ...cas.blob import CHUNK_BYTES, Blob
-
-Opener = Callable[[Blob], IO[bytes]]
 
 # A content is first sought by its two ends, cut to the largest of these sizes that fits.
 _END_SIZES = (128, 64, 32, 16)
@@ -136,6 +133,8 @@ class TextSearch:
         if blob.size <= CHUNK_BYTES:
             yield b"".join(pieces(blob))
             return
+        from tempfile import TemporaryFile
+
         with TemporaryFile() as file:
             file.writelines(pieces(blob))
             file.flush()

@@ -7,12 +7,14 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from support.packages import campaign, files_of, link, problem, reviewed, sealed_problem, skill, write
 from support.running import refused, run
 from tfp_cas.reconcile import Registry
+from tfp_cas.reconcile.package.frontmatter import plain_fields
 from tfp_cas.reconcile.package.json_positions import lines_of
 from tfp_cas.reconcile.package.strict_json import BadJson, parse_json
 
@@ -192,3 +194,44 @@ def test_accepted_json_reads_as_the_json_module_reads_it_and_has_true_lines(valu
         line = text.split("\n")[lines_of(text.encode(), [pointer])[pointer] - 1]
         assert len(line) - len(line.lstrip(" ")) == len(path)
         assert isinstance(path[-1], int) or line.lstrip().startswith(json.dumps(path[-1]))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (b'{"a": "x", "a": "x"}', "twice"),
+        (b'{"a": "\\u0022\\u0022", "\\u0061": "\\u0022\\u0022"}', "twice"),
+        (b'{"a": "\\ud800"}', "surrogate"),
+        (b'{"a": "\\udc00 x"}', "surrogate"),
+        (b'{"a": "\\ud800\\u0041"}', "surrogate"),
+        (b'{"a": "\xed\xa0\x80"}', "surrogate"),
+        (b'{"a": "caf\xe9"}', "UTF-8"),
+        (b'{"a": "two\nlines"}', "control character"),
+        (b'{"a": "x",}', "comma"),
+        (b'{"a": "x"} x', "Extra data"),
+    ],
+)
+def test_an_object_that_holds_only_text_is_read_as_strictly_as_any(text, words):
+    with pytest.raises(BadJson) as caught:
+        parse_json(text)
+    assert words in caught.value.message
+
+
+YAML_WORDS = st.text("aZ09_ \u00e9\u4e2d,.;'()/?!-", max_size=8)
+YAML_SIGNS = st.text(':#"&*[{>|%@\t\r\n\x85\xa0\u2028\ufeff', max_size=1)
+YAML_LINES = st.tuples(
+    st.sampled_from(["name: ", "description: ", "no: ", " "]),
+    *(YAML_WORDS, YAML_SIGNS, YAML_WORDS),
+    st.sampled_from(["\n", "\r\n"]),
+)
+
+
+@settings(max_examples=ROUNDS)
+@given(st.lists(YAML_LINES.map("".join), min_size=1, max_size=2).map("".join))
+@example("name: a\nname: 1.10\r\ndescription: It's a - b, (c)!\n")
+@example("name: a\n  b\n")
+@example("name: a \n")
+@example("name: a #b\n")
+def test_plain_frontmatter_reads_as_yaml_reads_it(text):
+    if fields := plain_fields(text):
+        assert fields == yaml.load(text, yaml.BaseLoader)
