@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -15,13 +14,12 @@ from hypothesis.stateful import (
     invariant,
     precondition,
     rule,
-    run_state_machine_as_test,
 )
 
 from support.checking import asking_for
 from support.contests import CUTOFF, SCORED, answer, by_person, places, publish, wanting
 from support.packages import contract, problem, sealing
-from support.run_length import IS_LONG, report
+from support.run_length import IS_LONG, in_parts, report, run_machine
 from tfp_cas.reconcile import Registry, TfpCasError
 
 users, picks = st.sampled_from(["ada", "bo", "cy"]), st.integers(0, 1000)
@@ -166,14 +164,10 @@ class ContestAndModel(RuleBasedStateMachine):
         self.steps["standings with entries"] += bool(ranks)
 
 
-def test_a_contest_agrees_with_its_model(capsys):
-    size = settings(
-        max_examples=200 if IS_LONG else 10,
-        stateful_step_count=50,
-        phases=list(Phase) if IS_LONG else [Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(ContestAndModel, settings=size)
+@in_parts(4)
+def test_a_contest_agrees_with_its_model(part, capsys):
+    ContestAndModel.steps.clear()
+    run_machine(ContestAndModel, part, examples=50 if IS_LONG else 10, steps=50)
     steps = +ContestAndModel.steps
     assert steps.keys() >= {"submit: quota_exceeded", "review: conflict", "nominate: ok", "standings with entries"}
     report(capsys, f"contest model: {dict(sorted(steps.items()))}")

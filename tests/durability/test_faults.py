@@ -11,7 +11,7 @@ import pytest
 
 from support.injection import seeded_share, traced
 from support.raw_store import contents, files_in
-from support.run_length import IS_LONG, report
+from support.run_length import IS_LONG, in_parts, report
 from support.scenarios import SCENARIOS
 from support.sync_order import PageCache
 from tfp_cas.cas.store import Store, is_store
@@ -19,6 +19,7 @@ from tfp_cas.cli import main
 from tfp_cas.reconcile import Registry
 
 QUICK_SHARE_OF_EACH_KIND = 3
+PARTS = 2
 
 
 class Trial:
@@ -96,17 +97,17 @@ class Trial:
         return [state for state, _ in groupby([*states, contents(self.target)])]
 
 
+@in_parts(PARTS)
 @pytest.mark.parametrize("set_up", SCENARIOS, ids=lambda each: each.__name__)
-def test_a_fault_leaves_the_store_whole_and_a_rerun_finishes(set_up, tmp_path, monkeypatch, capsys):
+def test_a_fault_leaves_the_store_whole_and_a_rerun_finishes(set_up, part, tmp_path, monkeypatch, capsys):
     trial = Trial(set_up, tmp_path, monkeypatch)
     faults = trial.run().faults()
     outcomes = Counter()
-    for fault in faults if IS_LONG else seeded_share(faults, QUICK_SHARE_OF_EACH_KIND):
+    for fault in faults[part::PARTS] if IS_LONG else seeded_share(faults, QUICK_SHARE_OF_EACH_KIND):
         try:
             outcomes[trial.survive(fault)] += 1
         except BaseException as error:
             error.add_note(f"The fault was {fault}.")
             raise
     assert outcomes.keys() == {"before", "after"}
-    manners = dict(Counter(fault.manner for fault in faults))
-    report(capsys, f"{set_up.__name__}: survived {outcomes.total()} faults, {manners}, {dict(outcomes)}")
+    report(capsys, f"{set_up.__name__}: survived {outcomes.total()} of its {len(faults)} faults, {dict(outcomes)}")

@@ -4,20 +4,20 @@ import shutil
 import tempfile
 from collections import Counter
 from contextlib import contextmanager
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from support.model import LABELS, Draft, Model, Package, Refused, Upload
 from support.model_reverts import RevertRules
 from support.packages import address
 from support.raw_store import addresses, damage, large_addresses, real_clock_moved, sql
-from support.run_length import IS_LONG, report
+from support.run_length import IS_LONG, in_parts, report, run_machine
 from tfp_cas.reconcile import CursorMove, Registry, TfpCasError
 
+PARTS = 8
 USERS = ["ada", "bo"]
 AFTER_THE_RELEASE_DATE = "2100-01-01"
 
@@ -50,16 +50,25 @@ class StoreAndModel(RevertRules, RuleBasedStateMachine):
         super().__init__()
         self.steps, self._places = steps, cycle(places)
         self.folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
-        self.store, self.model, self.plan_hashes = self.new_store(), Model(), {}
-        with Registry.open(self.store) as registry:
-            for name in USERS:
-                registry.grant(name, "author")
-                self.model.abilities[name] = {"author"}
+        self.model, self.plan_hashes = Model(), {}
+        self.move_to(self.new_store())
+        for name in USERS:
+            self._kept_open.grant(name, "author")
+            self.model.abilities[name] = {"author"}
+
+    def move_to(self, store):
+        """One Registry stays open, as in a server, so that the others can use a database's connections again."""
+        self.store, self._kept_open, self._moved_at = store, Registry.open(store), self.steps.total()
+
+    def has_stayed(self):
+        """Hypothesis favours a rule with no arguments, and would spend half its steps on forks of the same store."""
+        return self.steps.total() - self._moved_at >= 5
 
     def new_store(self):
         return next(self._places) or Path(tempfile.mkdtemp(dir=self.folder))
 
     def remove_store(self):
+        self._kept_open.close()
         if isinstance(self.store, Path):
             shutil.rmtree(self.store)
         else:
@@ -184,12 +193,13 @@ class StoreAndModel(RevertRules, RuleBasedStateMachine):
             assert (freed - self.needed() - {address("print('checked')\n")}).isdisjoint(addresses(self.store))
             assert large_addresses(self.store) <= addresses(self.store)
 
+    @precondition(has_stayed)
     @rule()
     def move_to_a_fork(self):
         with self.acting() as registry:
             registry.fork(fork := self.new_store())
         self.remove_store()
-        self.store = fork
+        self.move_to(fork)
         self.steps["fork"] += 1
 
     @precondition(lambda self: self.model.problems)
@@ -248,17 +258,14 @@ class StoreAndModel(RevertRules, RuleBasedStateMachine):
                         assert found in ("not_found", LABELS[name])
 
 
-def test_a_store_agrees_with_its_model(either_store, request, capsys):
+@in_parts(PARTS)
+def test_a_store_agrees_with_its_model(either_store, part, request, capsys):
     steps, places = Counter(), [None]
     if not isinstance(either_store, Path):
         # One fork in three passes through a folder.
         places = [either_store, request.getfixturevalue("new_database")(), None]
-    size = settings(
-        max_examples=320 if IS_LONG else 14,
-        stateful_step_count=50,
-        phases=list(Phase) if IS_LONG else [Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(lambda: StoreAndModel(steps, places), settings=size)
-    assert steps.total() >= (10_000 if IS_LONG else 300)
+    seeds = count(part, PARTS)
+    run_machine(lambda: StoreAndModel(steps, places), next(seeds), examples=26 if IS_LONG else 7, steps=50)
+    while steps.total() <= (10_000 / PARTS if IS_LONG else 300):
+        run_machine(lambda: StoreAndModel(steps, places), next(seeds), examples=3, steps=50)
     report(capsys, f"model: {steps.total()} steps, {dict(sorted(steps.items()))}")

@@ -6,14 +6,13 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from support.model import Refused
 from support.packages import address, problem
 from support.raw_store import addresses
-from support.run_length import IS_LONG, report
+from support.run_length import IS_LONG, in_parts, report, run_machine
 from tfp_cas.reconcile import Registry, TfpCasError
 
 # `ada` is a trusted author, `bo` a contributor and `root` an administrator.
@@ -178,14 +177,10 @@ class ProposalsAndModel(RuleBasedStateMachine):
                 }
 
 
-def test_proposals_agree_with_their_model(capsys):
-    size = settings(
-        max_examples=150 if IS_LONG else 10,
-        stateful_step_count=30,
-        phases=list(Phase) if IS_LONG else [Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(ProposalsAndModel, settings=size)
+@in_parts(3)
+def test_proposals_agree_with_their_model(part, capsys):
+    ProposalsAndModel.steps.clear()
+    run_machine(ProposalsAndModel, part, examples=50 if IS_LONG else 10, steps=30)
     steps = ProposalsAndModel.steps
     assert {"propose: pending", "propose: prepared", "decide: accepted"} <= steps.keys()
     report(capsys, f"proposal model: {steps.total()} steps, {dict(sorted(steps.items()))}")

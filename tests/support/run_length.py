@@ -2,7 +2,27 @@
 
 import os
 
+import pytest
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis.stateful import run_state_machine_as_test
+
 IS_LONG = os.environ.get("LONG_RUN") == "1"
+
+
+def in_parts(count):
+    """A long run calls the test once for each `part`, so that several processes can share the work."""
+    return pytest.mark.parametrize("part", range(count if IS_LONG else 1))
+
+
+def run_machine(make, part, *, examples, steps):
+    """Run a state machine on the examples of one seed."""
+    size = settings(
+        max_examples=examples,
+        stateful_step_count=steps,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(seed(part)(lambda: make()), settings=size)
 
 
 def report(capsys, text):

@@ -10,7 +10,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -127,6 +127,21 @@ class Postgres(_Server):
         command = [self._programs / "postgres", "-D", "data", *(f"--{each}" for each in settings)]
         self._launch(command, is_ready, **self._user)
 
+    @contextmanager
+    def promoted_copy(self):
+        """A second server, which was this one's standby until now."""
+        copy = Postgres()
+        try:
+            if self._user:
+                shutil.chown(copy.folder, "postgres")
+            options = ["-d", self.url("postgres", "admin"), "-D", "data", "--checkpoint=fast", "--no-sync", "-R"]
+            subprocess.run([self._programs / "pg_basebackup", *options], cwd=copy.folder, check=True, **self._user)
+            copy.start()
+            assert copy.administer("SELECT pg_promote()") == [(True,)]
+            yield copy
+        finally:
+            copy.__exit__()
+
     def url(self, database, user="team"):
         return f"postgresql://{user}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
@@ -204,6 +219,6 @@ class S3(_Server):
             "-volume.max=32 -master.volumeSizeLimitMB=1000 -volume.minFreeSpace=0"
         )
         ports = [f"{name}={port}" for name, port in self._ports.items()]
-        # By default the first write makes seven volumes. A new server then holds up the next write for 15 seconds.
-        environment = {"PATH": os.environ["PATH"], "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
-        self._launch(["weed", *options.split(), *ports], is_ready, env=environment)
+        self._launch(["weed", *options.split(), *ports], is_ready, env={"PATH": os.environ["PATH"]})
+        # SeaweedFS 4.18 takes its first write, and then stalls or fails all others until it is 15 seconds old.
+        wait_for(is_ready, "The second write to S3")
