@@ -37,7 +37,10 @@ class Upkeep(Opening):
         return self._run(gc, dry_run=dry_run)
 
     def fork(self, destination: str | os.PathLike[str]) -> ForkReport:
-        """Copy the store, without its tokens, to an empty folder or PostgreSQL database. The copy has its own id."""
+        """Copy the store, without its tokens, to an empty folder or PostgreSQL database. The copy has its own id.
+
+        The copy is checked as by `fsck`, and any damage is raised as `corrupt_object`.
+        """
         from ..ingest.rejects import restore_rejects_files
         from ..upkeep.forking import fork_store
 

@@ -1,26 +1,25 @@
 """What a pull does to a clone's Problems: the counts for its report, and the totals that `status` shows."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 from msgspec import Raw
 
 from ...cas.rewind import Undone
 from ...cas.store import Store
 from ..model.records import ProblemState
-from ..model.task import Task, decode_task, fingerprint_of
+from ..model.task import decode_task, fingerprint_of
 from ..state import kinds
+from ..state.published_bytes import PublishedBytes
 
 
 class Tally:
     def __init__(self, store: Store) -> None:
         self._store, self._decode = store, kinds.PROBLEM.refs(store).decoder.decode
-        self._mechanism = cache(kinds.MECHANISM.refs(store).value)
         # By slug, a hash of the Problem's latest record among those that were undone, and among those received.
         self._undone: dict[str, int] = {}
         self._received: dict[str, int] = {}
         self._made: set[str] = set()
-        self._revisions: list[Task] = []
+        self._counted = PublishedBytes(store)
 
     @property
     def added(self) -> int:
@@ -50,15 +49,12 @@ class Tally:
 
     def add_up(self, sizes: Mapping[str, int], sign: int = 1) -> None:
         """Bring the store's totals up to date, once it has the objects. `sizes` saves looking some of them up."""
-        tasks, self._revisions = self._revisions, []
-        found = self._store.objects.locate({task.statement for task in tasks if task.statement not in sizes})
-        sizes, total = {**sizes, **{address: each.size for address, each in found.items()}}, 0
-        for task in tasks:
-            total += sizes.get(task.statement, 0) + sum([each.size_bytes for each in task.bindings if not each.url])
-            for name in filter(None, (*task.skills, task.verifier_contract)):
-                total += mechanism.size_bytes if (mechanism := self._mechanism(name)) else 0
-        self._store.counters.add_each({"revisions": sign * len(tasks), "published_bytes": sign * total})
+        counted, self._counted = self._counted, PublishedBytes(self._store)
+        counted.measure(sizes)
+        self._store.counters.add_each(
+            {"revisions": sign * counted.revisions, "published_bytes": sign * counted.total()}
+        )
 
     def _count_revision(self, state: ProblemState, earlier: ProblemState | None) -> None:
         if earlier is None or earlier.revision.number != state.revision.number:
-            self._revisions.append(decode_task(state.revision.task))
+            self._counted.add(decode_task(state.revision.task))

@@ -1,6 +1,6 @@
 """Check that refs agree with each other, and that the objects which they need are there."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -9,10 +9,10 @@ import msgspec
 from ...cas.audit import Audit
 from ...cas.errors import TfpCasError
 from ...cas.ref_versions import Version
-from ...cas.refs import Refs
-from ..model.records import Revision
+from ...cas.refs import Ref, Refs
+from ..model.records import ProblemState, Revision
 from ..model.task import decode_task, fingerprint_of
-from ..state.kinds import KINDS, PROBLEM, Kind, Needs
+from ..state.kinds import KINDS, PROBLEM, WITHHELD, Kind, Needs
 from ..state.session import Session
 from .totals import PublishedTotals
 
@@ -27,22 +27,36 @@ class RecordChecks:
         self._hidden: set[str] = set()
         # By kind and name, one ref that names it.
         self._named: dict[tuple[str, str], Version] = {}
+        # By version, the Problems' records that come just before those of the page.
+        self._earlier: dict[int, Ref[ProblemState]] = {}
         self._totals = totals
         self.revisions = 0
 
     def check(self, page: Sequence[Version]) -> None:
+        self._earlier = self._problems_at(
+            [each.previous for each in page if each.previous and each.kind == PROBLEM.name]
+        )
         for each in page:
             if table := self._known.get(each.kind):
                 try:
                     self._check_value(each, table.decoder.decode(each.value))
                 except msgspec.DecodeError as error:
                     self._audit.add("bad_record", each.subject, f"Version {each.version} cannot be read: {error}.")
-        self._look_for_objects(self._public, public=True)
+        sizes = self._look_for_objects(self._public, public=True)
         self._look_for_objects(self._hidden, public=False)
         self._look_for_refs()
-        self._totals.end_page()
+        self._totals.end_page(sizes)
         for gathered in (self._public, self._hidden, self._named):
             gathered.clear()
+
+    def _problems_at(self, versions: list[int]) -> dict[int, Ref[ProblemState]]:
+        """One that cannot be read is left out."""
+        try:
+            return self._tables.problems.at_versions(versions)
+        except (TfpCasError, msgspec.DecodeError):
+            if len(versions) == 1:
+                return {}
+            return {number: ref for each in versions for number, ref in self._problems_at([each]).items()}
 
     def _check_value(self, ref: Version, value: Any) -> None:
         kind, is_current = KINDS[ref.kind], ref.current == ref.version
@@ -79,11 +93,7 @@ class RecordChecks:
         """Whether this version begins a revision. One that does must have the next number."""
         expected = revision.number if revision.adopted else 1
         if ref.previous is not None:
-            try:
-                earlier = self._tables.problems.at_version(ref.previous)
-            except (TfpCasError, msgspec.DecodeError):
-                earlier = None
-            if earlier is None:
+            if (earlier := self._earlier.get(ref.previous)) is None:
                 # That version has a fault of its own.
                 return True
             if earlier.value.revision == revision:
@@ -103,15 +113,17 @@ class RecordChecks:
                     needs.extend(kind.needs(value).addresses(self._store.objects))
             self._look_for_objects(set(needs), public=False)
 
-    def _look_for_objects(self, addresses: Collection[str], *, public: bool) -> None:
+    def _look_for_objects(self, addresses: set[str], *, public: bool) -> dict[str, int]:
+        """Returns the sizes of those that are there."""
         found = self._store.objects.locate(addresses)
-        # A clone lacks sealed bytes on purpose, and has a record of each that it lacks.
-        withheld = () if public else self._store.refs("withheld", bool).existing(set(addresses) - found.keys())
-        for address in set(addresses).difference(withheld):
-            if (stored := found.get(address)) is None:
-                self._audit.add("missing_object", address, "It is needed, and the store cannot find it.")
-            elif public and not stored.public:
-                self._audit.add("damaged_object", address, "It was published, and is no longer marked as public.")
+        if (missing := addresses - found.keys()) and not public:
+            # A clone lacks sealed bytes on purpose, and has a record of each that it lacks.
+            missing.difference_update(self._known[WITHHELD.name].existing(missing))
+        for address in missing:
+            self._audit.add("missing_object", address, "It is needed, and the store cannot find it.")
+        for address in [address for address, each in found.items() if public and not each.public]:
+            self._audit.add("damaged_object", address, "It was published, and is no longer marked as public.")
+        return {address: each.size for address, each in found.items()}
 
     def _look_for_refs(self) -> None:
         missing = set(self._named)

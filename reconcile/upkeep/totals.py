@@ -1,11 +1,12 @@
 """Count again, from the revisions, the two totals that publications keep: `revisions` and `published_bytes`."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from ...cas.audit import Audit
 from ...cas.store import Store
 from ..model.task import Task
-from ..state.kinds import MECHANISM
+from ..state.published_bytes import PublishedBytes
 
 
 class PublishedTotals:
@@ -20,22 +21,16 @@ class PublishedTotals:
         self._kept, self._horizon = Counter[str](), 0
         with audit.surviving("totals", "damaged_index"), store.reading():
             self._kept, self._horizon = store.counters.totals(), store.last_version()
-        self._revisions = self._file_bytes = 0
-        self._statements: Counter[str] = Counter()
-        self._mechanisms: Counter[str] = Counter()
+        self._counted = PublishedBytes(store)
 
     def add(self, version: int, task: Task) -> None:
         """Count the revision that this version begins, unless it was published after the totals were read."""
         if version <= self._horizon:
-            self._revisions += 1
-            self._file_bytes += sum(each.size_bytes for each in task.bindings if each.url is None)
-            self._statements[task.statement] += 1
-            self._mechanisms.update(filter(None, (*task.skills, task.verifier_contract)))
+            self._counted.add(task)
 
-    def end_page(self) -> None:
-        found = self._store.objects.locate(self._statements)
-        self._file_bytes += sum(each.size * self._statements[address] for address, each in found.items())
-        self._statements.clear()
+    def end_page(self, sizes: Mapping[str, int]) -> None:
+        """`sizes` has those of the objects that the page's versions need, by address."""
+        self._counted.measure(sizes)
 
     def check(self) -> None:
         """Only when all else is sound, since a revision that cannot be read has not been counted."""
@@ -48,9 +43,8 @@ class PublishedTotals:
             self._store.counters.add(name, amount)
 
     def _corrections(self) -> dict[str, int]:
-        known = MECHANISM.refs(self._store).get_many(self._mechanisms)
-        most = self._file_bytes + sum(ref.value.size_bytes * self._mechanisms[name] for name, ref in known.items())
-        amounts = {"revisions": self._revisions - self._kept["revisions"]}
-        if not self._file_bytes <= self._kept["published_bytes"] <= most:
+        counted, most = self._counted, self._counted.total()
+        amounts = {"revisions": counted.revisions - self._kept["revisions"]}
+        if not counted.of_files <= self._kept["published_bytes"] <= most:
             amounts["published_bytes"] = most - self._kept["published_bytes"]
         return {name: amount for name, amount in amounts.items() if amount}

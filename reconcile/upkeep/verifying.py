@@ -96,7 +96,12 @@ def _cure(errors: list[Damage], *, was_repaired: bool) -> str:
     return f"Run `tfp-cas fsck --repair`. For whatever that leaves, {rest}."
 
 
-def _check(session: Session) -> tuple[FsckReport, PublishedTotals]:
+def find_damage(session: Session) -> list[Damage]:
+    """Make the checks of `fsck`, and write nothing."""
+    return _check(session, recording=False)[0].errors
+
+
+def _check(session: Session, *, recording: bool = True) -> tuple[FsckReport, PublishedTotals]:
     store = session.store
     audit = Audit(store)
     totals = PublishedTotals(store, audit)
@@ -116,7 +121,7 @@ def _check(session: Session) -> tuple[FsckReport, PublishedTotals]:
 
     addresses = {fault.subject for fault in audit.faults if fault.code in ("damaged_object", "missing_object")}
     # Writing among damaged pages could spread the damage.
-    if all(fault.code != "damaged_database" for fault in audit.faults):
+    if recording and all(fault.code != "damaged_database" for fault in audit.faults):
         _record(session, addresses)
     dependents = Dependents(session, addresses)
     errors = [_damage(fault, dependents, is_object=fault.subject in addresses) for fault in sorted(audit.faults)]

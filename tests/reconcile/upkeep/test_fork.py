@@ -1,7 +1,7 @@
 import pytest
 
 from support.packages import SECRET, address, problem, reviewed, sealed_problem, write
-from support.raw_store import contents, damage, files_in, large, real_clock_moved
+from support.raw_store import contents, damage, files_in, large, real_clock_moved, sql
 from support.running import refused, run
 from tfp_cas.cas.large_objects import LargeFiles
 from tfp_cas.reconcile import Registry
@@ -69,6 +69,22 @@ def test_a_damaged_file_is_not_passed_on(registry, store, tmp_path):
     with refused("corrupt_object"):
         registry.fork("copy")
     assert not (tmp_path / "copy/tfp-cas.db").exists()
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "UPDATE objects SET data = upper(data)",
+        "DELETE FROM objects WHERE data IS NULL",
+        "DELETE FROM refs WHERE kind = 'sealed'",
+        "UPDATE ref_versions SET value = upper(value) WHERE version = 1",
+        "DELETE FROM operations WHERE id = 1",
+    ],
+)
+def test_a_copy_of_damaged_rows_is_no_success(store, harm):
+    sql(store, harm)
+    error = run("fork", "copy", "--json", code=6).json["error"]
+    assert error["code"] == "corrupt_object" and "no sound backup" in error["message"]
 
 
 def test_a_fork_that_gc_overtakes_starts_again(registry, store, tmp_path, monkeypatch):
