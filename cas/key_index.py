@@ -55,10 +55,14 @@ class KeyIndex:
 
     def find(self, keys: Iterable[int]) -> list[int]:
         """The ids under all of these keys."""
+        return [row[0] for row in self._index.rows(*self.query_for(keys))]
+
+    def query_for(self, keys: Iterable[int]) -> tuple[str, str]:
+        """The query that `find` runs and its one parameter, for use within a larger statement."""
         hits = (
             f"SELECT t.id FROM json_each(?1) j CROSS JOIN {table} t WHERE t.key = {_LISTED}" for table in self._tables
         )
-        return [row[0] for row in self._index.rows(" UNION ALL ".join(hits), json_array(sorted(keys)))]
+        return " UNION ALL ".join(hits), json_array(sorted(keys))
 
     def present(self, keys: Iterable[int]) -> set[int]:
         """The keys that have an id, however many that may be."""
@@ -90,7 +94,9 @@ class KeyIndex:
     def sums(self) -> Counter[str]:
         """Each slice's checksum as it is now, under the name that it is kept by."""
         parts = (f"(SELECT {_CHECKSUM} FROM {each} WHERE {_in_listed('key', _SLICE_WIDTH)})" for each in self._tables)
-        rows = self._index.rows(f"SELECT {_LISTED}, {' + '.join(parts)} FROM json_each(?) j", json_array(range(_SLICES)))
+        rows = self._index.rows(
+            f"SELECT {_LISTED}, {' + '.join(parts)} FROM json_each(?) j", json_array(range(_SLICES))
+        )
         return Counter({self._tally(number): total for number, total in rows})
 
     def add(self, entries: Sequence[tuple[int, int]]) -> None:

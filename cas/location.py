@@ -9,9 +9,9 @@ from .errors import usage_error
 
 _EXAMPLE = "postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
 # Also an address that has been through Path, which drops a slash, and PostgreSQL's `key=value` form.
-_MEANT_AS_ADDRESS = re.compile(r"^\W*[a-z][\w+]+://|^\W*postgres(ql)?:/|(^|\s)(password|dbname)=", re.IGNORECASE)
+_MEANT_AS_ADDRESS = r"(?i)^\W*[a-z][\w+]+://|^\W*postgres(ql)?:/|(^|\s)(password|dbname)="
 # Strict, since a stray @ or / would turn a part of the password into the host or the database, which are shown.
-_ADDRESS = re.compile(r"postgres(?:ql)?://(?:(?P<user>[^:@/?]*)(?::[^@/]*)?@)?(?P<place>[^@?]*)(?:\?(?P<query>[^@]*))?")
+_ADDRESS = r"postgres(?:ql)?://(?:(?P<user>[^:@/?]*)(?::[^@/]*)?@)?(?P<place>[^@?]*)(?:\?(?P<query>[^@]*))?"
 _SHOWN_SETTINGS = ("host", "hostaddr", "port", "dbname", "user", "service")
 
 
@@ -19,7 +19,7 @@ class DatabaseAddress:
     """A `postgresql://` URL. Printed, it has no password: only `secret_url` does."""
 
     def __init__(self, url: str) -> None:
-        if not (parts := _ADDRESS.fullmatch(url)):
+        if not (parts := re.fullmatch(_ADDRESS, url)):
             raise unreadable_address()
         self.secret_url = url
         user = f"{parts['user']}@" if parts["user"] else ""
@@ -41,7 +41,13 @@ def location_of(name: str | os.PathLike[str] | DatabaseAddress) -> Location:
     # An empty name is usually an unset shell variable. As a Path it would mean the current folder.
     if not text.strip():
         raise usage_error("The store's name is empty. Name a folder, such as .tfp-cas.")
-    return DatabaseAddress(text.strip()) if _MEANT_AS_ADDRESS.search(text) else Path(os.path.expanduser(text))
+    return DatabaseAddress(text.strip()) if is_meant_as_address(text) else Path(os.path.expanduser(text))
+
+
+def is_meant_as_address(text: str) -> bool:
+    """Whether a user meant this as a database's address, even if it is not a valid one."""
+    # The first test saves most commands from compiling the pattern.
+    return (":" in text or "=" in text) and re.search(_MEANT_AS_ADDRESS, text) is not None
 
 
 def unreadable_address() -> Exception:

@@ -73,9 +73,10 @@ class Objects:
         return self._locate(addresses, [key_of(address, _DIGITS) for address in addresses])
 
     def _locate(self, addresses: Collection[str], keys: Iterable[int]) -> dict[str, StoredObject]:
-        with self._index.reading():
-            ids = self.keys.find(set(keys))
-            candidates = self._with_ids(ids) if ids else []
+        if not addresses:
+            return {}
+        ids, parameter = self.keys.query_for(set(keys))
+        candidates = self._select(f"id IN ({ids})", parameter)
         wanted = set(addresses) if candidates else ()
         return {stored.address: stored for stored in candidates if stored.address in wanted}
 

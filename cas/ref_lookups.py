@@ -1,6 +1,7 @@
 """The queries for refs' current versions, each checked against a second record. A row is a name and `COLUMNS`."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Any
 
 from .backend import Index
@@ -19,10 +20,11 @@ def scope_tally(kind: str, scope: str) -> str:
     return f"scope {kind} {scope}"
 
 
-def current_named(index: Index, kind: str, names: Iterable[str]) -> list[Any]:
-    with index.reading():
+def current_named(index: Index, kind: str, names: Iterable[str], columns: str = COLUMNS) -> list[Any]:
+    # One statement needs no transaction, which would cost PostgreSQL two more round trips.
+    with index.reading() if index.format() == 1 else nullcontext():
         return index.rows(
-            f"SELECT j.value, {COLUMNS} FROM json_each(?1) j LEFT JOIN refs r ON r.kind = ?2 AND r.name = j.value "
+            f"SELECT j.value, {columns} FROM json_each(?1) j LEFT JOIN refs r ON r.kind = ?2 AND r.name = j.value "
             f"LEFT JOIN {copies_table(index)} c ON c.kind = ?2 AND c.name = j.value {_AGREED} "
             "WHERE r.name IS NOT NULL OR c.name IS NOT NULL",
             *(json_array(names), kind),

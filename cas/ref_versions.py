@@ -88,18 +88,5 @@ def version_pages(index: Index, after: int = 0, size: int = PAGE_ROWS) -> Iterat
 
 
 def insert_versions(index: Index, rows: Iterable[Row]) -> None:
-    columns = "version, operation, previous, kind, name, value, sha256"
     # sqlite3 binds a bytearray at once, where for bytes it first searches for an adapter.
-    checked = (
-        (
-            number,
-            by,
-            previous,
-            kind,
-            name,
-            bytearray(value),
-            bytearray(checksum(number, by, previous, kind, name, value)),
-        )
-        for number, by, previous, kind, name, value in rows
-    )
-    index.insert(f"ref_versions ({columns})", checked)
+    index.insert("ref_versions", ((*row[:5], bytearray(checksum(*row)), bytearray(row[5])) for row in rows))

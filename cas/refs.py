@@ -74,6 +74,10 @@ class Refs(Generic[T]):
         rows = current_named(self._index, self.kind, names)
         return {ref.name: ref for ref in self._decode(rows)}
 
+    def checksums(self, names: Iterable[str]) -> dict[str, bytes | None]:
+        """For the key of a cache: a ref's checksum changes whenever its value does. No value is read or checked."""
+        return dict(current_named(self._index, self.kind, names, "v.sha256"))
+
     def existing(self, names: Iterable[str]) -> list[str]:
         """Those of `names` that are refs, whatever the state of their values. Only for reporting damage."""
         select = "SELECT j.value FROM json_each(?) j CROSS JOIN refs r WHERE r.kind = ? AND r.name = j.value"

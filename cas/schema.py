@@ -8,13 +8,10 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from . import counters, key_index, objects, operations, ref_copies, ref_versions, refs
-from .backend import Index
 from .database import Database
 from .errors import TfpCasError, damaged_database
 
 if TYPE_CHECKING:
-    import sqlite_utils
-
     from .store import Store
 
 FORMAT_VERSION = 2
@@ -45,10 +42,10 @@ class Step(Struct, frozen=True):
     statements: tuple[str, ...] = ()
     fill: Callable[["Store"], None] | None = None
 
-    def take(self, index: Index, store: "Store | None") -> None:
+    def take(self, store: "Store") -> None:
         for statement in self.statements:
-            index.rows(statement)
-        if store and self.fill:
+            store.index.rows(statement)
+        if self.fill:
             self.fill(store)
 
 
@@ -139,15 +136,9 @@ def has_its_schema(store: "Store") -> bool:
     if not isinstance(database := store.index, Database):
         found = database.columns()
         return all(found.get(table) == columns for table, columns in content_tables(database.format()).items())
-    expected = Database(None)
-    try:
-        lay_out(expected, 1)
-        if database.format() > 1:
-            _take_steps(expected, None)
-        with database.clear_errors():
-            return _definitions(expected) <= _definitions(database)
-    finally:
-        expected.close()
+    with closing(Database(None)) as expected:
+        lay_out(expected, database.format())
+        return _definitions(expected) <= _definitions(database)
 
 
 def _migrate_in_postgres(store: "Store") -> None:
@@ -157,29 +148,24 @@ def _migrate_in_postgres(store: "Store") -> None:
     taken = {name for (name,) in index.rows("SELECT name FROM migrations")}
     for step in STEPS:
         if step.name not in taken:
-            step.take(store.index, store)
+            step.take(store)
             index.insert("migrations", [(step.name,)])
 
 
-def _take_steps(database: Database, store: "Store | None") -> None:
-    from sqlite_utils import Migrations
+def _take_steps(database: Database, store: "Store") -> None:
+    import sqlite_utils
 
-    def action(step: Step) -> Callable[["sqlite_utils.Database"], None]:
-        return lambda _: step.take(database, store)
+    def action(step: Step) -> Callable[[sqlite_utils.Database], None]:
+        return lambda _: step.take(store)
 
-    migrations = Migrations(_MIGRATION_SET)
+    migrations = sqlite_utils.Migrations(_MIGRATION_SET)
     for step in STEPS:
         migrations(name=step.name)(action(step))
     database.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
-    migrations.apply(_wrapped(database))
+    migrations.apply(sqlite_utils.Database(database.connection, recursive_triggers=False, execute_plugins=False))
 
 
-def _definitions(database: Database) -> set[str]:
-    # White space differs between the tables that the library makes and those that are laid out here.
-    return {"".join(each.split()) for each in _wrapped(database).schema.split(";")}
-
-
-def _wrapped(database: Database) -> "sqlite_utils.Database":
-    import sqlite_utils
-
-    return sqlite_utils.Database(database.connection, recursive_triggers=False, execute_plugins=False)
+def _definitions(database: Database) -> set[bytes]:
+    # White space differs between the tables that sqlite-utils makes and those that are laid out here.
+    rows = database.rows("SELECT CAST(sql AS BLOB) FROM sqlite_master WHERE sql IS NOT NULL")
+    return {b"".join(sql.split()) for (sql,) in rows}

@@ -19,16 +19,31 @@ Connection = psycopg.Connection[Any]
 
 SCHEMA_NAME = "tfp_cas"
 # The address may set these otherwise. They bound the wait for a server that has vanished.
-_DEFAULTS = {"application_name": "tfp-cas", "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+_DEFAULTS = {
+    "application_name": "tfp-cas",
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
 _CONNECT_SECONDS = 10
-# Every query is written for one index. With the other plans off, its speed does not hang on fresh statistics.
-# The keepalives end the turn of a writer whose host has vanished.
 _SETTINGS = f"""
-SET search_path = {SCHEMA_NAME};
+SET search_path = {SCHEMA_NAME}; SET default_transaction_isolation = 'read committed';
+SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+
+-- Every query is written for one index and one order of joins. With the other plans off, it needs no fresh statistics.
 SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
 SET enable_material = off; SET enable_memoize = off; SET jit = off; SET max_parallel_workers_per_gather = 0;
+SET join_collapse_limit = 1;
+
+-- These end the turn of a writer whose host has vanished. Keepalives alone do not while data is on its way to it.
 SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
-SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+SET tcp_user_timeout = 60000;
+
+-- A wait for a turn, a fork or a large publication may rightly take minutes. The last name is new in PostgreSQL 17.
+SELECT set_config(name, '0', false)
+FROM unnest(ARRAY['statement_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout']) name
+WHERE current_setting(name, true) IS NOT NULL;
 """
 
 

@@ -14,6 +14,7 @@ _SPELLINGS = [
         r"json_each\((\$\d+)\) j CROSS JOIN (\w+ t) WHERE (t\.\w+) = CAST\(j\.value AS INTEGER\)",
         r"\2 WHERE \3 = ANY(translate(\1, '[]', '{}')::bigint[])",
     ),
+    (r"IN \((SELECT t\.id .*)\)$", r"= ANY(ARRAY(\1))"),
     (r"json_each\((\$\d+)\) j\b", r"json_array_elements_text(\1::json) j"),
     (r"json_each\((\$\d+)\) pairs\b", r"json_each_text(\1::json) pairs"),
     # SQLite needs these casts because damage can change a value's type.

@@ -33,6 +33,7 @@ class PostgresIndex:
         self._use(pool.take(address))
         self._begun = self._has_turn = self._is_closed = False
         self._own_commits = 0
+        self._turn_mark = ""
         # Known for the length of a write transaction, during which no one else commits.
         self._generation: int | None = None
         self._format = 0
@@ -120,6 +121,7 @@ class PostgresIndex:
     def writing(self) -> Iterator[None]:
         mark = os.urandom(16).hex()
         with self.turn(), self._transaction("BEGIN ISOLATION LEVEL READ COMMITTED"):
+            self.confirm_turn()
             number = self.value(
                 "WITH last AS (SELECT coalesce(max(number), 0) AS number FROM commits), "
                 f"old AS (DELETE FROM commits WHERE number = (SELECT number - {_COMMITS_KEPT} FROM last)) "
@@ -147,10 +149,14 @@ class PostgresIndex:
                 self.connection.execute("SELECT pg_advisory_unlock_all()")
 
     def confirm_turn(self) -> None:
-        self.script("SELECT 1")
+        """A pooler that shares sessions between its clients would let two of them hold the lock at once."""
+        if self.value("SELECT current_setting('tfp_cas.turn', true)") != self._turn_mark:
+            cure = "Connect to PostgreSQL directly, or set the pooler to keep whole sessions."
+            raise TfpCasError("io_error", f"{self.address}: the connection changed its session during a write. {cure}")
 
     def _take_turn(self) -> None:
-        self.script(f"{set_patience()} SELECT pg_advisory_lock({_WRITERS_LOCK})")
+        self._turn_mark = mark = os.urandom(16).hex()
+        self.script(f"{set_patience()} SELECT pg_advisory_lock({_WRITERS_LOCK}); SET tfp_cas.turn = '{mark}'")
 
     def _use(self, connection: Connection) -> None:
         self.connection, self._cursor = connection, connection.cursor(binary=True)
@@ -247,11 +253,11 @@ class PostgresIndex:
 
 
 def _bounded_pages(rows: Iterable[Sequence[object]]) -> Iterator[list[Sequence[object]]]:
-    """An object's bytes are the last column of its row."""
+    """An object's bytes, or a version's value, are the last column of its row."""
     page, size = [], 0
     for row in rows:
         page.append(row)
-        size += 500 + (len(last) if isinstance(last := row[-1], bytes) else 0)
+        size += 500 + (len(last) if isinstance(last := row[-1], (bytes, bytearray)) else 0)
         if size > _BYTES_A_COPY:
             yield page
             page, size = [], 0

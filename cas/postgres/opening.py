@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -54,7 +53,7 @@ def _create(index: PostgresIndex, fill: Callable[[Parts], None]) -> None:
         raise usage_error(f"{index.address} is not a UTF-8 database. Make one with `createdb -E UTF8 -T template0`.")
     bucket = endpoint = None
     if named := os.environ.get("TFP_CAS_OBJECTS"):
-        from .s3_objects import checked_bucket, endpoint_given
+        from .s3_client import checked_bucket, endpoint_given
 
         bucket, endpoint = checked_bucket(named), endpoint_given()
     # An administrator may have made the schema for a user who cannot.
@@ -93,13 +92,14 @@ def _parts(index: PostgresIndex) -> Parts:
 
 
 def _in_s3(index: PostgresIndex, url: str, endpoint: str | None) -> LargeObjects:
-    from .s3_objects import S3Objects
+    from .s3_objects import Claim, S3Objects
 
+    # A promoted standby or a restored base backup has the same server and database ids, but a timeline of its own.
     select = (
-        "SELECT system_identifier || ' ' || oid FROM pg_control_system(), pg_database "
-        "WHERE datname = current_database()"
+        "SELECT system_identifier || ' ' || oid, left(pg_walfile_name(pg_current_wal_lsn()), 8) "
+        "FROM pg_control_system(), pg_database WHERE datname = current_database()"
     )
-    return S3Objects(url, endpoint, cache(lambda: str(index.value(select))), index.confirm_turn)
+    return S3Objects(url, endpoint, lambda: Claim(*index.rows(select)[0]), index.confirm_turn)
 
 
 def _local_folder(store_id: str) -> Path:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property
-from typing import IO, TYPE_CHECKING
+from typing import IO, NamedTuple
 
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
@@ -14,42 +14,33 @@ from obstore.store import S3Store
 from ..backend import Opener
 from ..blob import CHUNK_BYTES, PREFIX, Blob, is_address
 from ..errors import TfpCasError, usage_error
-from ..lock import patience
 from .remote_objects import RemoteObjects
+from .s3_client import client_for
 
-if TYPE_CHECKING:
-    from obstore.store import S3Config
-
-_BUCKET = re.compile(r"s3://([\w.-]+)((?:/[\w-][\w.-]*)*)/?", re.ASCII)
 # Names the one database whose objects these are. A restored dump has the same store id, and must not share them.
 _OWNER = "database"
-_RETRY_SECONDS = 10.0
 # gc leaves a notice here while it deletes an object. It lasts far longer than a delete can, with all its retries.
 _NOTICES, _NOTICE_LIFE = "removing", timedelta(minutes=15)
 # S3 takes an object in at most this many parts.
 _MOST_PARTS, _PART_BYTES = 10_000, 8 << 20
 
 
-def checked_bucket(url: str) -> str:
-    if not _BUCKET.fullmatch(url):
-        raise usage_error("TFP_CAS_OBJECTS cannot be read. Write s3://BUCKET or s3://BUCKET/PREFIX, with no password.")
-    return url.rstrip("/")
+class Claim(NamedTuple):
+    """Names a database. The `timeline` tells it from its physical copies, and is empty if several have written."""
 
+    database: str
+    timeline: str
 
-def endpoint_given() -> str | None:
-    endpoint = os.environ.get("AWS_ENDPOINT_URL")
-    if endpoint and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", endpoint, re.ASCII):
-        raise usage_error("AWS_ENDPOINT_URL cannot be read. Write https://HOST or https://HOST:PORT, with no password.")
-    return endpoint or None
+    def encoded(self) -> bytes:
+        return "\n".join(self).encode()
 
 
 class S3Objects(RemoteObjects):
     def __init__(
-        self, url: str, endpoint: str | None, database: Callable[[], str], confirm_turn: Callable[[], None]
+        self, url: str, endpoint: str | None, own_claim: Callable[[], Claim], confirm_turn: Callable[[], None]
     ) -> None:
-        """`database` gives a name that no other database has, not even a copy of this one."""
         super().__init__()
-        self._url, self._endpoint, self._database = url, endpoint, database
+        self._url, self._endpoint, self._own_claim = url, endpoint, own_claim
         self._confirm_turn = confirm_turn
 
     def close(self) -> None:
@@ -57,7 +48,7 @@ class S3Objects(RemoteObjects):
 
     def claim(self) -> None:
         with self._clear_errors():
-            self._client.put(_OWNER, self._database().encode())
+            self._client.put(_OWNER, self._own_claim().encoded())
 
     def write_ahead(self, blobs: Sequence[Blob], opener: Opener) -> None:
         self._require_claim()
@@ -82,7 +73,7 @@ class S3Objects(RemoteObjects):
 
     def remove(self, addresses: Iterable[str]) -> None:
         """The turn may be lost while a delete is on its way. The next writer then finds the notice."""
-        self._require_claim()
+        self._require_claim(to_remove=True)
         for address in addresses:
             with self._clear_errors():
                 self._client.put(_notice(address), b"")
@@ -133,44 +124,35 @@ class S3Objects(RemoteObjects):
         with self._clear_errors():
             self._client.put(_key(address), checked, chunk_size=part, max_concurrency=2)
 
-    def _owner(self) -> bytes:
+    def _owner(self) -> Claim:
         with self._clear_errors(), suppress(FileNotFoundError):
-            return bytes(self._client.get(_OWNER).bytes())
+            database, _, timeline = bytes(self._client.get(_OWNER).bytes()).decode(errors="replace").partition("\n")
+            return Claim(database, timeline)
         cure = "Check AWS_ENDPOINT_URL. If it is right, copy them back from a backup."
         raise TfpCasError("io_error", f"This S3 server does not have the store's objects, {self._url}. {cure}")
 
-    def _require_claim(self) -> None:
-        if self._owner() != self._database().encode():
+    def _require_claim(self, *, to_remove: bool = False) -> None:
+        """A physical copy may add objects, so that work goes on after a failover. Neither may then remove any."""
+        owner, own = self._owner(), self._own_claim()
+        if owner.database != own.database:
             raise TfpCasError(
                 "forbidden",
                 f"This database is a copy, and the objects in {self._url} belong to another. Use `tfp-cas fork` to get "
                 "a store with objects of its own. If the other is gone for good, run `tfp-cas fsck --claim-objects`.",
             )
+        if owner != own and to_remove:
+            raise TfpCasError(
+                "forbidden",
+                f"No file was removed from {self._url}, since a standby or a restored backup of this database may "
+                "need it. Once this is the only one in use, run `tfp-cas fsck --claim-objects`, and then gc again.",
+            )
+        if owner != own and owner.timeline:
+            with self._clear_errors():
+                self._client.put(_OWNER, Claim(own.database, "").encoded())
 
     @cached_property
     def _client(self) -> S3Store:
-        # Without keys the client would ask the network for some, and fail slowly where there are none.
-        key, secret = os.environ.get("AWS_ACCESS_KEY_ID"), os.environ.get("AWS_SECRET_ACCESS_KEY")
-        if not (key and secret):
-            raise usage_error(
-                f"The store's large objects are in {self._url}. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
-            )
-        bucket, _, prefix = self._url.removeprefix("s3://").partition("/")
-        endpoint = endpoint_given() or self._endpoint
-        config: S3Config = {"access_key_id": key, "secret_access_key": secret}
-        if endpoint:
-            config["endpoint"] = endpoint
-        return S3Store(
-            bucket,
-            prefix=prefix,
-            config=config,
-            client_options={
-                "allow_http": (endpoint or "").startswith("http:"),
-                "timeout": timedelta(hours=6),
-                "read_timeout": timedelta(minutes=2),
-            },
-            retry_config={"retry_timeout": timedelta(seconds=min(patience(), _RETRY_SECONDS))},
-        )
+        return client_for(self._url, self._endpoint)
 
     @contextmanager
     def _clear_errors(self) -> Iterator[None]:

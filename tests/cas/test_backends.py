@@ -61,7 +61,8 @@ def test_large_objects_are_kept_listed_and_removed(cas, other):
         assert stream.read() == blob.data
     assert list(kept.addresses()) == [blob.address]
     assert kept.size_if_sound(blob.address) == kept.describe(blob.address)[1] == blob.size
-    kept.remove([blob.address, blob.address])
+    with other.locked():
+        kept.remove([blob.address, blob.address])
     assert (list(kept.addresses()), kept.size_if_sound(blob.address)) == ([], None)
     with refused("corrupt_object"):
         kept.open(blob.address)

@@ -1,8 +1,13 @@
 """What is particular to a store in PostgreSQL: its address, its settings, and copying it to and from a folder."""
 
+import json
 import os
 import subprocess
 import sys
+import threading
+import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -10,7 +15,7 @@ import pytest
 from support.packages import address, campaign, problem, reviewed, sealed_problem, write
 from support.raw_store import addresses, contents, damage, large, large_addresses, released_store, sql
 from support.running import refused, run
-from support.services import PASSWORD, S3_SECRET, free_ports, postgres_program, s3_client
+from support.services import PASSWORD, S3_KEY, S3_SECRET, Postgres, free_ports, postgres_program, s3_client
 from tfp_cas.cas.location import location_of
 from tfp_cas.reconcile import Registry
 
@@ -151,6 +156,61 @@ def test_a_restored_dump_reads_the_originals_objects_but_must_claim_them_to_writ
         copy.draft(with_large_file("two"))
         with refused("forbidden"):
             original.gc()
+
+
+def test_after_a_failover_writes_go_on_and_gc_removes_no_file_until_it_is_claimed(s3, monkeypatch, tmp_path):
+    for name, value in (s3.environment | {"XDG_CACHE_HOME": str(tmp_path / "cache")}).items():
+        monkeypatch.setenv(name, value)
+    with Postgres() as first, Registry(url := first.new_database()) as original:
+        original.draft(with_large_file())
+        with first.promoted_copy() as second, Registry(second.url(url.rpartition("/")[2])) as copy:
+            original.draft(with_large_file("only in the original"))
+            copy.draft(with_large_file("only in the copy"))
+            for each in (original, copy):
+                with refused("forbidden"):
+                    each.gc()
+            assert original.fsck().errors == copy.fsck(claim_objects=True).errors == []
+            assert [each.kind for each in copy.gc().removed] == ["file"]
+            assert copy.fsck().errors == []
+
+
+def test_a_write_is_refused_if_a_pooler_changes_its_session(database):
+    with Registry.open(database) as registry, registry.session.store.locked():
+        # As when a pooler gives the session to another client, who then takes a turn on it.
+        registry.session.store.index.script("SET tfp_cas.turn = 'another'")
+        with refused("io_error") as caught:
+            registry.draft(problem())
+    assert "pooler" in caught.value.message and addresses(database) == set()
+
+
+def test_a_databases_own_time_limits_do_not_cut_a_write_short(database, postgres):
+    Registry.open(database).close()
+    for limit in ("statement_timeout", "idle_in_transaction_session_timeout"):
+        postgres.administer(f"ALTER DATABASE {database.rpartition('/')[2]} SET {limit} = 500")
+    with Registry(database) as registry, registry.session.transaction("test"):
+        registry.session.store.index.script("SELECT pg_sleep(0.6)")
+        time.sleep(0.6)
+
+
+def test_a_containers_role_and_the_endpoint_for_s3_alone_are_used(database_and_s3, s3, monkeypatch, tmp_path):
+    role = {"AccessKeyId": S3_KEY, "SecretAccessKey": S3_SECRET, "Token": "", "Expiration": "2100-01-01T00:00:00Z"}
+    write(tmp_path, {"role": json.dumps(role), "token": "secret"})
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as agent:
+        threading.Thread(target=agent.serve_forever, daemon=True).start()
+        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL"):
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("AWS_ENDPOINT_URL_S3", s3.endpoint)
+        monkeypatch.setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", f"http://127.0.0.1:{agent.server_port}/role")
+        monkeypatch.setenv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", str(tmp_path / "token"))
+        # Should the client pass over that role, it still asks only this machine.
+        monkeypatch.setenv("AWS_METADATA_ENDPOINT", f"http://127.0.0.1:{agent.server_port}")
+        try:
+            with Registry(database_and_s3) as registry:
+                registry.draft(with_large_file())
+                assert registry.cat(address(large("one"))) == large("one")
+        finally:
+            agent.shutdown()
+    assert sql(database_and_s3, "SELECT endpoint FROM place") == [(s3.endpoint,)]
 
 
 def test_a_newer_format_is_refused_also_by_a_connection_that_is_open(database):
