@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ...cas.audit import Audit
 from ...cas.store import Store
 from ..model.task import Task
-from ..state.published_bytes import PublishedBytes
+from .published_bytes import PublishedBytes
 
 
 class PublishedTotals:

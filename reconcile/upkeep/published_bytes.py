@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ...cas.store import Store
 from ..model.task import Task
-from .kinds import MECHANISM
+from ..state.kinds import MECHANISM
 
 
 class PublishedBytes:
