@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 
 from ...reconcile import ACTIONS, Action, ProblemEntry, Reconciliation
 
@@ -17,9 +19,9 @@ def listed(reconciliation: Reconciliation, room: int | None) -> Iterator[tuple[A
 
 def _varied(entries: list[ProblemEntry], room: int) -> list[ProblemEntry]:
     """The rarest first, so that one Problem with an edit of its own is not lost among thousands that share one."""
-    alike = defaultdict(list)
-    for entry in entries:
-        alike[entry.reason or (*[change.field for change in entry.changes or ()],)].append(entry)
+    alike: dict[object, list[ProblemEntry]] = defaultdict(list)
+    for (reason, changes), run in groupby(entries, key=attrgetter("reason", "changes")):
+        alike[reason or tuple(change.field for change in changes or ())].extend(run)
     groups = sorted(alike.values(), key=len)[:room]
     shown: list[ProblemEntry] = []
     for number, group in enumerate(groups):

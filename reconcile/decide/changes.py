@@ -1,12 +1,13 @@
 """The fields in which two states of a Problem differ."""
 
-import sys
 from operator import attrgetter
 from typing import Any, Literal, Protocol
 
-from msgspec import Struct
+import msgspec
+from msgspec import Raw, Struct
 
-from ..model.task import Task
+from ..model.task import Task, decode_task
+from ..package.compiled import CompiledProblem
 
 Field = Literal[
     "statement_md",
@@ -30,7 +31,6 @@ TASK_FIELDS: dict[Field, str] = {
     "reference_inputs": "bindings",
     "sealing": "sealing",
 }
-_INHERITED = ("skills", "verifier_contract")
 METADATA_FIELDS: tuple[Field, ...] = ("title", "summary", "priority_weight")
 _task_values, _metadata_values = attrgetter(*TASK_FIELDS.values()), attrgetter(*METADATA_FIELDS)
 
@@ -53,18 +53,53 @@ class Change(Struct, omit_defaults=True, gc=False):
 
 
 def task_changes(before: Task, after: Task) -> list[Change]:
-    changes = []
-    for field, old, new in zip(TASK_FIELDS, _task_values(before), _task_values(after), strict=False):
-        if old != new:
-            if field in _INHERITED:
-                old, new = _shared(old), _shared(new)
-            changes.append(Change(field, True, old, new))
-    return changes
+    pairs = zip(TASK_FIELDS, _task_values(before), _task_values(after), strict=True)
+    return [Change(field, True, old, new) for field, old, new in pairs if old != new]
 
 
-def _shared(ids: list[str] | str | None) -> list[str] | str | None:
-    """An edit to a Campaign's root gives every Problem the same change, so they all use one copy of each id."""
-    return list(map(sys.intern, ids)) if isinstance(ids, list) else ids and sys.intern(ids)
+class _EncodedTask(Struct, gc=False, forbid_unknown_fields=True):
+    """A Task whose fields are left encoded. Their encoding is canonical, so they compare as their values do."""
+
+    benchmark: Raw
+    bindings: Raw
+    sealing: Raw
+    skills: Raw
+    statement: Raw
+    verifier_contract: Raw
+
+
+_decode_fields = msgspec.json.Decoder(_EncodedTask).decode
+
+
+class RootChanges:
+    """An edit to a Campaign's root changes its Problems alike, so they share one list, which is explained once."""
+
+    def __init__(self) -> None:
+        self._ids: tuple[Raw, ...] = ()
+        self._changes: list[Change] = []
+
+    def between(self, before: Raw, after: bytes) -> list[Change] | None:
+        """The changes from one encoded task to another, or None unless only the Skills and the Contract differ."""
+        old, new = _decode_fields(before), _decode_fields(after)
+        if (
+            old.statement != new.statement
+            or old.bindings != new.bindings
+            or old.benchmark != new.benchmark
+            or old.sealing != new.sealing
+        ):
+            return None
+        if (ids := (old.skills, new.skills, old.verifier_contract, new.verifier_contract)) != self._ids:
+            self._ids, self._changes = ids, task_changes(decode_task(before), decode_task(after))
+        return self._changes
+
+
+class _Statement(Struct):
+    statement_md: str
+
+
+def statement_of(problem: CompiledProblem) -> str:
+    """The text that would be published. It is taken from the plan, so no file is read."""
+    return msgspec.json.decode(problem.plan, type=_Statement).statement_md
 
 
 def metadata_changes(before: Metadata, after: Metadata) -> list[Change]:

@@ -12,6 +12,7 @@ from ..package.file_tree import refusal
 from ..package.mechanism import Mechanism
 from ..package.root import CAMPAIGN_FILE
 from ..state.session import Session
+from .changes import RootChanges
 from .checker_plan import CheckerPlan, Replaceable
 from .commitments import described_evaluations
 from .decision import Decision, count_actions, decide, decide_campaign
@@ -91,8 +92,8 @@ class Comparison:
 
     @cached_property
     def reconciliation(self) -> Reconciliation:
-        campaign = self.campaign_state
-        return self._reconciliation([step.entry(campaign) for step in self.steps])
+        campaign, of_root = self.campaign_state, RootChanges()
+        return self._reconciliation([step.entry(campaign, of_root) for step in self.steps])
 
     def edit(self, edited: Mapping[int, CompiledProblem]) -> None:
         """Put these Problems in place of the steps at these indexes, and decide only them again.
@@ -120,8 +121,7 @@ class Comparison:
         return self.package.notes + [
             Finding(step.problem.file, "/revision_note", "stale_revision_note", message)
             for step in self.steps
-            if step.decision.action == "revise" and step.problem.revision_note and step.current
-            if step.problem.revision_note == step.current.value.revision.note
+            if step.decision.action == "revise" and step.repeats_note
         ]
 
     def refusal(self) -> TfpCasError | None:
@@ -190,10 +190,8 @@ class Comparison:
     def _warnings(self) -> list[PlanWarning]:
         slug = self.campaign_slug
         duplicates = possible_duplicates(self.session, slug, self.campaign is None, self.steps) if slug else []
-        later = LaterChanges(self.session)
         changing = (step for step in self.steps if step.decision.action in ("revise", "update"))
-        undoing = (later.undone_by(step.problem, ref) for step in changing if (ref := step.current) and ref.previous)
-        warnings = [*duplicates, *filter(None, undoing)]
+        warnings = [*duplicates, *filter(None, map(LaterChanges(self.session).undone_by, changing))]
         # With errors, it is not known which files a pinned Contract seals.
         return warnings if self.errors else warnings + sealing_warnings(self.session, self.package.tree, self.steps)
 

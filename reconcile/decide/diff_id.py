@@ -53,7 +53,10 @@ class StateDigest:
 
     def _sum_of_problems(self, steps: Iterable[Step]) -> int:
         table, before = self._tables.problems, self._start.value
-        return _sum_of((each.slug, each.problem.fingerprint, before(table, each.current)) for each in steps)
+        # The plan fixes a plain Problem's task. What a pinned id stands for is the store's to say.
+        return _sum_of(
+            (each.slug, each.is_plain or each.problem.fingerprint, before(table, each.current)) for each in steps
+        )
 
 
 def _sum_of(facts: Iterable[object]) -> int:

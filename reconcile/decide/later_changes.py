@@ -4,24 +4,18 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice, pairwise
 
-import msgspec
-
-from ...cas.refs import Ref
 from ..model.records import ProblemState
 from ..model.task import decode_task
 from ..package.compiled import CompiledProblem
 from ..state.publications import is_publication
 from ..state.session import Session
-from .changes import METADATA_FIELDS, TASK_FIELDS
+from .changes import METADATA_FIELDS, TASK_FIELDS, statement_of
 from .reconciliation import PlanWarning
+from .step import Step
 
 UNDOES_CHANGE = "undoes_change"
 # How many of a Problem's earlier records are read, at most.
 _RECORDS_READ = 50
-
-
-class _Statement(msgspec.Struct):
-    statement_md: str
 
 
 class LaterChanges:
@@ -30,14 +24,14 @@ class LaterChanges:
     def __init__(self, session: Session) -> None:
         self._session, self._operation = session, cache(session.store.operations.get)
 
-    def undone_by(self, planned: CompiledProblem, current: Ref[ProblemState]) -> PlanWarning | None:
-        """A warning, if publishing `planned` would take back another user's change to the Problem."""
-        if current.previous is None or self._is_callers(current):
+    def undone_by(self, step: Step) -> PlanWarning | None:
+        """A warning, if this step would take back another user's change to its Problem."""
+        if (last := step.last_changed_in) is None or self._is_callers(last) or (current := step.current) is None:
             return None
         for after, before in pairwise(islice(self._session.tables.problems.history(current), _RECORDS_READ)):
-            if self._is_callers(after):
+            if self._is_callers(after.operation):
                 break
-            if fields := list(self._undone_fields(before.value, after.value, current.value, planned)):
+            if fields := list(self._undone_fields(before.value, after.value, current.value, step.problem)):
                 change = self._operation(after.operation)
                 message = (
                     f"{current.name}: this takes back the change to {', '.join(fields)} that {change.user} made at "
@@ -46,9 +40,9 @@ class LaterChanges:
                 return PlanWarning(UNDOES_CHANGE, current.name, current.name, message)
         return None
 
-    def _is_callers(self, ref: Ref[ProblemState]) -> bool:
-        """Whether the caller published this record. An archive or a visibility tells nothing about their files."""
-        operation = self._operation(ref.operation)
+    def _is_callers(self, number: int) -> bool:
+        """Whether the caller published in this operation. To archive or share says nothing of their files."""
+        operation = self._operation(number)
         return operation.user == self._session.user and is_publication(operation)
 
     def _undone_fields(
@@ -63,7 +57,7 @@ class LaterChanges:
             if old != new and now != wanted:
                 if name == "statement_md":
                     texts = [self._session.store.objects.read(each).decode() for each in (old, new, now)]
-                    texts.append(msgspec.json.decode(planned.plan, type=_Statement).statement_md)
+                    texts.append(statement_of(planned))
                     parts = [{line for line in text.split("\n") if line.strip()} for text in texts]
                 else:
                     parts = [_parts(each) for each in (old, new, now, wanted)]

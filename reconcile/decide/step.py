@@ -1,6 +1,7 @@
 """One Problem of a package, with its stored state and what publishing it would do."""
 
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -11,7 +12,7 @@ from ..model.task import decode_task
 from ..package.compiled import CompiledProblem
 from ..package.problem_list import ProblemList
 from ..package.spool import SpoolFile, in_pages
-from .changes import metadata_changes, task_changes
+from .changes import RootChanges, metadata_changes, task_changes
 from .decision import Decision
 from .reconciliation import ProblemEntry
 
@@ -42,7 +43,18 @@ class Step:
         # Those differ from the ones that it has, so even a noop is written.
         self.takes_other_checkers = False
 
-    def entry(self, campaign: CampaignState | None = None) -> ProblemEntry:
+    @property
+    def repeats_note(self) -> bool:
+        """Whether its revision_note is the one that its current revision was published with."""
+        note = self.problem.revision_note
+        return bool(note and self.current and note == self.current.value.revision.note)
+
+    @property
+    def last_changed_in(self) -> int | None:
+        """The operation that last changed the stored Problem, if one has since it was created."""
+        return ref.operation if (ref := self.current) and ref.previous else None
+
+    def entry(self, campaign: CampaignState | None = None, of_root: RootChanges | None = None) -> ProblemEntry:
         """`campaign` is the stored Campaign that the Problem is or would be in."""
         slug, decision = self.slug, self.decision
         action, rests_on = decision.action, decision.rests_on
@@ -56,27 +68,36 @@ class Step:
             )
         current = ref.value
         revision = current.revision
-        entry = ProblemEntry(slug, action, current.id, revision.id, rests_on=rests_on, adopted=revision.adopted)
+        entry = ProblemEntry(slug, action, current.id, revision.id)
+        entry.rests_on, entry.adopted = rests_on, revision.adopted
         if action != "noop":
             problem = self.problem
             entry.changes, entry.visibility = metadata_changes(current, problem), current.effective_visibility(campaign)
             if action == "revise":
                 entry.next_revision_number, entry.revision_note = revision.number + 1, problem.revision_note
-                entry.changes = task_changes(decode_task(revision.task), decode_task(problem.task)) + entry.changes
+                shared = (
+                    of_root and self.is_plain and not entry.changes and of_root.between(revision.task, problem.task)
+                )
+                entry.changes = (
+                    shared or task_changes(decode_task(revision.task), decode_task(problem.task)) + entry.changes
+                )
         return entry
 
 
 class _SpooledStep(Step):
-    """A step that keeps only where its Problem and its stored state can be read."""
+    """A step that keeps where its Problem and its stored state can be read, and two facts that save reading them."""
 
-    __slots__ = ("_index", "_place", "_sources")
+    __slots__ = ("_index", "_last_changed_in", "_place", "_repeats_note", "_sources")
 
     def __init__(self, step: Step, index: int, sources: tuple[ProblemList, SpoolFile]) -> None:
         self.slug, self.is_plain, self.decision = sources[0].slugs[index], step.is_plain, step.decision
         self.evaluation_id, self.pinned_checkers, self.takes_other_checkers = None, None, False
         self._sources, self._index = sources, index
+        self._repeats_note, self._last_changed_in = step.repeats_note, step.last_changed_in
         self._place = None if step.current is None else sources[1].write(step.current)
 
+    repeats_note: Any = property(attrgetter("_repeats_note"))
+    last_changed_in: Any = property(attrgetter("_last_changed_in"))
     problem: Any = property(lambda self: self._sources[0][self._index])
     current: Any = property(lambda self: None if self._place is None else self._sources[1].read(self._place))
 

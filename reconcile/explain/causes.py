@@ -1,7 +1,8 @@
 """Find the edits behind each Problem's changes, and gather them into causes."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ from ..decide.reconciliation import ProblemEntry
 from ..model.task import Binding, Task, decode_task
 from ..package.compiled import CompiledProblem
 from ..package.root import CAMPAIGN_FILE
+from ..package.spool import in_pages
 from .checker_causes import checker_causes
 from .deltas import FULL_LINES, USUAL_LINES, value_changes
 from .edits import Edit, EditFinder
@@ -42,6 +44,8 @@ class Explainer:
         # For a change that Problems inherit from the root: the ids of its causes, and its edits.
         self._inherited: dict[Hashable, tuple[list[str], list[tuple[Field, Edit]]]] = {}
         self._by_slug: dict[str, list[tuple[Field, Edit]]] = {}
+        # The changes and the edits of the last Problem that had only changes which it inherits.
+        self._last_of_root: tuple[list[Change], list[tuple[Field, Edit]]] = [], []
 
     def explain(self, slug: str, changes: list[Change], old: Version, new: Version) -> None:
         """Give each change its causes. What was known of `slug` before is forgotten."""
@@ -52,7 +56,7 @@ class Explainer:
             folder = new.folder
         else:
             folder = f"problems/{slug}/" if self._in_folders and new.campaign else ""
-        only_inherits = _only_inherits(old) and _only_inherits(new)
+        is_of_root = only_inherits = _only_inherits(old) and _only_inherits(new)
         for change in changes:
             key = _inherited_key(change) if only_inherits else None
             if (known := self._inherited.get(key)) is None:
@@ -62,10 +66,19 @@ class Explainer:
                     self._inherited[key] = known
             change.causes = known[0].copy()
             found += known[1]
+            is_of_root = is_of_root and key in self._inherited
+        if is_of_root and self._most_lines == USUAL_LINES:
+            self._last_of_root = changes, found
 
-    def explain_many(self, problems: Sequence[tuple[str, list[Change], Version, Version]]) -> None:
-        for start in range(0, len(problems), _EXPLAINED_TOGETHER):
-            some = problems[start : start + _EXPLAINED_TOGETHER]
+    def explain_as_before(self, slug: str, changes: list[Change]) -> bool:
+        """If a Problem shares its very list of changes with one that was just explained, give it the same edits."""
+        if changes is not self._last_of_root[0]:
+            return False
+        self._by_slug[slug] = self._last_of_root[1]
+        return True
+
+    def explain_many(self, problems: Iterable[tuple[str, list[Change], Version, Version]]) -> None:
+        for some in in_pages(problems, _EXPLAINED_TOGETHER):
             pairs = [pair for _, changes, _, _ in some for pair in _replaced_files(changes)]
             with self._finder.reading_ahead({before for before, _ in pairs}, {after for _, after in pairs}):
                 for problem in some:
@@ -78,20 +91,20 @@ class Explainer:
     def causes(self, of: str | None = None) -> list[Cause]:
         """The causes, those of the most Problems first. With `of`, only that Problem's, quoting its own files."""
         fuller = self._with_more_lines(self._versions.keys() if of is None else self._versions.keys() & {of})
-        slugs: dict[str, list[str]] = defaultdict(list)
+        counts: Counter[str] = Counter()
         # Most Problems share the very same Edit objects, so each distinct one is looked at once.
         found: dict[int, tuple[Field, Edit]] = {}
-        for slug in sorted(self._by_slug):
-            for pair in self._by_slug[slug]:
-                changed = slugs[pair[1].id]
-                if not changed or changed[-1] is not slug:
-                    changed.append(slug)
-            if of is None or slug == of:
-                for pair in fuller.get(slug) or self._by_slug[slug]:
+        for _, run in groupby(sorted(self._by_slug), key=lambda slug: id(self._by_slug[slug])):
+            slugs = list(run)
+            pairs = self._by_slug[slugs[0]]
+            for name in {edit.id for _, edit in pairs}:
+                counts[name] += len(slugs)
+            if of is None or of in slugs:
+                for pair in fuller.get(slugs[0]) or pairs:
                     found.setdefault(id(pair[1]), pair)
         causes: dict[str, Cause] = {}
         for field, edit in found.values():
-            cause, first = _cause(field, edit, len(slugs[edit.id])), causes.get(edit.id)
+            cause, first = _cause(field, edit, counts[edit.id]), causes.get(edit.id)
             causes[edit.id] = joined(first, cause, cause.count) if first else cause
         return sorted(causes.values(), key=lambda cause: cause.rank)
 

@@ -15,7 +15,6 @@ from ..decide.step import Step
 from ..model.findings import Finding
 from ..package.compiled import CompiledProblem
 from ..package.file_tree import FileTree, Source
-from ..package.spool import in_pages
 from ..state.session import Session
 from .checker_pairs import causes_of_pairs, replaced_checkers
 from .narrowing import EVERYTHING, View
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
     from .causes import Explainer
 
 __all__ = ["DiffReport", "ExplainedComparison", "diff", "refused"]
-
-_EXPLAINED_TOGETHER = 200
 
 
 def diff(
@@ -102,13 +99,12 @@ class ExplainedComparison:
         # With errors, a pinned Contract may seal a file that the package does not know to be sealed.
         if self.comparison.errors:
             return
-        changed = (
+        explainer = self.explainer
+        explainer.explain_many(
             (entry.slug, entry.changes, step.current.value, step.problem)
             for step, entry in entries
-            if entry.changes and step.current
+            if entry.changes and not explainer.explain_as_before(entry.slug, entry.changes) and step.current
         )
-        for some in in_pages(changed, _EXPLAINED_TOGETHER):
-            self.explainer.explain_many(some)
 
     def report(self, shown_if_new: str | None = None) -> DiffReport:
         """A new Problem's content is shown only if the view is of that Problem, or its slug is `shown_if_new`."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable
 
-import msgspec
 from msgspec import Struct
 
 from ...cas.blob import Blob, address_of, blob_of
 from ...cas.errors import damaged
 from ...cas.large_objects import changed_while_read
+from ..decide.changes import statement_of
 from ..model.records import ProblemState
 from ..model.task import Binding
 from ..package.compile import Package
@@ -25,10 +25,6 @@ class Content(Struct):
     blob: Blob
     sealed: bool = False
     saved_as: str | None = None
-
-
-class _Statement(Struct):
-    statement_md: str
 
 
 class Side:
@@ -62,7 +58,7 @@ class Side:
     def statement(self, version: Version, address: str) -> Content:
         if isinstance(version, ProblemState):
             return Content(blob_of(self._stored_bytes(address)))
-        text = msgspec.json.decode(version.plan, type=_Statement).statement_md
+        text = statement_of(version)
         return Content(blob_of(text.encode()), saved_as=version.files[version.statement.location].address)
 
     def reference(self, version: Version, binding: Binding) -> Content:

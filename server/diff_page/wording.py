@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from msgspec import UNSET
 
@@ -105,7 +107,8 @@ def cause_ids(entry: ProblemEntry | CampaignEntry) -> list[str]:
 def first_slugs(report: DiffReport) -> dict[str, str]:
     """For each cause's id, the first Problem that has it."""
     entries = report.reconciliation.problems if report.reconciliation else []
-    return {name: entry.slug for entry in reversed(entries) if entry.changes for name in cause_ids(entry)}
+    firsts = [next(alike) for changes, alike in groupby(entries, key=attrgetter("changes")) if changes]
+    return {name: entry.slug for entry in reversed(firsts) for name in cause_ids(entry)}
 
 
 def label(line: Line) -> str:
