@@ -27,7 +27,12 @@ class Toolkit:
 
 def checked_public_url(url: str) -> str:
     """The address that a server's paths follow. It may be typed with the /mcp that clients use."""
-    return checked_url(url).removesuffix("/").removesuffix("/mcp")
+    parts = urlsplit(checked_url(url))
+    if parts.query or parts.fragment:
+        raise usage_error("A public URL has no `?` or `#`. Write it like https://problems.example.org.")
+    # As browsers and clients write it, since Host, Origin and OAuth's issuer are compared letter by letter.
+    host = parts.netloc.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
+    return f"{parts.scheme}://{host}{parts.path.rstrip('/').removesuffix('/mcp')}"
 
 
 class Site:

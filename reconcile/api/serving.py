@@ -28,11 +28,11 @@ class Serving(Opening):
         self._run(lambda session: session.store)
         return self.session.store_name or ""
 
-    def register_server(self, url: str) -> bytes:
+    def register_server(self, url: str, *, new_key: bool = False) -> bytes:
         """Record a server's address, for invitations, and give the key with which this store's servers sign URLs."""
         from ..manage.servers import register_server
 
-        return self._run(register_server, url)
+        return self._run(register_server, url, new_key)
 
     def reserve_upload(self, size_bytes: int) -> str:
         """Give the id under which to send a ZIP of this size, or refuse it as too large or past the caller's quota."""

@@ -11,20 +11,24 @@ from .users import require_operator
 _NAME = "server"
 
 
-def register_server(session: Session, url: str) -> bytes:
-    """Record the address that invitations lead to. Gives the key that signs URLs, which the first server makes."""
+def register_server(session: Session, url: str, new_key: bool) -> bytes:
+    """Record the address that invitations lead to, and give the key that signs URLs.
+
+    The first server makes that key, and one that is told to make a `new_key` replaces it.
+    """
     require_operator(session)
     servers = session.tables.servers
-    if (record := servers.value(_NAME)) is None or record.url != url:
+    if (record := servers.value(_NAME)) is None or record.url != url or new_key:
         try:
             with session.transaction("serve") as operation:
                 ref = servers.get(_NAME)
-                record = ServerRecord(ref.value.signing_key if ref else new_secret(), url)
+                record = ServerRecord(ref.value.signing_key if ref and not new_key else new_secret(), url)
                 operation.details["url"] = url
                 servers.set(operation, _NAME, ref, record)
         except TfpCasError as error:
             # A clone, or a store in a read-only folder, can still be served for reading.
-            if error.code != "forbidden" and (session.folder is None or os.access(session.folder, os.W_OK)):
+            is_read_only = error.code == "forbidden" or (session.folder and not os.access(session.folder, os.W_OK))
+            if new_key or not is_read_only:
                 raise
             record = record or ServerRecord(new_secret(), url)
     return bytes.fromhex(record.signing_key)

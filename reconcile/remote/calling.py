@@ -2,18 +2,18 @@
 
 import json
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any, get_args, get_origin
 
 import msgspec
 
 from ...cas.blob import CHUNK_BYTES
 from ...cas.errors import TfpCasError, usage_error
+from ...cas.staging import staged_folder
 from ..model.answers import ArtifactBytes, ArtifactId
 from ..model.findings import quoted
 from ..model.paths import typed_path
@@ -39,7 +39,7 @@ def call(post: Post, session: Session, method: Method, arguments: dict[str, Any]
         sent[ARTIFACTS] = {role: _artifact(role, each) for role, each in sent[ARTIFACTS].items()}
     if folder is None:
         return _result(_answer(post, sent, parts), method.result_type)
-    with _staging(typed_path(folder)) as staging:
+    with staged_folder(typed_path(folder)) as staging:
         frames = _answer(post, sent | {method.folder or "": True}, parts)
         report = _result(_save_files(frames, staging), method.result_type)
     return with_folder_named(report, CLIENTS_FOLDER, os.fspath(folder).encode(errors="backslashreplace").decode())
@@ -121,22 +121,6 @@ def _readable() -> Iterator[None]:
     except (msgspec.DecodeError, RecursionError) as error:
         cure = "Install the version of tfp-cas that it runs."
         raise TfpCasError("io_error", f"The server's answer cannot be read ({str(error)[:200]}). {cure}") from None
-
-
-@contextmanager
-def _staging(folder: Path) -> Iterator[Path]:
-    """Files gather in a dot-folder, and appear together."""
-    if os.path.lexists(folder) and not (folder.is_dir() and all(name[0] == "." for name in os.listdir(folder))):
-        raise usage_error(f"{folder} is not an empty folder, and nothing is overwritten. Name a new or empty one.")
-    with ExitStack() as on_failure:
-        if not folder.exists():
-            folder.mkdir(parents=True)
-            on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-        with TemporaryDirectory(prefix=".tfp-cas-", dir=folder) as staging:
-            yield Path(staging)
-            for name in sorted(os.listdir(staging), key=lambda name: name.endswith(".json")):
-                Path(staging, name).rename(folder / name)
-        on_failure.pop_all()
 
 
 def _save_files(frames: Iterator[Frame], folder: Path) -> Iterator[Frame]:

@@ -35,9 +35,8 @@ class Connection:
         if was_open and self._started:
             self._started.close()
 
-    def offers(self, tool: str, argument: str | None = None) -> bool:
-        """Whether the server lists this tool, and with this argument."""
-        return tool in self._tools and (argument is None or argument in self._tools[tool])
+    def offers(self, tool: str) -> bool:
+        return tool in self._tools
 
     def retrying(self, what: str, attempt: Callable[[], T]) -> tuple[T, int]:
         """The result of `attempt`, and how many times it had to be made."""
@@ -84,8 +83,8 @@ class Connection:
         return self._started
 
     @cached_property
-    def _tools(self) -> dict[str, set[str]]:
-        def first_call() -> dict[str, set[str]]:
+    def _tools(self) -> set[str]:
+        def first_call() -> set[str]:
             try:
                 return self._client.tools()
             except Unreachable as fault:

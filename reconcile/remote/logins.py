@@ -50,8 +50,7 @@ def login_folder(url: str) -> Path:
     return settings / "tfp-cas" / "logins" / sha256(url.encode()).hexdigest()[:32]
 
 
-def save_access(url: str, access: SavedAccess) -> None:
-    folder = login_folder(url)
+def save_access(folder: Path, access: SavedAccess) -> None:
     # A temporary file has mode 0600 from the start.
     with NamedTemporaryFile(dir=folder, delete=False) as file:
         file.write(msgspec.json.encode(access))

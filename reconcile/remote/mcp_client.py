@@ -39,7 +39,7 @@ class McpClient:
         self._session: ClientSession | None = None
         self._connecting = anyio.Lock()
         self._end_session: Callable[[], object] = lambda: None
-        self._tools: dict[str, set[str]] = {}
+        self._tools: set[str] = set()
         # By scheme: a server that is called on loopback may still give upload URLs at its public address.
         self._upload_clients: dict[str, httpx2.AsyncClient] = {}
         self._stack = ExitStack()
@@ -52,8 +52,8 @@ class McpClient:
                 self._portal.call(client.aclose)
             self._portal.call(self._portal.stop, True)
 
-    def tools(self) -> dict[str, set[str]]:
-        """The name of each tool that the server lists, with the names of its arguments."""
+    def tools(self) -> set[str]:
+        """The name of each tool that the server lists."""
         self._run(self._connected, _CALL_SECONDS)
         return self._tools
 
@@ -156,12 +156,12 @@ class McpClient:
         return session
 
 
-async def _listed_tools(session: ClientSession) -> dict[str, set[str]]:
-    tools: dict[str, set[str]] = {}
+async def _listed_tools(session: ClientSession) -> set[str]:
+    tools: set[str] = set()
     params = None
     for _ in range(_TOOL_PAGES_MAX):
         page = await session.list_tools(params=params)
-        tools |= {tool.name: set(tool.input_schema.get("properties", ())) for tool in page.tools}
+        tools |= {tool.name for tool in page.tools}
         if page.next_cursor is None:
             break
         params = types.PaginatedRequestParams(cursor=page.next_cursor)

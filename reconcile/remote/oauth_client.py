@@ -4,8 +4,10 @@ import logging
 import shutil
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -32,38 +34,42 @@ class _Identity(Struct):
 
 
 def sign_in(url: str, scope: Iterable[str] | None, open_url: Callable[[str], object]) -> LoginReport:
-    """`open_url` is given the address to show the user. This then waits up to five minutes for their consent."""
+    """`open_url` is given the address to show the user. This then waits up to five minutes for their consent.
+
+    An earlier login is revoked once the new one has succeeded.
+    """
 
     async def show(address: str) -> None:
         open_url(address)
 
-    async def run(auth: oauth.UserAuth) -> LoginReport:
+    async def run(auth: oauth.UserAuth) -> oauth.Tokens:
         await oauth.authorize_in_browser(auth, open_url=show)
-        tokens = await _save(url, auth)
-        return LoginReport(str(folder), scope=list(tokens.scopes or ()), store=url)
+        return await _save(new_folder, auth)
 
     folder = login_folder(url)
-    is_first = not folder.exists()
-    try:
-        report = anyio.run(_with_auth, url, run, scope)
-    except BaseException:
-        if is_first:
-            shutil.rmtree(folder, ignore_errors=True)
-        raise
-    with closing(Connection(url, fresh_token(url), lambda _: None)) as connection:
-        report.user = connection.ask("get_identity", _Identity).user
-    return report
+    folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+    # Beside an earlier login, the SDK would ask for its scope too, and reuse a client id that may no longer be known.
+    with TemporaryDirectory(dir=folder.parent) as scratch:
+        new_folder = Path(scratch, "login")
+        tokens = anyio.run(_with_auth, url, new_folder, run, scope)
+        with suppress(TfpCasError):
+            sign_out(url)
+        shutil.rmtree(folder, ignore_errors=True)
+        new_folder.rename(folder)
+    with closing(Connection(url, tokens.access_token, lambda _: None)) as connection:
+        user = connection.ask("get_identity", _Identity).user
+    return LoginReport(str(folder), user, list(tokens.scopes or ()), store=url)
 
 
 def fresh_token(url: str) -> str:
     async def run(auth: oauth.UserAuth) -> str:
         # The SDK lets only one process at a time use the refresh token.
         await auth.get_access_token()
-        return (await _save(url, auth)).access_token
+        return (await _save(login_folder(url), auth)).access_token
 
     # On a thread of its own, since the caller's may be running an event loop.
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(lambda: anyio.run(_with_auth, url, run)).result()
+        return thread.submit(lambda: anyio.run(_with_auth, url, login_folder(url), run)).result()
 
 
 def sign_out(url: str) -> LoginReport:
@@ -73,7 +79,7 @@ def sign_out(url: str) -> LoginReport:
     folder = login_folder(url)
     if not folder.is_dir():
         raise TfpCasError("not_found", f"There is no login for {url} on this machine.")
-    is_revoked = anyio.run(_with_auth, url, run)
+    is_revoked = anyio.run(_with_auth, url, folder, run)
     shutil.rmtree(folder)
     if not is_revoked:
         cure = "An administrator can do so with `tfp-cas user revoke-token`."
@@ -81,19 +87,19 @@ def sign_out(url: str) -> LoginReport:
     return LoginReport(str(folder), store=url)
 
 
-async def _save(url: str, auth: oauth.UserAuth) -> oauth.Tokens:
+async def _save(folder: Path, auth: oauth.UserAuth) -> oauth.Tokens:
     if (tokens := await auth.get_tokens()) is None:
         raise oauth.AuthorizationRequiredError
-    save_access(url, SavedAccess(tokens.access_token, tokens.expires_at))
+    save_access(folder, SavedAccess(tokens.access_token, tokens.expires_at))
     return tokens
 
 
 async def _with_auth(
-    url: str, action: Callable[[oauth.UserAuth], Awaitable[T]], scope: Iterable[str] | None = None
+    url: str, folder: Path, action: Callable[[oauth.UserAuth], Awaitable[T]], scope: Iterable[str] | None = None
 ) -> T:
     app = oauth.OAuthApp(
         _CLIENT_NAME,
-        store=oauth.FileOAuthStore(login_folder(url), encryption_key=None),
+        store=oauth.FileOAuthStore(folder, encryption_key=None),
         server_settings={url: oauth.ServerSettings(scopes=None if scope is None else list(scope))},
         http_client_factory=partial(http_client, urlsplit(url).scheme),
     )

@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping
 import msgspec
 
 from ..model.reports import Report
-from ..model.task import decode_task
 from ..package.bindings import Slots
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile
 from ..package.file_tree import refusal
 from ..package.problem_list import ProblemList
+from ..state.implementations import contract_of
 from ..state.session import Session
 
 
@@ -57,7 +57,7 @@ def _narrowed(problem: CompiledProblem, keys: Mapping[str, list[str]]) -> Compil
 
 
 def _contract_of(problem: CompiledProblem) -> str:
-    return decode_task(problem.task).verifier_contract or ""
+    return contract_of(problem.task) or ""
 
 
 def _sealed_keys(contract: bytes) -> list[str]:

@@ -19,7 +19,7 @@ class ClientRecord(Struct, array_like=True):
     # Random, so that a second client that describes itself in the same way gets another id and secret.
     nonce: str
     name: str
-    auth_method: str | None
+    has_secret: bool
     redirect_uris: list[str]
 
 
@@ -46,22 +46,25 @@ def register(signer: Signer, client: OAuthClientInformationFull) -> None:
             raise RegistrationError("invalid_redirect_uri", f"A redirect URI is not safe to send a code to. {cure}")
     # The consent page and `user tokens` show the name.
     name = "".join(filter(str.isprintable, client.client_name or "")).strip()[:_NAME_MAX_CHARACTERS]
-    record = ClientRecord(client.client_id, name or "An unnamed client", client.token_endpoint_auth_method, uris)
+    has_secret = client.token_endpoint_auth_method != "none"
+    record = ClientRecord(client.client_id, name or "An unnamed client", has_secret, uris)
     client.client_id = signer.pack(record)
     if len(client.client_id) > _ID_MAX_CHARACTERS:
         raise RegistrationError("invalid_client_metadata", "The redirect URIs are too long. Register fewer.")
     client.client_name, client.scope, client.grant_types = record.name, " ".join(SCOPES), _GRANT_TYPES
-    client.client_secret = _secret(signer, record)
+    client.client_secret, client.response_types = _secret(signer, record), ["code"]
 
 
-def find_client(signer: Signer, client_id: str) -> Client | None:
+def find_client(signer: Signer, client_id: str, *, uses_basic: bool) -> Client | None:
+    """A client that has a secret may send it in either way, since HTTP Basic must always work (RFC 6749, 2.3.1)."""
     if (record := signer.unpack(client_id, ClientRecord)) is None:
         return None
+    with_secret = "client_secret_basic" if uses_basic else "client_secret_post"
     return Client(
         client_id=client_id,
         client_name=record.name,
         client_secret=_secret(signer, record),
-        token_endpoint_auth_method=record.auth_method,
+        token_endpoint_auth_method=with_secret if record.has_secret else "none",
         redirect_uris=[AnyUrl(each) for each in record.redirect_uris],
         grant_types=_GRANT_TYPES,
     )
@@ -73,7 +76,7 @@ def is_local(url: str) -> bool:
 
 
 def _secret(signer: Signer, record: ClientRecord) -> str | None:
-    return None if record.auth_method == "none" else signer.signature("client secret", record.nonce)
+    return signer.signature("client secret", record.nonce) if record.has_secret else None
 
 
 def _without_port(uri: AnyUrl) -> tuple[str | None, ...]:

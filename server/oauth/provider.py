@@ -1,7 +1,7 @@
 """What the SDK's OAuth handlers ask of a server, answered from the store."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 import anyio
@@ -15,7 +15,7 @@ from mcp.server.auth.provider import (
     TokenError,
 )
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
-from pydantic import AnyUrl
+from pydantic import AnyUrl, ValidationError
 
 from ...reconcile import Authorization, AuthorizationRequest, IssuedTokens, Registry, parse_time, scope_of
 from ..served_store import ServedStore
@@ -27,23 +27,30 @@ T = TypeVar("T")
 
 
 class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken, AccessToken]):
-    """For one request. `issuer` is the server's address as that request reached it."""
+    """For one request. `issuer` is the server's address as that request reached it.
 
-    def __init__(self, served: ServedStore, site: Site, issuer: str) -> None:
-        self._served, self._site = served, site
+    `uses_basic` says that the request has HTTP Basic credentials.
+    """
+
+    def __init__(self, served: ServedStore, site: Site, issuer: str, *, uses_basic: bool) -> None:
+        self._served, self._site, self._uses_basic = served, site, uses_basic
         self.issuer, self.resource = issuer, f"{issuer}/mcp"
+        # A client of OAuth 2.0 repeats its redirect URI when it exchanges a code. One of OAuth 2.1 does not.
+        self.repeated_redirect_uri: str | None = None
 
-    def is_own_resource(self, resource: str | None) -> bool:
-        return not resource or resource.lower().rstrip("/") in (self.resource.lower(), self.issuer.lower())
+    def foreign_resource(self, resources: Iterable[str]) -> str | None:
+        """The first of these that is not this server."""
+        own = (self.resource.lower(), self.issuer.lower())
+        return next((each for each in resources if each.lower().rstrip("/") not in own), None)
 
     async def get_client(self, client_id: str) -> OAuthClientInformationFull | None:
-        return clients.find_client(self._site.signer, client_id)
+        return clients.find_client(self._site.signer, client_id, uses_basic=self._uses_basic)
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
         clients.register(self._site.signer, client_info)
 
     async def authorize(self, client: OAuthClientInformationFull, params: AuthorizationParams) -> str:
-        if not self.is_own_resource(params.resource):
+        if self.foreign_resource([params.resource or self.resource]):
             raise AuthorizeError("invalid_target", f"This server issues tokens only for {self.resource}.")
         if not re.fullmatch(r"[A-Za-z0-9_-]{43}", params.code_challenge):
             raise AuthorizeError("invalid_request", "code_challenge is not a SHA-256 hash in unpadded base64url.")
@@ -63,6 +70,8 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
     ) -> AuthorizationCode | None:
         if (found := await self._find(authorization_code)) is None:
             return None
+        if self.repeated_redirect_uri and not _is_same_url(self.repeated_redirect_uri, found.request.redirect_uri):
+            return None
         return AuthorizationCode(
             code=authorization_code,
             scopes=scope_of(found.grant),
@@ -70,7 +79,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
             client_id=found.request.client_id,
             code_challenge=found.request.code_challenge,
             redirect_uri=AnyUrl(found.request.redirect_uri),
-            redirect_uri_provided_explicitly=found.request.names_redirect_uri,
+            redirect_uri_provided_explicitly=False,
         )
 
     async def exchange_authorization_code(
@@ -102,6 +111,13 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
 
     async def _ask(self, question: Callable[[Registry], T]) -> T:
         return await anyio.to_thread.run_sync(self._served.ask, question)
+
+
+def _is_same_url(given: str, normal: str) -> bool:
+    try:
+        return str(AnyUrl(given)) == normal
+    except ValidationError:
+        return False
 
 
 def _answer(issued: IssuedTokens | None) -> OAuthToken:

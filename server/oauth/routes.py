@@ -26,9 +26,11 @@ from ..served_store import ServedStore
 from ..site import RESOURCE_METADATA_PATH, Site
 from .clients import is_local
 from .consent import CONSENT_PATH
+from .parameters import Parameters
 from .provider import Provider
 
 _BODY_MAX_BYTES = 16 << 10
+_REPEATED = "A parameter is given more than once."
 
 Handler = Callable[[Provider, Request], Awaitable[Response]]
 
@@ -40,7 +42,8 @@ def oauth_routes(served: ServedStore, site: Site) -> list[Route]:
             if not (issuer.startswith("https://") or is_local(issuer)):
                 return _error(403, "invalid_request", "OAuth needs https://. Start the server with --public-url.")
             try:
-                return await handler(Provider(served, site, issuer), request)
+                uses_basic = request.headers.get("authorization", "").startswith("Basic ")
+                return await handler(Provider(served, site, issuer, uses_basic=uses_basic), request)
             except TfpCasError as error:
                 return _error(503, "temporarily_unavailable", served.without_path(error).message)
 
@@ -77,7 +80,14 @@ async def _register(provider: Provider, request: Request) -> Response:
 
 
 async def _authorize(provider: Provider, request: Request) -> Response:
-    response = await AuthorizationHandler(provider).handle(request)
+    parameters = await Parameters.of(request)
+    if parameters.has_repeats:
+        return _error(400, "invalid_request", _REPEATED)
+    # The SDK would assume S256. A request that names no method means this one (RFC 7636, 4.3), which is refused.
+    parameters.setdefault("code_challenge_method", "plain")
+    # The SDK reads only one.
+    parameters["resource"] = provider.foreign_resource(parameters.resources) or provider.resource
+    response = await AuthorizationHandler(provider).handle(parameters.as_request())
     target = response.headers.get("location")
     if target is None or target.startswith(f"{provider.issuer}{CONSENT_PATH}?"):
         return response
@@ -90,14 +100,28 @@ async def _authorize(provider: Provider, request: Request) -> Response:
 
 
 async def _token(provider: Provider, request: Request) -> Response:
-    if not all(provider.is_own_resource(str(each)) for each in (await request.form()).getlist("resource")):
+    parameters = await Parameters.of(request)
+    if parameters.has_repeats:
+        return _error(400, "invalid_request", _REPEATED)
+    if provider.foreign_resource(parameters.resources):
         return _error(400, "invalid_target", f"This server issues tokens only for {provider.resource}.")
-    response: Response = await TokenHandler(provider, ClientAuthenticator(provider)).handle(request)
+    provider.repeated_redirect_uri = parameters.pop("redirect_uri", None)
+    response: Response = await TokenHandler(provider, ClientAuthenticator(provider)).handle(parameters.as_request())
     return response
 
 
 async def _revoke(provider: Provider, request: Request) -> Response:
-    return await RevocationHandler(provider, ClientAuthenticator(provider)).handle(request)
+    parameters = await Parameters.of(request)
+    # The SDK would refuse a hint that it does not know, and leave the token good (RFC 7009, 2.2).
+    parameters.pop("token_type_hint", None)
+    response = await RevocationHandler(provider, ClientAuthenticator(provider)).handle(parameters.as_request())
+    if response.status_code != 401:
+        return response
+    # The SDK gives this the wrong code (RFC 6749, 5.2).
+    refusal = _error(401, "invalid_client", "The client's id or secret is wrong.")
+    if challenge := response.headers.get("www-authenticate"):
+        refusal.headers["www-authenticate"] = challenge
+    return refusal
 
 
 def _error(status: int, code: str, description: str) -> Response:

@@ -58,6 +58,25 @@ def test_a_login_is_for_one_server_and_a_given_token_comes_first(server, ada, mo
     assert bearer_token(server.url) == "given"
 
 
+def test_a_second_login_replaces_the_first_and_asks_only_for_its_own_scope(server, ada):
+    log_in(server, "ada")
+    first = bearer_token(server.url)
+    with refused("forbidden"):
+        log_in(server, "ada", "deny")
+    assert Client(server.url, bearer_token(server.url)).call("get_identity")["abilities"] == ["author"]
+    assert log_in(server, "ada", scope="read").scope == ["read"]
+    assert Client(server.url, first).post("tools/list")[0] == 401
+
+
+def test_a_new_signing_key_ends_old_urls_and_one_can_log_in_again(tmp_path):
+    with serving(tmp_path / "store") as server:
+        log_in(server, "bob")
+        upload_url = server.client("bob").ticket(b"x")["upload_url"]
+    with serving(server.store, "--new-signing-key", port=server.port) as server:
+        assert http("PUT", upload_url, content=b"x").status_code == 403
+        assert log_in(server, "bob").user == "bob"
+
+
 def test_a_denied_login_saves_nothing(server, settings):
     with refused("forbidden"):
         log_in(server, "ada", "deny")

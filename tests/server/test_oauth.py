@@ -8,8 +8,9 @@ import pytest
 
 from support.packages import address, problem
 from support.serving import MCP_HEADERS, Client, serving
-from support.signing_in import REDIRECT_URI, OAuthClient, consent_to, http, query_of
+from support.signing_in import REDIRECT_URI, VERIFIER, OAuthClient, consent_to, http, query_of
 from tfp_cas.reconcile import Registry
+from tfp_cas.server.site import checked_public_url
 
 
 @pytest.fixture
@@ -71,6 +72,7 @@ def test_unsafe_redirect_uris_are_not_registered(server, uris):
         ({"code_challenge": None}, "invalid_request"),
         ({"code_challenge": "short"}, "invalid_request"),
         ({"code_challenge_method": "plain"}, "invalid_request"),
+        ({"code_challenge_method": None}, "invalid_request"),
         ({"response_type": "token"}, "unsupported_response_type"),
         ({"resource": "https://other.example/mcp"}, "invalid_target"),
     ],
@@ -158,11 +160,28 @@ def test_a_code_needs_its_client_verifier_redirect_uri_and_resource(server, clie
     code = client.code("ada")
     assert OAuthClient(server, client_name="An agent").exchange(code)["error"] == "invalid_grant"
     assert client.exchange(code, code_verifier="w" * 43)["error"] == "invalid_grant"
-    assert client.exchange(code, redirect_uri=f"{REDIRECT_URI}/other")["error"] == "invalid_request"
+    assert client.exchange(code, redirect_uri=f"{REDIRECT_URI}/other")["error"] == "invalid_grant"
     assert client.exchange(code, resource="https://other.example/mcp")["error"] == "invalid_target"
     assert client.refresh({"refresh_token": code})["error"] == "invalid_grant"
     assert status(server, {"access_token": code}) == 401
     assert status(server, client.exchange(code, resource=server.url)) == 200
+
+
+def test_a_client_of_oauth_2_1_does_not_repeat_its_redirect_uri(server, client):
+    assert status(server, client.exchange(client.code("ada"), redirect_uri="")) == 200
+    assert status(server, client.exchange(client.code("ada", redirect_uri=None))) == 200
+
+
+def test_only_the_resource_may_be_repeated_and_each_is_checked(server, client):
+    assert http("GET", f"{client.authorization_url()}&scope=read&scope=author").status_code == 400
+    assert client.exchange(["a_b", client.code("ada")])["error"] == "invalid_request"
+    twice = f"{client.authorization_url(resource='https://other.example/mcp')}&resource={server.url}"
+    assert query_of(http("GET", twice).headers["location"])["error"] == "invalid_target"
+
+
+@pytest.mark.parametrize("typed", ["https://Tfp.Invalid:443/mcp/", "HTTPS://tfp.invalid/"])
+def test_a_public_url_is_written_as_clients_write_it(typed):
+    assert checked_public_url(typed) == "https://tfp.invalid"
 
 
 def test_a_code_used_twice_ends_its_tokens(server, client):
@@ -205,7 +224,8 @@ def test_revoking_either_token_ends_both(server, client, which):
     tokens = client.tokens("ada")
     assert OAuthClient(server).post("/revoke", token=tokens[which]).status_code == 200
     assert status(server, tokens) == 200, "Another client cannot revoke it."
-    assert client.post("/revoke", token=tokens[which]).status_code == 200
+    assert client.post("/revoke", token=tokens[which], client_id="unknown").json()["error"] == "invalid_client"
+    assert client.post("/revoke", token=tokens[which], token_type_hint="unknown").status_code == 200
     assert (status(server, tokens), client.refresh(tokens)["error"]) == (401, "invalid_grant")
 
 
@@ -226,6 +246,9 @@ def test_a_client_with_a_secret_must_give_it(server, ada):
     code = client.code("ada")
     assert client.exchange(code)["error"] == client.exchange(code, client_secret="wrong")["error"] == "invalid_client"
     assert status(server, client.exchange(code, client_secret=client.registered["client_secret"])) == 200
+    form = {"grant_type": "authorization_code", "code": client.code("ada"), "code_verifier": VERIFIER}
+    basic = (client.registered["client_id"], client.registered["client_secret"])
+    assert status(server, http("POST", f"{server.base}/token", data=form, auth=basic).json()) == 200
 
 
 def test_tokens_expire(tmp_path):
