@@ -1,9 +1,10 @@
-"""All that a server answers over HTTP: MCP at /mcp, transfers, OAuth, its health and the pages."""
+"""All that a server answers over HTTP: MCP at /mcp, uploads, downloads, OAuth, its health and the pages."""
 
 from starlette.requests import Request
 from starlette.types import ASGIApp
 
 from .all_tools import HTTP_TOOLS
+from .downloads import download_routes
 from .guard import Guard
 from .health import health_route
 from .oauth.routes import oauth_routes
@@ -14,9 +15,8 @@ from .remote_calls import remote_routes
 from .request_log import RequestLog
 from .served_store import ServedStore
 from .site import Site
-from .solving_routes import solving_routes
 from .tool import Call
-from .transfers import transfer_routes
+from .uploads import upload_routes
 
 _REQUEST_MAX_BYTES = 4 << 20
 
@@ -27,8 +27,8 @@ def application(served: ServedStore, site: Site, *, public: bool, logs_requests:
     def call_of(request: Request) -> Call:
         return Call(served.open_as(request.state.grant), served.kept, site, site.base_url(request))
 
-    routes = [health_route(served), *transfer_routes(served, site), *oauth_routes(served, site)]
-    routes += [*solving_routes(served, site, call_of), *remote_routes(served)]
+    routes = [health_route(served), *upload_routes(served, site), *oauth_routes(served, site)]
+    routes += [*download_routes(served, site), *remote_routes(served)]
     app = mcp_server(served, HTTP_TOOLS, call_of).streamable_http_app(
         json_response=True,
         stateless_http=True,

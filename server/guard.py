@@ -63,7 +63,7 @@ class Guard:
             except TfpCasError as error:
                 return refusal(503, self._served.without_path(error))
         if request.state.grant is None and request.scope["path"].startswith(_TOKEN_PATHS):
-            return token_needed(self._site, request)
+            return _token_needed(self._site, request)
         return None
 
     async def _scope_challenge(self, request: Request) -> Response | None:
@@ -81,7 +81,7 @@ class Guard:
         return _with_challenge(refusal(403, error), self._site, request, wider, "insufficient_scope")
 
 
-def token_needed(site: Site, request: Request) -> Response:
+def _token_needed(site: Site, request: Request) -> Response:
     """A 401, with the header that tells an OAuth client where to sign in."""
     error = "invalid_token" if _bearer_token(request) else None
     return _with_challenge(refusal(401, TfpCasError("forbidden", _NO_TOKEN)), site, request, SCOPES, error)

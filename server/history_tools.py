@@ -6,11 +6,9 @@ from msgspec import Meta
 
 from ..reconcile import Report
 from .abridging import USUAL_LIMIT, Limit, abridged_diff
-from .arguments import Name
+from .arguments import Name, Number, PageSize, revision_name
 from .tool import Call, Tools
 
-PageSize = Annotated[int, Meta(ge=1, le=1000)]
-Number = Annotated[int, Meta(ge=1)]
 Text = Annotated[str, Meta(max_length=5000)]
 
 tools = Tools()
@@ -39,7 +37,7 @@ def get_operation(call: Call, operation: Number, limit: PageSize = USUAL_LIMIT) 
 @tools.add("reads")
 def blame_problem(call: Call, slug: Name, revision_number: Number | None = None) -> Report:
     """Who last changed each field of a Problem and each line of its statement, and in which operation."""
-    return call.registry.blame(slug if revision_number is None else f"{slug}@{revision_number}")
+    return call.registry.blame(revision_name(slug, revision_number))
 
 
 @tools.add("reads", compiles=True)

@@ -14,8 +14,8 @@ from starlette.types import Receive, Scope, Send
 from ..reconcile import ERROR, MEDIA_TYPE, Grant, TfpCasError, failure_document, frame, usage_error
 from .guard import refusal
 from .served_store import ServedStore
+from .uploads import IN_MEMORY_BYTES, cut_short
 
-_IN_MEMORY_BYTES = 2 << 20
 # For each piece of a request or an answer, so that a client that has stalled gives its turn back.
 _PATIENCE_SECONDS = 300
 
@@ -31,7 +31,7 @@ class _RemoteCalls:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         method, grant = request.path_params["method"], request.state.grant
-        with SpooledTemporaryFile(_IN_MEMORY_BYTES) as body:
+        with SpooledTemporaryFile(IN_MEMORY_BYTES) as body:
             try:
                 limit, compiles = await anyio.to_thread.run_sync(self._admit, grant, method)
                 request.state.tool = method
@@ -41,8 +41,7 @@ class _RemoteCalls:
                 await refusal(status, self._served.without_path(error))(scope, receive, send)
                 return
             except (ClientDisconnect, TimeoutError):
-                cut = TfpCasError("io_error", "The body was cut short or too slow. Send it again.")
-                await refusal(408, cut)(scope, receive, send)
+                await cut_short()(scope, receive, send)
                 return
             headers = [(b"content-type", MEDIA_TYPE.encode()), (b"cache-control", b"no-store")]
             await send({"type": "http.response.start", "status": 200, "headers": headers})

@@ -15,10 +15,8 @@ from ..reconcile import (
     quoted,
     usage_error,
 )
-from .arguments import Name
-from .store_tools import PageSize
+from .arguments import Address, Name, Number, PageSize, revision_name
 from .tool import Call, Tools
-from .transfer_tools import Address
 
 LocalPath = Annotated[str, Meta(pattern=r"^[^\x00]+$", max_length=4096, description="Only over stdio.")]
 
@@ -138,11 +136,9 @@ def submit_review(
 
 
 @tools.add("reads")
-def get_leaderboard(
-    call: Call, slug: Name, revision_number: Annotated[int, Meta(ge=1)] | None = None, limit: PageSize = 100
-) -> Report:
+def get_leaderboard(call: Call, slug: Name, revision_number: Number | None = None, limit: PageSize = 100) -> Report:
     """The first `limit` places in a Problem's standings, and its latest `limit` records."""
-    report = call.registry.leaderboard(slug if revision_number is None else f"{slug}@{revision_number}")
+    report = call.registry.leaderboard(revision_name(slug, revision_number))
     report.entries, report.records = report.entries[:limit], report.records[-limit:]
     return report
 

@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from ..reconcile import Report, Status, Visibility, VisibilitySetting
-from .arguments import Name
+from .arguments import Name, Number, PageSize, revision_name
 from .tool import Call, Tools
 
-PageSize = Annotated[int, Meta(ge=1, le=1000)]
 At = Annotated[int | Name | None, Meta(description="An operation's number or a time: the store as it stood then.")]
 
 tools = Tools()
@@ -35,11 +34,9 @@ def archive_campaign(call: Call, slug: Name) -> Report:
 
 
 @tools.add("reads")
-def get_problem(
-    call: Call, slug: Name, revision_number: Annotated[int, Meta(ge=1)] | None = None, at: At = None
-) -> Report:
+def get_problem(call: Call, slug: Name, revision_number: Number | None = None, at: At = None) -> Report:
     """A Problem with its current revision, or an earlier one. Reference inputs are given by hash and size."""
-    return call.registry.show(slug if revision_number is None else f"{slug}@{revision_number}", at=at)
+    return call.registry.show(revision_name(slug, revision_number), at=at)
 
 
 @tools.add("reads")

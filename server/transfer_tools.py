@@ -1,13 +1,8 @@
 """The tools that hand out signed URLs."""
 
-from typing import Annotated
-
-from msgspec import Meta
-
 from ..reconcile import ARCHIVE_MAX_BYTES, Report, TfpCasError
+from .arguments import Address, Number
 from .tool import Call, Tools
-
-Address = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$", max_length=71)]
 
 request_tools, toolkit_tools = Tools(), Tools()
 
@@ -28,7 +23,7 @@ class ToolkitOffer(Report):
 
 
 @request_tools.add("adds")
-def request_authoring_upload(call: Call, size_bytes: Annotated[int, Meta(ge=1)], content_hash: Address) -> Report:
+def request_authoring_upload(call: Call, size_bytes: Number, content_hash: Address) -> Report:
     """Begin an upload. Describe a ZIP of the package folder, then PUT exactly those bytes to upload_url within
     15 minutes, with no Authorization header. Then call validate_authoring_upload or diff_authoring_upload."""
     assert call.site is not None

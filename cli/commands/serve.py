@@ -51,13 +51,16 @@ def serve(
     ] = False,
     public: Annotated[bool, _setting("PUBLIC", "Show listed work to visitors who have not signed in.")] = False,
     request_log: Annotated[bool, _setting("REQUEST_LOG", "Write a line to stderr for each request.")] = True,
+    new_signing_key: Annotated[
+        bool, typer.Option("--new-signing-key", help="Replace the key that signs URLs, if it may have leaked.")
+    ] = False,
 ) -> ServeReport | None:
     """Over HTTP, each caller signs in, or has a token from `user token`. Over stdio, the caller is --as."""
     for_http = {"PORT": port, "HOST": host, "PUBLIC_URL": public_url, "TOOLKIT": toolkit, "PUBLIC": public or None}
     # The environment may hold the settings of another server on this machine.
     typed = [each for name, each in for_http.items() if each is not None and f"TFP_CAS_{name}" not in os.environ]
-    if stdio and (cli.json or typed):
-        raise usage_error("--stdio speaks only MCP. Drop --json, --port, --host, --public-url, --public and --toolkit.")
+    if stdio and (cli.json or typed or new_signing_key):
+        raise usage_error("--stdio speaks only MCP. Drop --json, and the options that are for HTTP, such as --port.")
     from ...server.checker_runner import start_checker_runner
     from ...server.served_store import ServedStore
 
@@ -81,7 +84,8 @@ def serve(
         if not (listener.is_loopback or public_url):
             tell("This is plain HTTP, open to other machines. Put a TLS proxy in front, and name it with --public-url.")
         served, url = open_store(), public_url or listener.url
-        site = Site(host, public_url, wheel, served.ask(lambda registry: registry.register_server(url)))
+        signing_key = served.ask(lambda registry: registry.register_server(url, new_key=new_signing_key))
+        site = Site(host, public_url, wheel, signing_key)
         report = ServeReport(f"{url}/mcp", store=cli.store_name)
         listener.run(
             application(served, site, public=public, logs_requests=request_log),

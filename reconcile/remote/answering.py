@@ -15,7 +15,7 @@ from ..model.findings import quoted
 from ..model.reports import Report
 from ..state.session import Session
 from .frames import BYTES, END, FILE, VALUE, frame, read_frames
-from .methods import ARTIFACTS, CLIENTS_FOLDER, OFFERED, PARTS, Method, with_folder_named
+from .methods import ARTIFACTS, CLIENTS_FOLDER, COMPILING, OFFERED, PARTS, Method, with_folder_named
 
 _ARGUMENTS_MAX_BYTES = 1 << 20
 _FILES_MAX_BYTES = 96 << 20
@@ -30,12 +30,14 @@ def offered_method(registry_type: type, name: str) -> Method:
 
 
 def admit(session: Session, registry_type: type, name: str) -> tuple[int, bool]:
-    """The most bytes that this caller may send for this method, and whether it takes files."""
+    """The most bytes that this caller may send for this method, and whether it compiles or checks files."""
     method = offered_method(registry_type, name)
     if PARTS in method.signature.parameters:
         session.caller().require_author()
         return _PARTS_MAX_BYTES, True
-    return _FILES_MAX_BYTES if method.takes_files else _ARGUMENTS_MAX_BYTES, method.takes_files
+    if method.takes_files:
+        return _FILES_MAX_BYTES, True
+    return _ARGUMENTS_MAX_BYTES, name in COMPILING
 
 
 def answer(registry: object, name: str, body: IO[bytes]) -> Generator[bytes]:

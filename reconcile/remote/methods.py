@@ -1,14 +1,11 @@
 """Which of Registry's methods a server offers. Their arguments and results are read from their annotations."""
 
-import ast
 import inspect
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable
 from datetime import datetime
-from functools import cache, reduce
+from functools import reduce
 from importlib import import_module
 from operator import or_
-from threading import Lock
 from types import GenericAlias, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
@@ -36,6 +33,20 @@ CHANGING = frozenset(
     )
 )
 OFFERED = READING | CHANGING
+# These compile or check files that the server has already, so they take their turns as the calls that send files do.
+COMPILING = frozenset(
+    (
+        "validate",
+        "apply",
+        "revert",
+        "review",
+        "rejudge",
+        "propose_upload",
+        "prepare_proposal",
+        "diff_proposal",
+        "accept",
+    )
+)
 # These need no store, so a client runs them by itself.
 STORELESS = frozenset(("init", "lint", "test", "diff_packages", "diff_git", "verifier_build"))
 
@@ -56,6 +67,14 @@ _PACKAGE_SENT_AS: dict[str, Any] = {
 }
 # These belong to one process: its caches, its callbacks, and the shards that a server's own tools handle.
 NOT_SENT = frozenset(("kept", "terms", "on_shard", "lazy_plan", "fresh"))
+# Where to find the types in those methods' annotations that are not public names of `tfp_cas.reconcile`.
+_PRIVATE_TYPES = {
+    "Changes": "..mirror.messages",
+    "CloneState": "..model.clone_records",
+    "IngestAnswer": "..ingest.remote_messages",
+    "IngestCall": "..ingest.remote_messages",
+    "Moment": "..history.moments",
+}
 # What a report calls the folder that was written, until the client gives it the user's name for it.
 CLIENTS_FOLDER = "\0folder"
 
@@ -88,11 +107,8 @@ class Method:
         return msgspec.defstruct(self.name, fields, kw_only=True, forbid_unknown_fields=True)
 
     def _resolved(self, annotation: Any) -> Any:
-        if not isinstance(annotation, str):
-            return annotation
-        with _PARSING:
-            imports = _imports_of(self._function.__module__)
-        return eval(annotation, self._function.__globals__, imports)
+        """The text is from Registry's own source, and is read as `typing.get_type_hints` would read it."""
+        return eval(annotation, self._function.__globals__, _Types()) if isinstance(annotation, str) else annotation
 
 
 def _as_sent(hint: Any) -> Any:
@@ -105,30 +121,11 @@ def _as_sent(hint: Any) -> Any:
     return reduce(or_, map(_as_sent, members))
 
 
-class _Imports(Mapping[str, Any]):
-    """The names that a module imports only for its annotations, each imported when it is asked for."""
+class _Types(dict[str, Any]):
+    """The types that Registry's annotations name. To start quickly, it imports them only for a type checker."""
 
-    def __init__(self, module: str) -> None:
-        self._package = sys.modules[module].__package__
-        statements = ast.walk(ast.parse(inspect.getsource(sys.modules[module])))
-        self._places = {
-            each.asname or each.name: ("." * statement.level + (statement.module or ""), each.name)
-            for statement in statements
-            if isinstance(statement, ast.ImportFrom)
-            for each in statement.names
-        }
-
-    def __getitem__(self, name: str) -> Any:
-        module, attribute = self._places[name]
-        return getattr(import_module(module, self._package), attribute)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
-
-    def __len__(self) -> int:
-        return len(self._places)
-
-
-_imports_of = cache(_Imports)
-# In Python 3.11, `ast.parse` can raise SystemError when two threads are in it at once.
-_PARSING = Lock()
+    def __missing__(self, name: str) -> Any:
+        try:
+            return getattr(import_module(_PRIVATE_TYPES.get(name, ".."), __package__), name)
+        except AttributeError:
+            raise KeyError(name) from None

@@ -1,11 +1,8 @@
 """Every method through a connection, against the same method on the store itself."""
 
-import ast
 import inspect
 import io
 import json
-import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -16,7 +13,7 @@ from support.running import refused
 from support.serving import request
 from tfp_cas.cli import main
 from tfp_cas.reconcile import CursorMove, Registry
-from tfp_cas.reconcile.remote import frames, methods
+from tfp_cas.reconcile.remote import frames
 from tfp_cas.reconcile.remote.methods import OFFERED, STORELESS, Method
 
 CHECKED = contract(submission_requirements={"required_artifacts": [{"role": "answer"}]})
@@ -172,18 +169,3 @@ def test_a_variable_never_sends_a_change_past_a_local_store(ada, store, monkeypa
     assert run("draft", "task", "--remote", ada.url)["counts"]["create"] == 1
     monkeypatch.setenv("TFP_CAS_STORE", str(store))
     assert run("ls", code=2)["error"]["code"] == "usage"
-
-
-def test_first_calls_that_come_together_parse_the_source_once(monkeypatch):
-    parse, parsed = ast.parse, []
-
-    def slow_parse(source):
-        parsed.append(source)
-        time.sleep(0.05)
-        return parse(source)
-
-    methods._imports_of.cache_clear()
-    with monkeypatch.context() as patch, ThreadPoolExecutor(4) as pool:
-        patch.setattr(ast, "parse", slow_parse)
-        list(pool.map(lambda _: methods.Method(Registry.upload).arguments_type(), range(4)))
-    assert len(parsed) == 1

@@ -25,7 +25,7 @@ def test_browse_lets_one_browser_in_and_writes_nothing(tmp_path):
         other.submit(link, form, 403)
         other.page("/index.json", 401)
         assert owner.page(link).url == f"{base_of(link)}/"
-        for address in ("/inbox", "/manage", "/activity", "/users", "/search?q=a"):
+        for address in ("/inbox", "/manage", "/activity", "/users", "/?q=a"):
             owner.page(address)
         assert owner.get("/", headers={"Host": "elsewhere.invalid"}).status_code == 400
         assert list(tmp_path.iterdir()) == []
