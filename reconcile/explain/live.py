@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from ..checkers.conformance import Conformance, check_conformance
 from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared
-from ..package.assembly import inheriting
 from ..package.compile import Package, compile_folders
 from ..package.compiled import CompiledProblem, CompileResult
 from ..package.folder_tree import FolderTree
 from ..package.reader import Reader
 from ..package.root import compile_root, problem_folders
+from ..package.root_change import RootChange
 from ..state.session import Session
 from .diffing import ExplainedComparison, refused
 from .narrowing import View
@@ -56,8 +56,9 @@ class LiveDiff:
         self._tree = FolderTree(self._tree.folder)
         before, self._root, self._explained = self._root, compile_root(self._tree), None
         kept = self._results.values() if before.terms == self._root.terms and before.is_campaign else ()
+        change = RootChange(self._root.mechanisms)
         self._results = {
-            each.folder: replace(each, problem=inheriting(each.problem, self._root.mechanisms))
+            each.folder: replace(each, problem=change.applied_to(each.problem))
             for each in kept
             if each.problem and each.problem.only_inherits
         }

@@ -1,10 +1,6 @@
 """Put a checked Problem's parts together as its task, its fingerprint and its entry in the plan."""
 
-from collections.abc import Callable
-from typing import Any
-
 import msgspec
-from msgspec.structs import replace
 
 from ...cas.blob import Blob
 from ..model.canonical import embedded, embedded_number
@@ -18,8 +14,6 @@ from .plan import PlannedBinding, PlannedProblem
 from .reader import Reader
 
 _encode = msgspec.json.Encoder().encode
-# The values stay encoded, so those that are not replaced are written back byte for byte.
-_decode_fields: Callable[[bytes], dict[str, Any]] = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def assemble(
@@ -106,17 +100,3 @@ def assemble(
         mechanisms=own,
         pins=pins,
     )
-
-
-def inheriting(problem: CompiledProblem, root: Mechanisms) -> CompiledProblem:
-    """A Problem that only inherits, as it is once the root's mechanisms have other content but the same slots."""
-    task, entry = _decode_fields(problem.task), _decode_fields(problem.plan)
-    task.update(skills=root.skill_ids, verifier_contract=root.contract_id)
-    entry.update(
-        review_protocol=root.protocol_hash,
-        skills=root.skill_hashes,
-        verifier_contract=root.contract_hash,
-        verifier_implementations=root.implementation_hashes,
-    )
-    encoded = _encode(task)
-    return replace(problem, task=encoded, fingerprint=fingerprint_of(encoded), plan=_encode(entry))

@@ -13,7 +13,6 @@ from pathlib import Path
 import msgspec
 from blake3 import blake3
 
-from .assembly import inheriting
 from .cache_file import CacheFile, Compiled, Evidence, Page, saving
 from .compiled import CompileResult
 from .folder_tree import FolderTree
@@ -21,6 +20,7 @@ from .memo import Memo
 from .parallel import spread
 from .problem import compile_problem
 from .root import Root
+from .root_change import RootChange
 
 # An edit in the same tick of the file system's clock as the read would leave the same stamp.
 _SETTLED_NANOSECONDS = 2 * 10**9
@@ -111,7 +111,8 @@ class CompileCache:
 
     def _merged(self, fresh: Iterator[Compiled], *, with_evidence: bool) -> Iterator[Compiled]:
         """The cached results in order, with `fresh` in the places of the stale ones."""
-        stale, has_same_root = set(self._stale), self._file.inherited == self._inherited
+        stale = set(self._stale)
+        change = None if self._file.inherited == self._inherited else RootChange(self._root.mechanisms)
         for page, folders in self._runs:
             results = self._file.results(page) if page and not stale.issuperset(folders) else {}
             evidence = self._file.evidence(page) if page and with_evidence else {}
@@ -119,8 +120,8 @@ class CompileCache:
                 if folder in stale:
                     yield next(fresh)
                 elif (result := results.get(folder)) and result.problem:
-                    if not has_same_root:
-                        result.problem = inheriting(result.problem, self._root.mechanisms)
+                    if change:
+                        result.problem = change.applied_to(result.problem)
                     yield Compiled(result, evidence.get(folder))
                 else:
                     # Its page is damaged.
