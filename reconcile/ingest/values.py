@@ -1,6 +1,7 @@
 """How a record's values are written: as text, as JSON, as a slug or as a hash. Never as Python would print them."""
 
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -21,6 +22,10 @@ class RenderError(Exception):
 
     def __init__(self, reason: str, unquoted: str | None = None) -> None:
         self.reason, self.unquoted = reason, unquoted or reason
+
+
+class NotFinite(RenderError):
+    """A value is a NaN or an infinity."""
 
 
 class Number(float):
@@ -82,6 +87,8 @@ def _encode(value: Any, indent: str | None, newline: str) -> str:
     """The layout of `json.dumps`, which cannot itself be made to keep a number's digits."""
     if isinstance(value, Number):
         return repr(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        raise NotFinite("A NaN or an infinity cannot be written. Put a finite number or a null in its place.")
     if value is None or isinstance(value, str | int | float):
         return _encode_scalar(value)
     if isinstance(value, Undefined):
