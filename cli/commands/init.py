@@ -32,15 +32,18 @@ def _render(report: InitReport) -> None:
         return
     say(f"Each slug ends with: {report.slug_from}")
     say(Toned("Public fields: ", "changed"), ", ".join(report.public_fields))
-    if report.unused_fields:
-        say(f"Left out: {', '.join(report.unused_fields)}")
+    if unusable := [name for name in report.unused_fields if name not in report.possible_answers]:
+        say(f"Left out: {', '.join(unusable)}")
+    if report.possible_answers:
+        say(Toned("Left out, as they may give away the answer: ", "changed"), ", ".join(report.possible_answers))
+        say("To use one, run init again in a new folder, with --seal FIELD to hide it or --public FIELD to show it.")
     if report.sealed_fields:
         say(Toned("Sealed fields: ", "added"), ", ".join(report.sealed_fields))
         say("Check the dates in template/problem.json.j2. Once published, they cannot be changed.")
         key = Path(report.dir, ".tfp-salt") if ".tfp-salt" in report.files else "that is already set"
         say(f"Keep a private copy of the salt's key, {key}. Later runs need the same one.")
-    else:
-        say("If one of those is the answer, start again in a new folder with --seal FIELD.")
+    elif not report.possible_answers:
+        say("If a public field is the answer, run init again in a new folder, with --seal FIELD.")
     say(f"Next: tfp-cas ingest SOURCE --campaign {shlex.quote(report.dir)} --dry-run")
 
 
@@ -62,6 +65,10 @@ def init(
     seal: Annotated[
         list[str] | None, typer.Option(metavar="FIELD", help="With --from, keep this field from solvers.")
     ] = None,
+    public: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD", help="With --from, publish this field though it is named like an answer."),
+    ] = None,
     file_format: FormatOption = None,
     delimiter: Delimiter = None,
     encoding: Encoding = None,
@@ -78,5 +85,6 @@ def init(
         sealed_benchmark=sealed_benchmark,
         source=source or None,
         seal=seal or (),
+        public=public or (),
         **read_options(file_format, delimiter, encoding, header_line, columns, pad_rows, no_quotes, all_rows),
     )

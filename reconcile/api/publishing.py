@@ -36,9 +36,13 @@ class Publishing(Opening):
         sealed_benchmark: bool = False,
         source: Sources | None = None,
         seal: Sequence[str] = (),
+        public: Sequence[str] = (),
         **reading: Unpack[ReadOptions],
     ) -> InitReport:
-        """Write a package that lints clean: a Problem, a Campaign, or with `source` a Campaign that ingests it."""
+        """Write a package that lints clean: a Problem, a Campaign, or with `source` a Campaign that ingests it.
+
+        A field that is named like an answer is left out, unless `seal` hides it or `public` shows it.
+        """
         from ..ingest.starters.initialising import init
 
         return self._run(
@@ -50,6 +54,7 @@ class Publishing(Opening):
                 benchmark=sealed_benchmark,
                 source=source,
                 seal=seal,
+                public=public,
                 reading=reading,
             )
         )

@@ -1,9 +1,11 @@
 """Where batches go: the store itself, or for a dry run a temporary one."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import BoundedSemaphore, Lock
 
 from msgspec import Struct
 
@@ -11,6 +13,9 @@ from ...cas.fork import borrow_large_objects, fork
 from ...cas.store import Store
 from ..state.kinds import KINDS
 from ..state.session import Session
+
+# A copy is as large as the store's database, so a server makes one at a time for each user, and only a few in all.
+_COPY_OF_USER, _COPIES = defaultdict[str, Lock](Lock), BoundedSemaphore(4)
 
 
 class Destination(Struct):
@@ -39,7 +44,11 @@ def readable(session: Session) -> AbstractContextManager[Session]:
 @contextmanager
 def temporary_destination(session: Session, *, needs_copy: bool) -> Iterator[Destination]:
     """With `needs_copy`, batches are published to a copy of the store, so that each can bear on the next."""
-    with TemporaryDirectory(prefix="tfp-cas-") as folder:
+    with ExitStack() as stack:
+        if needs_copy:
+            stack.enter_context(_COPY_OF_USER[session.user])
+            stack.enter_context(_COPIES)
+        folder = stack.enter_context(TemporaryDirectory(prefix="tfp-cas-"))
         scratch = Session(Path(folder, "store"), session.user, session.now, session.token_abilities)
         if is_copy := needs_copy and session.has_store:
             left_out = [name for name, kind in KINDS.items() if not kind.is_forked]

@@ -17,6 +17,7 @@ from ..package.file_tree import refusal
 from ..state.cursors import read_cursor
 from ..state.session import Session
 from .committing import Committer, compare_root
+from .cross_copies import mark_cross_copies
 from .destination import Destination, readable, temporary_destination
 from .effect import DRY_RUN, CheckedEffect, Effect, plan_of
 from .lookahead import marked, superseded_flags
@@ -39,6 +40,7 @@ def ingest(session: Session, sources: Sources, folder: Path, options: IngestOpti
     with Corpus(sources, how, twice=options.reads_twice) as corpus, readable(session) as reading:
         template, cursor = opened_template(reading, corpus, folder, options)
         job = Ingest(session, reading, template, corpus, options, cursor)
+        mark_cross_copies(session.progress, template, corpus)
         return concluded(job.dry_run() if options.dry_run else job.publish(), corpus, options)
 
 
@@ -51,9 +53,10 @@ def opened_template(
     corpus.require_exists()
     template = CampaignTemplate(session, folder)
     corpus.require_outside(folder)
-    return template, _default_cursor(
-        template.slug, corpus.paths[0], folder
-    ) if options.cursor is None else options.cursor
+    corpus.expected_fields = template.names
+    if options.cursor is None:
+        return template, _default_cursor(template.slug, corpus.paths[0], folder)
+    return template, options.cursor
 
 
 def concluded(report: IngestReport, corpus: Corpus, options: IngestOptions) -> IngestReport:

@@ -13,20 +13,15 @@ from jinja2 import nodes
 from ..model.findings import Finding
 from ..package.bindings import Slots
 from .field_use import PUBLIC, Field, FieldUse, shows
-from .template_files import PROBLEM_FILE, SUFFIX, TEMPLATE, TemplateFiles
+from .secrecy import sealed_paths
+from .template_files import PROBLEM_FILE, SUFFIX, TemplateFiles
 
-_REFERENCE = f"{TEMPLATE}reference/"
 _BEFORE_SLUG = re.compile(r'"slug"\s*:\s*\Z')
 
 
 def public_answers(files: TemplateFiles, slots: Slots | None) -> list[Finding]:
-    """`slots` are those of the Contract in force, if it is known. A salted reference file always counts as sealed."""
-    keys = slots.sealed_keys if slots else set()
-    sealed = [
-        path
-        for path, each in files.rendered.items()
-        if path.startswith(_REFERENCE) and (each.uses_salt or path.removeprefix(_REFERENCE).partition(".")[0] in keys)
-    ]
+    """`slots` are those of the Contract in force, if it is known."""
+    sealed = sealed_paths(files, slots)
     uses = {path: FieldUse(tree) for path, tree in files.parsed.items()} if sealed else {}
     public = {path: use.used for path, use in uses.items() if path not in sealed}
     found: dict[tuple[str, str], set[Field]] = {}

@@ -40,6 +40,8 @@ def rendered(template: CampaignTemplate, place: Place, entry: Entry) -> Rendered
         reason = error.unquoted if withheld else error.reason
         record.fault = "template_error", reason.encode(errors="backslashreplace").decode()
         record.slug = template.slug_for(names)
+    if entry.leak:
+        record.fault, record.files = ("rule_violation", entry.leak), {}
     record.size += sum(map(len, record.files.values()))
     return record
 

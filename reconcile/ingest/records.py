@@ -1,7 +1,7 @@
 """A record on its way to the store: its Problem, and then its action or the reason why it is rejected."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Literal, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -93,8 +93,16 @@ class Record(Struct, gc=False):
         return message.replace(self.result.folder, TEMPLATE) if self.result else message
 
 
-def in_batches(records: Iterable[Record], most_records: int, most_bytes: int) -> Iterator[list[Record]]:
-    batch: list[Record] = []
+class _HasSize(Protocol):
+    @property
+    def size(self) -> int: ...
+
+
+T = TypeVar("T", bound=_HasSize)
+
+
+def in_batches(records: Iterable[T], most_records: int, most_bytes: int) -> Iterator[list[T]]:
+    batch: list[T] = []
     size = 0
     for record in records:
         batch.append(record)

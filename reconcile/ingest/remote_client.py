@@ -16,6 +16,7 @@ from ..package.file_tree import FOLDER
 from ..package.reader import Reader
 from ..shards.zipping import bytes_of
 from ..state.session import Session
+from .cross_copies import mark_cross_copies
 from .ingesting import BATCH_MAX_BYTES, concluded, opened_template
 from .options import IngestOptions
 from .position import Place
@@ -42,6 +43,7 @@ def ingest_remotely(
     """`session` has no store."""
     with Corpus(sources, how, twice=options.reads_twice) as corpus, TemporaryFile() as lines:
         template, cursor = opened_template(session, corpus, folder, options)
+        mark_cross_copies(session.progress, template, corpus)
         call = IngestCall(_sent(template), options, cursor, corpus.names, corpus.units)
         sender = _Sender(send, session, corpus, template, lines)
         answer = sender.whole(call) if options.reads_twice else sender.in_batches(call)

@@ -26,10 +26,10 @@ class FileTemplate:
         environment = RecordEnvironment(is_json=is_json)
         tree = environment.parse(text)
         self._fixed_text = _fixed_text(tree)
+        self.names = _names_in(tree)
         self.uses_salt = "salt" in adapt(tree)
         self._template = environment.from_string(tree)
         self._context = self._template.new_context({}, shared=True)
-        self._words = set(re.findall(r"\w+", text))
 
     def outline(self, stand_in: str) -> bytes | None:
         """The file with `stand_in` for each `{{ }}`. None if an `if` or a loop lets records change more than those."""
@@ -57,9 +57,15 @@ class FileTemplate:
             return RenderError(where + error.reason, where + error.unquoted)
         kind, text = type(error).__name__, str(error)
         missing = re.fullmatch(r"'(\w+)' is undefined|'dict object' has no attribute '(\w+)'", text)
-        if missing and (name := missing[1] or missing[2]) in self._words:
+        if missing and (name := missing[1] or missing[2]) in self.names:
             return RenderError(f"{where}The record has no field {name!r}.")
         return RenderError(f"{where}{kind}: {text[:200]}", f"{where}{kind}.")
+
+
+def _names_in(tree: nodes.Template) -> set[str]:
+    """Every name that could be a field's, as `a`, `b` and `c d` are in `a.b["c d"]`."""
+    names = {each.name for each in tree.find_all(nodes.Name)} | {each.attr for each in tree.find_all(nodes.Getattr)}
+    return names | {each.value for each in tree.find_all(nodes.Const) if isinstance(each.value, str)}
 
 
 def _fixed_text(tree: nodes.Template) -> list[str | None] | None:

@@ -16,6 +16,7 @@ from ..state.session import Session
 from .template_files import PROBLEM_FILE, TEMPLATE, TemplateFiles
 
 _FROM_THE_RECORD = "{{ }}"
+_REFERENCE = f"{TEMPLATE}reference/"
 
 
 def may_seal(session: Session, root: Root, files: TemplateFiles) -> bool:
@@ -29,7 +30,7 @@ def may_seal(session: Session, root: Root, files: TemplateFiles) -> bool:
     document = _problem_document(files)
     if document is None or _FROM_THE_RECORD in document:
         # Records choose its keys, and so might pin any Contract. Only a reference file can then be sealed.
-        return any(path.startswith(f"{TEMPLATE}reference/") for path in (*files.rendered, *files.copied))
+        return any(path.startswith(_REFERENCE) for path in (*files.rendered, *files.copied))
     pin = document.get("verifier_contract")
     return document.get("sealing") is not None or (pin is not None and not _is_open(_pinned_slots(session, str(pin))))
 
@@ -42,6 +43,24 @@ def slots_in_force(session: Session | None, root: Root, files: TemplateFiles) ->
         return _slots_in(rendered.outline(f'"{_FROM_THE_RECORD}"'))
     own = files.copied.get(TEMPLATE + CONTRACT_FILE)
     return _slots_in(own.data) if own else root.mechanisms.slots
+
+
+def sealed_paths(files: TemplateFiles, slots: Slots | None) -> list[str]:
+    """The rendered files that are known to be sealed: those of sealed slots, and any reference file with a salt."""
+    keys = slots.sealed_keys if slots else set()
+    return [
+        path
+        for path, each in files.rendered.items()
+        if path.startswith(_REFERENCE) and (each.uses_salt or path.removeprefix(_REFERENCE).partition(".")[0] in keys)
+    ]
+
+
+def possibly_sealed_paths(files: TemplateFiles, slots: Slots | None) -> list[str]:
+    """Where the slots are unknown, a Problem that has a `sealing` block may seal any of its reference files."""
+    document = _problem_document(files)
+    if slots is None and (document is None or document.get("sealing") is not None):
+        return [path for path in files.rendered if path.startswith(_REFERENCE)]
+    return sealed_paths(files, slots)
 
 
 def _problem_document(files: TemplateFiles) -> dict[str, Any] | None:

@@ -26,7 +26,7 @@ from .environment import SALT
 from .public_answers import public_answers
 from .record_tree import RecordTree, TemplateLayout, in_template
 from .salt import Salts
-from .secrecy import may_seal, slots_in_force
+from .secrecy import may_seal, possibly_sealed_paths, sealed_paths, slots_in_force
 from .template_files import PROBLEM_FILE, SUFFIX, TEMPLATE, TemplateFiles
 from .values import RenderError
 
@@ -47,9 +47,14 @@ class CampaignTemplate:
             raise TfpCasError("not_found", f"There is no {folder / CAMPAIGN_FILE}. {cure}")
         reader = self._read(FolderTree(folder))
         files = self._files
-        if errors := public_answers(files, slots_in_force(session, self.root, files)):
+        slots = slots_in_force(session, self.root, files)
+        if errors := public_answers(files, slots):
             raise refusal(errors)
+        # The rendered files that may be sealed, and those that may be public. Where that is unknown, a file is in both.
+        self.sealed_paths = possibly_sealed_paths(files, slots)
+        self.public_paths = files.rendered.keys() - sealed_paths(files, slots)
         self.salted = [path for path, each in files.rendered.items() if each.uses_salt]
+        self.names = {name for each in files.rendered.values() for name in each.names}
         self._salts = Salts(folder) if self.salted else None
         self._other_files = [path for path in files.rendered if path != PROBLEM_FILE]
         mechanisms = sorted(each.id for each in self.root.mechanisms.own)

@@ -13,12 +13,17 @@ from ....cas.errors import TfpCasError
 _HEAD_BYTES = 4096
 
 
+def is_gzip(raw: BufferedReader | BufferedRandom) -> bool:
+    # A pipe may show only one byte, and no text starts with this one.
+    return raw.peek(1).startswith(b"\x1f")
+
+
 class ByteStream:
     def __init__(self, name: str, raw: BufferedReader | BufferedRandom) -> None:
         self.name, self._raw = name, raw
         self._first_byte = raw.tell() if raw.seekable() else None
-        self.is_gzip = raw.peek(1).startswith(b"\x1f")
-        if self.is_gzip and raw.seekable():
+        self.is_gzip = is_gzip(raw)
+        if self.is_gzip:
             # Its checksum comes last, which is too late once altered text has been published.
             with self.decompressing(), suppress(EOFError), self.rewound() as stream:
                 while stream.read(CHUNK_BYTES):

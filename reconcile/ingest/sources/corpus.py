@@ -1,7 +1,7 @@
 """One or more sources, read in order as one run of records."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
@@ -25,8 +25,14 @@ class Corpus:
     """Only one file is open at a time, however many there are."""
 
     def __init__(self, sources: Sources, options: ReadOptions, *, twice: bool) -> None:
-        """`twice` says that `entries` may be called more than once."""
-        self._options, self._twice = checked_options(options), twice
+        """`twice` says that `entries` may be called more than once. It can be set until the first call."""
+        self._options, self.twice = checked_options(options), twice
+        # The fields that the user has named, in a template or an option. Unless this is None, a table's first row
+        # is the header only if it has one of them or looks unlike the rows below.
+        self.expected_fields: Collection[str] | None = None
+        # The `leak` of each Entry that has one, by its number, and the number of the last record that was searched.
+        self.leaks: dict[int, str] = {}
+        self.last_record: int | None = None
         self.paths, self._records = _split(sources)
         self.names = [display_name(path) for path in self.paths] or ["the iterable"]
         self._stack, self._file_stack = ExitStack(), ExitStack()
@@ -88,7 +94,10 @@ class Corpus:
             if index > start.source:
                 earlier, consumed, entries = _joined(earlier, consumed), "", source.entries(Place())
             for entry in entries:
+                if records == self.last_record:
+                    return
                 records, consumed = records + 1, entry.consumed
+                entry.leak = self.leaks.get(records)
                 yield Place(entry.line, records, entry.offset, consumed, index, earlier), entry
             self.cut_short = source.cut_short
             if self.cut_short:
@@ -104,11 +113,13 @@ class Corpus:
 
     def _opened(self, index: int) -> Source:
         if self._records is not None:
-            spool = self._stack.enter_context(TemporaryFile()) if self._twice else None  # noqa: SIM115
+            spool = self._stack.enter_context(TemporaryFile()) if self.twice else None  # noqa: SIM115
             return self._kept.setdefault(index, Mappings(self._records, spool))
-        if (path := self.paths[index]) != STDIN and (os.path.isfile(path) or os.path.isdir(path)):
-            return open_source(self._file_stack, path, self._options, twice=self._twice)
-        return self._kept.setdefault(index, open_source(self._stack, path, self._options, twice=self._twice))
+        path = self.paths[index]
+        can_reopen = path != STDIN and (os.path.isfile(path) or os.path.isdir(path))
+        stack = self._file_stack if can_reopen else self._stack
+        source = open_source(stack, path, self._options, self.expected_fields, twice=self.twice)
+        return source if can_reopen else self._kept.setdefault(index, source)
 
 
 def _split(sources: Sources) -> tuple[list[str], Iterable[Any] | None]:

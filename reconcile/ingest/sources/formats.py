@@ -4,13 +4,14 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Collection
 from contextlib import ExitStack
 from io import BufferedRandom, BufferedReader
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from ....cas.errors import TfpCasError, usage_error
-from .byte_stream import ByteStream
+from .byte_stream import ByteStream, is_gzip
 from .folder import Folder
 from .json_array import JsonArray
 from .json_lines import JsonLines
@@ -22,6 +23,8 @@ STDIN = "-"
 
 # Any other name is read as JSON Lines.
 _BY_EXTENSION: dict[str, Format] = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
     ".json": "json",
     ".csv": "csv",
     ".tsv": "tsv",
@@ -62,8 +65,10 @@ def display_name(path: str) -> str:
     return "stdin" if path == STDIN else os.fsencode(path).decode(errors="backslashreplace")
 
 
-def open_source(stack: ExitStack, path: str, options: ReadOptions, *, twice: bool) -> Source:
-    """`stack` closes it. A pipe that must be read `twice` is first copied to a temporary file."""
+def open_source(
+    stack: ExitStack, path: str, options: ReadOptions, expected_fields: Collection[str] | None, *, twice: bool
+) -> Source:
+    """`stack` closes it. A pipe is first copied to a temporary file, unless it is plain JSON Lines to be read once."""
     name, table_options = display_name(path), sorted(options.keys() - {"format"})
     if path != STDIN and os.path.isdir(path):
         if options:
@@ -73,7 +78,7 @@ def open_source(stack: ExitStack, path: str, options: ReadOptions, *, twice: boo
     chosen = options.get("format") or _BY_EXTENSION.get(extension, "csv" if table_options else "jsonl")
     raw: BufferedReader | BufferedRandom
     raw = stack.enter_context(open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN))  # noqa: SIM115
-    if not raw.seekable() and (twice or chosen != "jsonl"):
+    if not raw.seekable() and (twice or chosen != "jsonl" or is_gzip(raw)):
         pipe, raw = raw, stack.enter_context(TemporaryFile())  # noqa: SIM115
         shutil.copyfileobj(pipe, raw)
         raw.seek(0)
@@ -91,7 +96,7 @@ def open_source(stack: ExitStack, path: str, options: ReadOptions, *, twice: boo
     if head.startswith(b"PAR1\x15"):
         raise TfpCasError("invalid_package", f"{name} is a Parquet file. Add --format parquet.")
     if chosen in ("csv", "tsv"):
-        return Table(stream, options, is_tsv=chosen == "tsv")
+        return Table(stream, options, expected_fields, is_tsv=chosen == "tsv")
     # Many a file named .json holds JSON Lines.
     is_array = chosen == "json" and not re.match(rb"(\xef\xbb\xbf)?\s*(\{|\Z)", head)
     return JsonArray(stream) if is_array else JsonLines(stream)

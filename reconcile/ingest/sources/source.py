@@ -27,6 +27,8 @@ class Entry(Struct, gc=False):
     data: bytes
     fields: dict[str, Any] | None = None
     fault: str | None = None
+    # Why it is rejected, if it gives away another record's sealed content or the other gives away its own.
+    leak: str | None = None
     # In a folder: what a template sees as `file`, and the file's path.
     file: dict[str, Any] | None = None
     path: str | None = None

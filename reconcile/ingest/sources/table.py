@@ -2,7 +2,7 @@
 
 import csv
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, suppress
 from io import TextIOWrapper
 from itertools import islice
@@ -15,22 +15,25 @@ from ...model.findings import counted
 from .byte_stream import ByteStream
 from .options import ReadOptions
 from .source import PAST_THE_LIMIT, RECORD_MAX_BYTES, CountedSource, Entry
-from .table_layout import SAMPLE_ROWS, AmbiguousLayout, Row, choose_layout, column_names, is_spaced
-from .table_notes import is_total, starts_with_a_record, units_line
+from .table_layout import SAMPLE_ROWS, AmbiguousLayout, Row, choose_layout, column_names, is_misnamed_tsv, is_spaced
+from .table_notes import has_numbers_like_a_record, is_total, looks_like_a_header, units_line
 
 _SAVE_AS_UTF_8 = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
 _OR_ALL_ROWS = "Remove it, or take it as a record with --all-rows."
 
 
 class Table(CountedSource):
-    def __init__(self, stream: ByteStream, options: ReadOptions, *, is_tsv: bool) -> None:
+    def __init__(
+        self, stream: ByteStream, options: ReadOptions, expected_fields: Collection[str] | None, *, is_tsv: bool
+    ) -> None:
         super().__init__(stream.name)
         self._stream, self._options = stream, options
         self._spaced: list[str] = []
         csv.field_size_limit(max(csv.field_size_limit(), RECORD_MAX_BYTES))
-        delimiters = options.get("delimiter") or ("\t" if is_tsv else ",;\t")
         header_line, columns = options.get("header_line"), options.get("columns")
-        samples = {each: self._sample(each, header_line or 1) for each in delimiters}
+        samples = {each: self._sample(each, header_line or 1) for each in options.get("delimiter") or ",;\t"}
+        if is_tsv and len(samples) > 1 and not is_misnamed_tsv(samples):
+            samples = {"\t": samples["\t"]}
         # Where every row has a space after the delimiter, that space is part of the delimiter.
         self._spaced = [each for each, rows in samples.items() if is_spaced(rows)]
         samples |= {each: self._sample(each, header_line or 1) for each in self._spaced}
@@ -42,9 +45,8 @@ class Table(CountedSource):
         # --columns alone is for a file with no header.
         self._header_line, self._header = (0, []) if columns and not header_line else header
         below = [row for row in samples[self._delimiter] if row[0] > self._header_line]
-        if not (header_line or columns) and starts_with_a_record([header, *below]):
-            cure = f"Name the columns with --columns A,B,..., or if this is the header, add --header-line {header[0]}."
-            raise self._fault(header[0], f"This row has numbers where the rows below do, and may be a record. {cure}")
+        if not (header_line or columns):
+            self._require_header([header, *below], expected_fields)
         self._units_line = None if options.get("all_rows") else units_line(below)
         # One stray quote swallows the rows after it, so find any before a record is published.
         deque(self._rows(self._delimiter), maxlen=0)
@@ -75,6 +77,17 @@ class Table(CountedSource):
                 )
             fields = None if fault else dict(zip(names, cells, strict=False))
             yield Entry(line, msgspec.json.encode(fields or cells), fields, fault)
+
+    def _require_header(self, rows: list[Row], expected_fields: Collection[str] | None) -> None:
+        """Raise if the first row may be a record, which would be lost."""
+        line, is_expected = rows[0][0], any(name in self._names for name in expected_fields or ())
+        cure = f"Name the columns with --columns A,B,..., or if this is the header, add --header-line {line}."
+        if is_expected:
+            return
+        if has_numbers_like_a_record(rows):
+            raise self._fault(line, f"This row has numbers where the rows below do, and may be a record. {cure}")
+        if expected_fields is not None and rows[1:] and not looks_like_a_header(rows):
+            raise self._fault(line, f"This row looks like the rows below it, and may be a record. {cure}")
 
     def _widths(self, cells: list[str]) -> str:
         header = f"the header on line {self._header_line:,}" if self._header_line else "--columns"

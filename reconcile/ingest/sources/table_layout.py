@@ -31,6 +31,12 @@ def choose_layout(samples: Mapping[str, list[Row]], *, may_have_title: bool) -> 
     return fits[0][2:]
 
 
+def is_misnamed_tsv(samples: Mapping[str, list[Row]]) -> bool:
+    """Whether no row has a tab, and another delimiter splits all the rows evenly."""
+    widths = {delimiter: {len(cells) for _, cells in rows} for delimiter, rows in samples.items()}
+    return widths["\t"] == {1} and any(len(each) == 1 and each != {1} for each in widths.values())
+
+
 def is_spaced(rows: list[Row]) -> bool:
     """Whether the rows are typed like `a, b`. Below the first, a space may be missing before a quoted cell."""
     wide = [cells for _, cells in rows if len(cells) > 1]

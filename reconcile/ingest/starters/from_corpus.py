@@ -27,22 +27,30 @@ _TAKEN = frozenset(
 )
 
 
-def campaign_from(corpus: Corpus, folder: Path, seal: Sequence[str], now: datetime) -> InitReport:
+def campaign_from(corpus: Corpus, folder: Path, seal: Sequence[str], show: Sequence[str], now: datetime) -> InitReport:
+    """A field that may be an answer is left out, unless `seal` or `show` names it. Neither of those can be undone."""
+    if both := [name for name in seal if name in show]:
+        raise usage_error(f"--seal and --public both name {quoted(both[0])}. Choose one.")
     require_unused(folder, "template")
     corpus.require_exists()
     corpus.require_outside(folder)
+    corpus.expected_fields = {*seal, *show}
     survey = Survey(entry for _, entry in corpus.entries(Place()))
     if not any(each.filled for each in survey.fields.values()):
         fault = survey.first_fault
         cause = f" {corpus.where(fault.line, 0)}: {fault.fault}" if fault else ""
         raise TfpCasError("invalid_package", f"{corpus.names[0]} has no record that can be read.{cause}")
-    sealed = [_field_to_seal(survey, name) for name in dict.fromkeys(seal)]
-    identity = survey.id_field(seal)
-    usable = [each for each in survey.fields.values() if each.is_writable and each.name not in seal]
+    chosen = {name: _chosen_field(survey, name) for name in (*seal, *show)}
+    sealed = [each for name, each in chosen.items() if name in seal]
+    answers = [name for name, each in survey.fields.items() if each.may_be_answer and name not in chosen]
+    hidden = {*seal, *answers}
+    identity = survey.id_field(hidden)
+    usable = [each for each in survey.fields.values() if each.is_writable and each.name not in hidden]
     # A file's path may name its label, so it is published only as the slug.
     public = [each for each in usable if each.filled and each is not identity and each.name != FILE_PATH]
     if not public and not identity:
-        raise usage_error("That would leave no public field to make a statement or a slug from. Seal fewer fields.")
+        cure = "Name those that solvers should see with --public FIELD." if answers else "Seal fewer fields."
+        raise usage_error(f"No public field is left to make a statement or a slug from. {cure}")
     writer = _Writer(survey, slug_for(folder, _CAMPAIGN_SLUG_MAX_LENGTH), public, sealed)
     slug_from = f"{writer.value(identity)} | slug" if identity else writer.hash_of_public_fields()
     report = write_package(folder, writer.files(slug_from, now))
@@ -51,12 +59,13 @@ def campaign_from(corpus: Corpus, folder: Path, seal: Sequence[str], now: dateti
     shown = [each.name for each in survey.fields.values() if each in public or each is identity]
     report.slug_from, report.public_fields, report.sealed_fields = slug_from, shown, [each.name for each in sealed]
     report.unused_fields = [name for name in survey.fields if name not in shown and name not in seal]
+    report.possible_answers = answers
     return report
 
 
-def _field_to_seal(survey: Survey, name: str) -> Field:
+def _chosen_field(survey: Survey, name: str) -> Field:
     if (field := survey.fields.get(name)) is None:
-        raise usage_error(f"The records have no field {quoted(name)} to seal. {suggestion(name, survey.fields)}")
+        raise usage_error(f"The records have no field {quoted(name)}. {suggestion(name, survey.fields)}")
     if not (field.filled and field.is_writable):
         raise usage_error(f"The field {quoted(name)} holds nothing that can be written to a file.")
     return field

@@ -19,6 +19,7 @@ def init(
     benchmark: bool,
     source: Sources | None,
     seal: Sequence[str],
+    public: Sequence[str],
     reading: ReadOptions,
 ) -> InitReport:
     if (campaign or source is not None) + checker + benchmark > 1:
@@ -28,10 +29,14 @@ def init(
         from .from_corpus import campaign_from
 
         with Corpus(source, reading, twice=False) as corpus:
-            return campaign_from(corpus, folder, [seal] if isinstance(seal, str) else seal, now)
-    if seal or checked_options(reading):
-        raise usage_error("--seal and the options for reading a file need a corpus. Name one with --from.")
+            return campaign_from(corpus, folder, _names(seal), _names(public), now)
+    if seal or public or checked_options(reading):
+        raise usage_error("--seal, --public and the options for reading a file need a corpus. Name one with --from.")
     slug = slug_for(folder)
     if benchmark:
         return write_package(folder, sealed_benchmark(slug, now))
     return write_package(folder, (checker_problem if checker else plain_campaign if campaign else plain_problem)(slug))
+
+
+def _names(fields: Sequence[str]) -> Sequence[str]:
+    return [fields] if isinstance(fields, str) else fields

@@ -8,7 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from ..sources.source import Entry
-from ..values import RenderError, as_text, slug_of
+from ..values import NotFinite, RenderError, as_text, slug_of
+from .answer_names import holds_answer, is_answer_field
 
 # The names under which a folder's files are surveyed. No template could reach a field by these.
 FILE_PATH, FILE_TEXT, FILE_BYTES = "file.path", "file.text", "file.bytes"
@@ -33,6 +34,7 @@ class Field(Struct):
     is_writable: bool = True
     # The hashes of its slugs so far, while it could still be the id.
     slugs: set[int] | None = None
+    may_be_answer: bool = False
 
     def add(self, value: Any) -> None:
         self.filled += 1
@@ -46,13 +48,14 @@ class Field(Struct):
             return
         try:
             text = as_text(value)
+        except NotFinite:
+            return  # That one record will be rejected.
         except RenderError:
             self.is_writable, self.slugs = False, None
             return
-        except ValueError:
-            return  # A NaN, for which that one record is rejected.
         self.characters, self.longest = self.characters + len(text), max(self.longest, len(text))
         self.is_scalar &= not isinstance(value, list | dict)
+        self.may_be_answer = self.may_be_answer or holds_answer(value)
         if self.slugs is not None:
             with suppress(RenderError):
                 self.slugs.add(hash(slug_of(text)))
@@ -88,12 +91,12 @@ class Survey:
         else:
             self.records = with_fields
 
-    def id_field(self, sealed: Collection[str]) -> Field | None:
-        """A field that is named like an id, and gives every record a slug of its own."""
-        usable = (each for each in self.fields.values() if each.slugs and each.name not in sealed)
+    def id_field(self, hidden: Collection[str]) -> Field | None:
+        """A field that is named like an id, gives every record a slug of its own, and is not among `hidden`."""
+        usable = (each for each in self.fields.values() if each.slugs and each.name not in hidden)
         unique = [each for each in usable if len(each.slugs or ()) == self.records]
         return min(unique, key=lambda each: each.name.lower() != "id", default=None)
 
 
 def _field(name: str) -> Field:
-    return Field(name, slugs=set() if _ID_NAME.fullmatch(name) else None)
+    return Field(name, slugs=set() if _ID_NAME.fullmatch(name) else None, may_be_answer=is_answer_field(name))

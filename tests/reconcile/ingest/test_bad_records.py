@@ -168,7 +168,9 @@ def test_no_value_is_quoted_where_a_slot_is_sealed(store, place):
     reasons = [each["reason"] for each in rejects_in(store)]
     assert len(reasons) == 7
     assert "/slug" in reasons[0] and "has no field 'id'" in reasons[-1]
-    assert "hush" not in result.out + result.err + str(rejects_in(store))
+    # A warning may name the Problem that was published.
+    told = "".join(line for line in result.out.splitlines() if not line.startswith("warning hush-1 "))
+    assert "hush" not in told + result.err + str(rejects_in(store))
 
 
 def test_bytes_that_another_campaign_seals_are_not_quoted(registry, store):

@@ -19,7 +19,7 @@ def entangled_records(seed):
     chance = random.Random(seed)
     policies = [sealing()] * 4 + [sealing(sealed_until="2098-01-01T00:00:00Z")]
     return [
-        {slot: f"content {chance.randrange(14 if number else 1):032}{'' if number else slot}" for slot in SLOTS}
+        {slot: f"content {chance.randrange(14 if number else 1):032}{'.' if number else slot}" for slot in SLOTS}
         | {"id": f"p{chance.randrange(25)}", "text": "Go.", "policy": chance.choice(policies)}
         | {"pins": ["skv_0123456789"] if number and chance.random() < 0.1 else []}
         | ({"extra": f"own {number:032}", "source": f"open {number}"} if chance.random() < 0.6 else {})

@@ -1,6 +1,8 @@
 import datetime
+import gzip
 import json
 import sqlite3
+import struct
 import sys
 import zipfile
 from contextlib import closing
@@ -110,6 +112,13 @@ def test_tables_as_people_save_them(text):
     assert read_table(text) == [{"id": "007", "text": "a, b"}, {"id": "2", "text": "é"}]
 
 
+def test_a_file_named_tsv_has_tabs_unless_it_plainly_has_not():
+    Path("commas.tsv").write_text(CLEAN)
+    Path("one.tsv").write_text("text\na, b\nc, d\n")
+    assert list(map(json.loads, read("commas.tsv"))) == read_table(CLEAN)
+    assert read("one.tsv") == ['{"text": "a, b"}', '{"text": "c, d"}']
+
+
 def test_tables_that_could_be_misread():
     assert read_table("q\na; b\nc\nd\n") == [{"q": "a; b"}, {"q": "c"}, {"q": "d"}]
     assert read_table("id,q\n1,a;b\n2,c;d\n")[0] == {"id": "1", "q": "a;b"}
@@ -143,6 +152,16 @@ def test_an_ambiguous_table_names_the_option_that_settles_it(registry, data, cau
 def test_a_table_with_no_header_from_a_pipe(registry):
     run("ingest", "-", "--campaign", template(), "--cursor", "c", "--columns", "id,text", input=b"a,One\nb,Two\n")
     assert statement_of(registry, "a") == "One\n"
+
+
+def test_altered_gzip_data_from_a_pipe_publishes_nothing(registry):
+    data = gzip.compress(corpus(*map(record, range(300))).read_bytes(), 0).replace(b"Solve 0", b"Salve 0")
+    run("ingest", "-", "--campaign", template(), "--cursor", "c", "--batch", 1, input=data, code=1)
+    assert published(registry) == {}
+
+
+def test_an_option_for_tables_leaves_json_lines_alone():
+    assert len(read([saved_as("csv", RECORDS), saved_as("jsonl", RECORDS)], delimiter=",")) == 16
 
 
 def test_the_csv_spectrum():
@@ -187,6 +206,12 @@ PARQUET_VALUES = [
     ),
     (pa.array([[None, [1], []]]), "[null, [1], []]"),
     (pa.array(["a"]).dictionary_encode(), '"a"'),
+    (pa.array([1.1]).cast(pa.float16()), "1.1"),
+    (pa.array([[("a", 1), ("a", 2)]], pa.map_(pa.string(), pa.int8())), '{"a": 2}'),
+    (pa.array([["a"]], pa.large_list(pa.large_string())), '["a"]'),
+    (pa.array([bytes(16)], pa.uuid()), '"00000000-0000-0000-0000-000000000000"'),
+    (pa.array(["[1.10]"], pa.json_()), '"[1.10]"'),
+    (pa.array([1], pa.opaque(pa.timestamp("ns"), "a", "b")), '"1970-01-01T00:00:00.000000001"'),
 ]
 
 
@@ -208,12 +233,43 @@ def test_sparks_times_keep_their_years_and_their_nanoseconds():
 
 @pytest.mark.parametrize(
     "column",
-    [pa.array([2**62], pa.timestamp("ms")), pa.array([[("a", 1), ("a", 2)]], pa.map_(pa.string(), pa.int8()))],
+    [
+        pa.array([None, 2**62, None], pa.timestamp("ms")),
+        pa.array([None, b"\xff", None]).view(pa.string()),
+        pa.array([None, [(float("nan"), 1)], None], pa.map_(pa.float64(), pa.int8())),
+        pa.array([None, float("nan"), None]),
+    ],
 )
-def test_a_parquet_value_is_never_garbled_or_dropped(column):
-    pq.write_table(pa.table({"v": column}), "a.parquet")
-    with refused("invalid_package"):
-        read("a.parquet")
+def test_a_parquet_value_that_cannot_be_written_rejects_only_its_row(registry, store, column):
+    pq.write_table(pa.table({"id": ["a", "b", "c"], "v": column}), "a.parquet")
+    assert changes(registry.ingest("a.parquet", template(statement="{{ record }}"))) == {"create": 2}
+    assert [each["line"] for each in rejects_in(store)] == [2]
+
+
+@pytest.mark.parametrize(
+    ("value", "converted_type", "written"),
+    [(b"RED", 4, "RED"), (struct.pack("<III", 1, 2, 3500), 21, "P1M2DT3.5S")],
+    ids=["ENUM", "INTERVAL"],
+)
+def test_parquet_types_that_pyarrow_gives_as_bytes(value, converted_type, written):
+    column = pa.array([value], pa.binary(12 if converted_type == 21 else -1))
+    pq.write_table(pa.table({"before": [{"a": 1, "b": [2]}], "v": column}), "a.parquet", store_schema=False)
+    # pyarrow cannot write these, so add the type to the column's entry in the footer, which is in Thrift.
+    data, added = Path("a.parquet").read_bytes(), bytes([0x25, converted_type * 2])
+    (length,) = struct.unpack("<I", data[-8:-4])
+    data = data[:-8].replace(b"\x18\x01v\x00", b"\x18\x01v" + added + b"\x00", 1)
+    Path("a.parquet").write_bytes(data + struct.pack("<I", length + len(added)) + b"PAR1")
+    assert json.loads(*read("a.parquet"))["v"] == written
+
+
+def test_a_large_value_that_rows_repeat_is_not_unpacked_for_all_at_once():
+    column = pa.DictionaryArray.from_arrays([0] * 300, ["x" * (1 << 20)])
+    pq.write_table(pa.table({"v": column}), "a.parquet", store_schema=False)
+    before = pa.total_allocated_bytes()
+    with Corpus("a.parquet", {}, twice=False) as opened:
+        entries = opened.entries(Place())
+        next(entries)
+        assert pa.total_allocated_bytes() - before < 32 << 20
 
 
 def test_parquet_that_cannot_be_read(monkeypatch):
@@ -304,3 +360,38 @@ def test_a_first_record_is_not_lost_as_the_header():
         read_table(text)
     assert [each["id"] for each in read_table(text, columns=["id", "text"])] == ["1", "2", "3", "4"]
     assert len(read_table(text, header_line=1)) == 3
+
+
+HEADERLESS = [
+    "France,Paris\nSpain,Madrid\nItaly,Rome\n",
+    "cat,chat\ndog,chien\n",
+    "Is the sky blue?,yes\nName a colour.,Red\n",
+    "good film,positive\nA dull one.,negative\nI loved it!,positive\n",
+    "One question\nAnother question\n",
+]
+
+
+@pytest.mark.parametrize("text", HEADERLESS)
+def test_a_first_record_of_text_is_not_lost_where_no_column_is_named(registry, text):
+    Path("data.csv").write_text(text)
+    folder = template(problem='{"slug": {{ "p" ~ line }}, "title": "T", "summary": "S"}', statement="{{ record }}")
+    for run_it in (lambda: registry.init("set", source="data.csv"), lambda: registry.ingest("data.csv", folder)):
+        with refused("invalid_package") as caught:
+            run_it()
+        assert "--columns" in caught.value.message and "--header-line 1" in caught.value.message
+    assert registry.ingest("data.csv", folder, columns=["a", "b"], pad_rows=True).records == text.count("\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [
+        ("country,capital", {}),
+        ("Question,Reply", {}),
+        ("Country,Capital", {"header_line": 1}),
+        ("Land,Sitz", {"seal": ["Sitz"]}),
+    ],
+)
+def test_a_header_of_text_is_known_by_its_look_or_by_being_named(registry, header, options):
+    Path("data.csv").write_text(f"{header}\nSpain,Madrid\nItaly,Rome\n")
+    registry.init("set", source="data.csv", **options)
+    assert registry.ingest("data.csv", "set", dry_run=True).records == 2

@@ -1,3 +1,4 @@
+import errno
 import json
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 from support.corpus import FORMATS, changes, corpus, published, record, saved_as, statement_of, template
 from support.packages import address, write
 from support.running import refused, run
+from tfp_cas.cas import durable
 
 QUIZ = [{"question": f"Is {n} even?", "choices": "A yes, B no", "answer": "AB"[n % 2]} for n in range(6)]
 
@@ -97,3 +99,39 @@ def test_the_starters_with_a_checker_work(registry, sandbox, flag, answer):
     Path("answer.txt").write_text(answer)
     assert run("verify", "mine", "--artifact", "answer=answer.txt", "--json").json["result"] == "verified"
     assert json.loads(Path("mine/problem.json").read_text())["slug"] == registry.draft("mine").problems[0].slug
+
+
+def test_an_answer_is_published_only_by_choice(registry):
+    file = saved_as("csv", QUIZ[:2])
+    shown = run("init", "quiz", "--from", file).out
+    assert "Public fields: question, choices\n" in shown and "may give away the answer: answer\n" in shown
+    assert changes(registry.ingest(file, "quiz")) == {"create": 2}
+    assert not any("Answer" in statement_of(registry, slug) for slug in published(registry))
+    assert "Public fields: question, choices, answer\n" in run("init", "open", "--from", file, "--public", "answer").out
+    assert "{{ answer }}" in Path("open/template/statement.md.j2").read_text()
+    with refused("usage"):
+        registry.init("both", source=file, seal=["answer"], public=["answer"])
+
+
+def test_the_fields_that_may_be_answers(registry):
+    answers = {
+        "answer_key": "k",
+        "answerKey": "A",
+        "canonical_solution": "x",
+        "Label": 1,
+        "options": [{"isCorrect": 1}],
+    }
+    others = {"prompt": "Go.", "choices": {"label": ["A"], "text": ["a"]}, "resolution": 2, "goldfish": 1}
+    report = registry.init("set", source=[answers | others | {"explanation": "So."}], seal=["explanation"])
+    assert (report.possible_answers, report.public_fields) == (list(answers), list(others))
+    assert "answer" not in report.slug_from
+
+
+def test_an_init_that_fails_can_be_run_again(registry, monkeypatch):
+    def disk_is_full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patched, refused("io_error"):
+        patched.setattr(durable, "sync_path", disk_is_full)
+        registry.init("new/mine", checker=True)
+    assert not Path("new").exists() and registry.init("new/mine", checker=True).ok

@@ -58,7 +58,7 @@ def same(both, expect=(None, None), **options):
 @pytest.mark.parametrize("seal", [(), ("answer",)], ids=["open", "sealed"])
 def test_it_does_what_a_local_ingest_does(both, seal):
     corpus(*["yes"] * 3)
-    both[1].init("quiz", source="data.jsonl", seal=seal)
+    both[1].init("quiz", source="data.jsonl", seal=seal, public=() if seal else ["answer"])
     corpus(*["yes"] * 120, None, *["no"] * 9)
     trial, _ = same(both, dry_run=True, batch=50)
     assert (trial.counts["create"], trial.rejected) == (129, 1)
