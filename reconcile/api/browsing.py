@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ..history.exploring import CampaignReport, CampaignsPage, PageFilters, ProblemsPage, ViewerReport
     from ..history.materials import MaterialsReport
     from ..history.mechanisms import MechanismReport
+    from ..propose.inbox import InboxReport
 
 
 class Browsing(Opening):
@@ -29,7 +30,7 @@ class Browsing(Opening):
         return self._run(campaigns_page, filters, after)
 
     def problems_page(self, filters: PageFilters, *, campaign: str | None = None, after: str = "") -> ProblemsPage:
-        """One page of Problems, which reads only about 2,000 of them however many the store holds."""
+        """One page of Problems. It reads only so much, however large the store is, and says where to go on."""
         from ..history.exploring import problems_page
 
         return self._run(problems_page, campaign, filters, after)
@@ -39,6 +40,12 @@ class Browsing(Opening):
         from ..history.activity import activity_page
 
         return self._run(activity_page, campaign, before)
+
+    def inbox(self, *, uploads: str = "", proposals: str = "", closed: str = "", reviews: str = "") -> InboxReport:
+        """One page of each list in the Inbox. Each argument is the `next` of that list's page before."""
+        from ..propose.inbox import inbox
+
+        return self._run(inbox, uploads, proposals, closed, reviews)
 
     def show_campaign(self, slug: str) -> CampaignReport:
         """A Campaign and its description."""

@@ -7,14 +7,15 @@ from ..state.access import Access
 from ..state.lookup import find_campaign
 from ..state.session import Session
 from .log_report import LoggedOperation, logged
-from .walking import PAGE_LENGTH, READ_AT_MOST
+from .paging import PAGE_LENGTH, WORK_PER_PAGE
 
 
 class ActivityPage(Report):
-    """`next` is the number to go on before. One page reads only so many operations, so a short page may have one."""
+    """`next` is the number to go on before. With `cut_short`, the page read all that it may before it was full."""
 
     operations: list[LoggedOperation]
     next: int | None
+    cut_short: bool
 
 
 def activity_page(session: Session, campaign: str | None, before: int | None) -> ActivityPage:
@@ -23,10 +24,10 @@ def activity_page(session: Session, campaign: str | None, before: int | None) ->
         find_campaign(session, campaign)
     found: list[LoggedOperation] = []
     last = 1
-    for each in islice(session.store.operations.newest_first(before), READ_AT_MOST):
+    for each in islice(session.store.operations.newest_first(before), WORK_PER_PAGE):
         if access.sees_operation(each) and campaign in (None, each.details.get("campaign")):
             if len(found) == PAGE_LENGTH:
-                return ActivityPage(found, found[-1].id)
+                return ActivityPage(found, found[-1].id, cut_short=False)
             found.append(logged(each))
         last = each.id
-    return ActivityPage(found, last if last > 1 else None)
+    return ActivityPage(found, last if last > 1 else None, cut_short=last > 1)

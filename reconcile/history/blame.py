@@ -13,6 +13,8 @@ from ..state.implementations import ImplementationLookup
 from ..state.lookup import find_revision
 from ..state.session import Session
 from .events import Event, Timeline
+from .paging import in_batches
+from .search_cache import texts_at
 
 
 class BlamedField(Struct):
@@ -69,16 +71,24 @@ def blame(session: Session, name: str) -> BlameReport:
 def _blamed_lines(
     session: Session, state: ProblemState, events: list[tuple[Event, ProblemState]]
 ) -> Iterator[BlamedLine]:
-    def lines_of(address: str) -> list[str]:
-        return session.store.objects.read(address).decode().removesuffix("\n").split("\n")
+    def lines_of(text: str) -> list[str]:
+        return text.removesuffix("\n").split("\n")
 
-    lines = lines_of(decode_task(state.revision.task).statement)
+    replaced = {
+        event.operation: change.before
+        for event, _ in events
+        for change in event.changes
+        if change.field == "statement_md"
+    }
+    # Newest first, like the events.
+    addresses = [decode_task(state.revision.task).statement, *replaced.values()]
+    statements = (lines_of(text) for batch in in_batches(addresses) for text in texts_at(session, batch))
+    lines = next(statements)
     # For each line of `lines`, its number in the statement that is being blamed, or 0 if it is not there.
     numbers = list(range(1, len(lines) + 1))
     for event, _ in events:
-        replaced = next((each.before for each in event.changes if each.field == "statement_md"), None)
-        if replaced or event.kind == "create":
-            earlier = lines_of(replaced) if replaced else []
+        if event.operation in replaced or event.kind == "create":
+            earlier = next(statements, [])
             for old, new in reversed(list(differences(earlier, lines))):
                 for place in filter(numbers.__getitem__, new):
                     who = event.revision_number, event.operation, event.proposed_by or event.user, event.at

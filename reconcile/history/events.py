@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -84,16 +84,22 @@ class Timeline:
 
     def events(self) -> Iterator[tuple[Event, ProblemState]]:
         """Each event, with the Problem as it left it."""
-        until = self._store.operations.last_id() + 1
+        steps, length = self._steps(self._store.operations.last_id() + 1), 1
+        # Each batch is longer than the last, since most callers want either the first event or all of them.
+        while batch := list(islice(steps, length)):
+            length *= 2
+            operations = self._store.operations.get_many({number for number, _, _ in batch})
+            for number, before, after in batch:
+                if event := self._event(operations[number], before, after):
+                    yield event, after.value
+
+    def _steps(self, until: int) -> Iterator[tuple[int, Ref[ProblemState] | None, Ref[ProblemState]]]:
+        """Each operation that may have changed the Problem, with its record before and after."""
         for ref, earlier in pairwise(chain(self._tables.problems.history(self._latest), [None])):
             assert ref is not None
             beside = {number for writes in self._records_beside(ref.value) for number in writes}
-            steps: list[tuple[int, Ref[ProblemState] | None]] = [
-                (number, ref) for number in sorted(beside, reverse=True) if ref.operation < number < until
-            ]
-            for number, before in (*steps, (ref.operation, earlier)):
-                if event := self._event(self._store.operations.get(number), before, ref):
-                    yield event, ref.value
+            yield from ((number, ref, ref) for number in sorted(beside, reverse=True) if ref.operation < number < until)
+            yield ref.operation, earlier, ref
             until = ref.operation
 
     def _event(self, operation: Operation, before: Ref[ProblemState] | None, after: Ref[ProblemState]) -> Event | None:

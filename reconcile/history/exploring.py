@@ -1,12 +1,11 @@
 """One page of Campaigns or of Problems, as Explore, a Campaign's page and Manage show them."""
 
-from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
 
 from ...cas.refs import Ref
-from ..model.records import Ability, CampaignState, Visibility
+from ..model.records import Ability, CampaignState, ProblemState, Visibility
 from ..model.reports import Report
 from ..state.access import Access
 from ..state.caller import GUEST
@@ -14,10 +13,15 @@ from ..state.lookup import find_campaign
 from ..state.seals import evaluation_of, unsealed_at
 from ..state.session import Session
 from .folding import folded
-from .search import FoundProblem, found_among
-from .walking import Picked, Problem, one_page, visible_problems
+from .paging import Page, changed_refs, one_page, those_that
+from .places import Place, read_place
+from .search import WORK_TO_SEARCH_A_PROBLEM, FoundProblem, found_among
+from .search_steps import candidate_batches, is_worth_the_cache, percent_covered
+from .walking import Problem, Walk
 
 _CAMPAIGNS_PER_PAGE = 12
+# They are shown beside a list of Problems, which has a whole page's work to itself.
+_CAMPAIGNS_SHARE = 0.5
 
 
 class PageFilters(Struct, frozen=True):
@@ -73,16 +77,23 @@ class ProblemSummary(Struct):
 
 
 class CampaignsPage(Report):
+    """The last changed come first. `next` and `cut_short` are as in a page of Problems."""
+
     campaigns: list[CampaignSummary]
     next: str | None
+    cut_short: bool
 
 
 class ProblemsPage(Report):
-    """`next` is the place to go on after. With `cut_short`, the page read all that it may before it was full."""
+    """`next` is the place to go on after. With `cut_short`, the page read all that it may before it was full.
+
+    A search that was cut short says how far it has got: as a `percent` of the store, or else by the slug in `next`.
+    """
 
     problems: list[ProblemSummary]
     next: str | None
     cut_short: bool
+    percent: int | None = None
 
 
 class CampaignReport(Report):
@@ -105,19 +116,22 @@ def show_campaign(session: Session, slug: str) -> CampaignReport:
 
 def campaigns_page(session: Session, filters: PageFilters, after: str) -> CampaignsPage:
     access, text = Access(session), folded(filters.text)
-    matching = (
-        ref
-        for ref in session.tables.campaigns.scan(after=after)
-        if access.sees_campaign(state := ref.value, listing=True)
-        and _passes(access, filters, state.owner, state.status, state.visibility)
-        and any(text in folded(each) for each in (ref.name, state.title, state.summary))
-    )
-    page = [_campaign_summary(session, access, ref) for ref in islice(matching, _CAMPAIGNS_PER_PAGE)]
-    return CampaignsPage(page, page[-1].slug if next(matching, None) else None)
+
+    def matches(ref: Ref[CampaignState]) -> bool:
+        state = ref.value
+        return (
+            access.sees_campaign(state, listing=True)
+            and _passes(access, filters, state.owner, state.status, state.visibility)
+            and any(text in folded(each) for each in (ref.name, state.title, state.summary))
+        )
+
+    batches = changed_refs(session, session.tables.campaigns, read_place(session, after).version, newest_first=True)
+    page = one_page(session, batches, those_that(matches), length=_CAMPAIGNS_PER_PAGE, share=_CAMPAIGNS_SHARE)
+    return CampaignsPage([_campaign_summary(session, access, ref) for ref in page.items], page.next, page.cut_short)
 
 
 def problems_page(session: Session, campaign: str | None, filters: PageFilters, after: str) -> ProblemsPage:
-    access = Access(session)
+    access, start, is_search = Access(session), read_place(session, after), bool(folded(filters.text))
 
     def may_match(state: CampaignState) -> bool:
         # A Campaign's Problems are its owner's, are archived with it, and are never more visible than it is.
@@ -127,21 +141,29 @@ def problems_page(session: Session, campaign: str | None, filters: PageFilters, 
             and not (filters.visibility not in (None, "private") and state.visibility == "private")
         )
 
-    def pick(batch: list[Problem]) -> list[tuple[Problem, FoundProblem | None]]:
-        passing = {
-            ref.name: ref
-            for ref in batch
-            if _passes(access, filters, ref.value.owner, ref.value.status, access.visibility_of(ref.value))
-        }
-        if not folded(filters.text):
-            return [(ref, None) for ref in passing.values()]
-        return [(passing[each.slug], each) for each in found_among(session, access, [*passing.values()], filters.text)]
+    def passes(state: ProblemState) -> bool:
+        return _passes(access, filters, state.owner, state.status, access.visibility_of(state))
 
-    return summarised(session, access, one_page(visible_problems(session, access, campaign, after, may_match), pick))
+    def pick(records: dict[Place, Problem]) -> dict[Place, tuple[Problem, FoundProblem | None]]:
+        passing = {place: ref for place, ref in records.items() if passes(ref.value)}
+        if not is_search:
+            return {place: (ref, None) for place, ref in passing.items()}
+        found = {each.slug: each for each in found_among(session, access, list(passing.values()), filters.text)}
+        return {place: (ref, found[ref.name]) for place, ref in passing.items() if ref.name in found}
+
+    if is_search and is_worth_the_cache(session, campaign):
+        batches = candidate_batches(session, access, filters.text, campaign, start, passes)
+        report = summarised(session, access, one_page(session, batches, pick))
+        if report.cut_short and report.next:
+            report.percent = percent_covered(session, read_place(session, report.next))
+        return report
+    walk = Walk(session, access, WORK_TO_SEARCH_A_PROBLEM if is_search else 1)
+    return summarised(session, access, one_page(session, walk.problems(campaign, start, may_match), pick))
 
 
-def summarised(session: Session, access: Access, page: Picked[FoundProblem | None]) -> ProblemsPage:
-    return ProblemsPage([problem_summary(session, access, *each) for each in page.items], page.next, page.cut_short)
+def summarised(session: Session, access: Access, page: Page[tuple[Problem, FoundProblem | None]]) -> ProblemsPage:
+    problems = [problem_summary(session, access, *each) for each in page.items]
+    return ProblemsPage(problems, page.next, page.cut_short)
 
 
 def problem_summary(

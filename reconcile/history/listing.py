@@ -77,12 +77,15 @@ def stream_problems(session: Session, filters: Filters, after: str, at: Moment |
     snapshot = None if at is None else Snapshot(session, at)
     if campaign is not None:
         find_campaign(session, campaign)
-    for latest in access.problems(listing=campaign is None, campaign=campaign, after=after):
-        visibility = access.visibility_of(latest.value)
-        if filters.visibility in (None, visibility) and filters.owner in (None, latest.value.owner):
-            ref = snapshot.then(session.tables.problems, latest) if snapshot else latest
-            if ref and filters.status in (None, ref.value.status):
-                yield listed(ref, visibility)
+    wanted = (
+        ref
+        for ref in access.problems(listing=campaign is None, campaign=campaign, after=after)
+        if filters.visibility in (None, access.visibility_of(ref.value)) and filters.owner in (None, ref.value.owner)
+    )
+    pairs = snapshot.each_then(session.tables.problems, wanted) if snapshot else ((ref, ref) for ref in wanted)
+    for latest, ref in pairs:
+        if filters.status in (None, ref.value.status):
+            yield listed(ref, access.visibility_of(latest.value))
 
 
 def list_problems(session: Session, filters: Filters, after: str, at: Moment | None, limit: int | None) -> ListReport:

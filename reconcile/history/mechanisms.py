@@ -21,7 +21,10 @@ from ..state.access import Access
 from ..state.implementations import ImplementationLookup
 from ..state.session import Session
 from .exploring import ProblemsPage, summarised
-from .walking import Problem, one_page, visible_problems
+from .paging import one_page
+from .places import Place, read_place
+from .search import FoundProblem
+from .walking import Problem, Walk
 
 
 class NamedMechanism(Struct):
@@ -115,8 +118,11 @@ def users_of_mechanism(session: Session, name: str, campaign: str | None, after:
         task = decode_task(ref.value.revision.task)
         return any(leads_here(each) for each in (*task.skills, task.verifier_contract) if each)
 
-    problems = visible_problems(session, access, campaign, after)
-    return summarised(session, access, one_page(problems, lambda batch: [(ref, None) for ref in batch if uses_it(ref)]))
+    def pick(records: dict[Place, Problem]) -> dict[Place, tuple[Problem, FoundProblem | None]]:
+        return {place: (ref, None) for place, ref in records.items() if uses_it(ref)}
+
+    batches = Walk(session, access).problems(campaign, read_place(session, after))
+    return summarised(session, access, one_page(session, batches, pick))
 
 
 def named_mechanisms(session: Session, names: Sequence[str]) -> list[NamedMechanism]:

@@ -8,13 +8,14 @@ from msgspec import Struct
 
 from ...cas.errors import damaged
 from ...cas.operations import Operation
-from ...cas.ref_versions import Version
+from ...cas.ref_versions import DELETED, Version
 from ...cas.refs import Ref, Refs
 from ..model.records import CampaignState, ProblemState
 from ..state.access import Access
 from ..state.implementations import Stages
 from ..state.session import Session
 from .moments import no_such_operation
+from .snapshot import as_they_stood
 
 T = TypeVar("T")
 
@@ -46,15 +47,14 @@ def find_operation(session: Session, number: int) -> OperationWrites:
     if not 1 <= number <= session.store.operations.last_id():
         raise no_such_operation(number)
     operation = session.store.operations.get(number)
-    found = OperationWrites(operation, [], [], [])
     # An ingest may write one Problem twice in a batch, and only the last write counts.
-    for version in {(each.kind, each.name): each for each in _versions(session, operation)}.values():
-        if version.kind == tables.problems.kind:
-            found.problems.append(_write(tables.problems, version))
-        elif version.kind == tables.campaigns.kind:
-            found.campaigns.append(_write(tables.campaigns, version))
-        elif version.kind == tables.implementations.kind:
-            found.checkers.append(_write(tables.implementations, version))
+    last = list({(each.kind, each.name): each for each in _versions(session, operation)}.values())
+    found = OperationWrites(
+        operation,
+        _writes(tables.problems, last, number),
+        _writes(tables.campaigns, last, number),
+        _writes(tables.implementations, last, number),
+    )
     owners = found.owners
     if not (all(map(access.caller.sees, owners)) if owners else access.sees_operation(operation)):
         raise no_such_operation(number)
@@ -70,6 +70,11 @@ def _versions(session: Session, operation: Operation) -> Iterator[Version]:
         yield version
 
 
-def _write(table: Refs[T], version: Version) -> Write[T]:
-    after = Ref(version.name, version.version, version.operation, version.previous, table.decoder.decode(version.value))
-    return Write(next((each for each in table.history(after) if each.operation < after.operation), None), after)
+def _writes(table: Refs[T], versions: list[Version], operation: int) -> list[Write[T]]:
+    written = [
+        Ref(each.name, each.version, each.operation, each.previous, table.decoder.decode(each.value))
+        for each in versions
+        # A pull removes what a clone may no longer hold.
+        if each.kind == table.kind and each.value != DELETED
+    ]
+    return list(map(Write, as_they_stood(table, written, operation - 1), written))

@@ -1,7 +1,7 @@
 """`search`: the Problems whose slug, title, summary or statement holds some text."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from msgspec.structs import asdict
@@ -15,12 +15,13 @@ from ..state.lookup import find_campaign
 from ..state.session import Session
 from .folding import folded, in_one_line
 from .listing import ListedProblem, listed
-from .paging import first_of
-from .search_cache import candidates, statements_of
+from .paging import first_of, in_batches
+from .search_cache import SearchCache, Section, statements_of
 
 SearchedField = Literal["statement", "title", "summary", "slug"]
 
-_READ_TOGETHER = 200
+# In records read: its own, and its statement.
+WORK_TO_SEARCH_A_PROBLEM = 3
 _CONTEXT_LENGTH = 40
 
 
@@ -39,6 +40,36 @@ class SearchReport(Report):
     next: str | None = None
 
 
+class Scope:
+    """The Problems that one search covers: those that `ls` would list, in one Campaign or in the whole store."""
+
+    def __init__(self, session: Session, access: Access, campaign: str | None) -> None:
+        self._tables, self._access, self._campaign = session.tables, access, campaign
+        self._is_clone = session.origin is not None
+        if campaign is not None:
+            find_campaign(session, campaign)
+
+    def slugs_holding(
+        self, section: Section, text: str, passes: Callable[[ProblemState], bool] = lambda _: True
+    ) -> Iterator[str]:
+        """It may also give Problems that held the text, or were covered, before their last change."""
+
+        def is_searched(state: ProblemState) -> bool:
+            # A pull may have removed a Campaign since the section was made.
+            is_gone = self._is_clone and state.campaign and not self._tables.campaigns.get(state.campaign)
+            return not is_gone and self._covers(state) and passes(state)
+
+        return section.slugs_holding(folded(text).encode(errors="backslashreplace"), is_searched)
+
+    def read(self, slugs: Iterable[str]) -> list[Ref[ProblemState]]:
+        """Those of these that it covers now, in slug order."""
+        return [ref for _, ref in sorted(self._tables.problems.get_many(slugs).items()) if self._covers(ref.value)]
+
+    def _covers(self, state: ProblemState) -> bool:
+        is_named = self._campaign is not None
+        return self._campaign in (None, state.campaign) and self._access.sees_problem(state, listing=not is_named)
+
+
 def search(session: Session, text: str, campaign: str | None, after: str, limit: int | None) -> SearchReport:
     page, has_more = first_of(stream_found(session, text, campaign, after), limit)
     return SearchReport(page, page[-1].slug if has_more else None)
@@ -46,19 +77,14 @@ def search(session: Session, text: str, campaign: str | None, after: str, limit:
 
 def stream_found(session: Session, text: str, campaign: str | None, after: str) -> Iterator[FoundProblem]:
     """In slug order. It covers what `ls` would list, as it is now, and reads no reference file."""
-    if not (wanted := folded(text)):
+    if not folded(text):
         raise usage_error("There is nothing to search for. Give a word or a phrase.")
-    access = Access(session)
-    if campaign is not None:
-        find_campaign(session, campaign)
-    slugs = candidates(session, wanted.encode(errors="backslashreplace"))
-    for start in range(bisect_right(slugs, after), len(slugs), _READ_TOGETHER):
-        refs = [
-            ref
-            for _, ref in sorted(session.tables.problems.get_many(slugs[start : start + _READ_TOGETHER]).items())
-            if campaign in (None, ref.value.campaign) and access.sees_problem(ref.value, listing=campaign is None)
-        ]
-        yield from found_among(session, access, refs, text)
+    access, cache, slugs = Access(session), SearchCache(session), set[str]()
+    scope = Scope(session, access, campaign)
+    for first, saved in cache.sections_from(0):
+        slugs.update(scope.slugs_holding(saved or cache.make(first), text))
+    for batch in in_batches(sorted(slug for slug in slugs if slug > after)):
+        yield from found_among(session, access, scope.read(batch), text)
 
 
 def found_among(session: Session, access: Access, refs: list[Ref[ProblemState]], text: str) -> Iterator[FoundProblem]:

@@ -130,7 +130,6 @@ def showcase(store):
         {
             "explore": "/",
             "filtered": "/?q=stop",
-            "search": "/search?q=stop",
             "campaign": "/campaigns/winter",
             "campaign-activity": "/campaigns/winter/activity",
             "campaign-manage": "/campaigns/winter/manage",

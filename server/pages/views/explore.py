@@ -1,4 +1,4 @@
-"""Explore, the search of a whole store, and a Campaign."""
+"""Explore, and a Campaign."""
 
 import msgspec
 
@@ -9,7 +9,6 @@ from ..visit import Page, Visit
 section = Section()
 
 _ARCHIVED_BY_STATUS = {"open": False, "archived": True, "any": None}
-_FOUND_PER_PAGE = 50
 
 
 def filters_of(visit: Visit, *, managed: bool = False) -> PageFilters:
@@ -31,14 +30,6 @@ def listing(visit: Visit, template: str, filters: PageFilters) -> Page:
 @section.page("/", for_guests=True)
 def explore(visit: Visit) -> Page:
     return listing(visit, "explore", filters_of(visit))
-
-
-@section.page("/search")
-def search(visit: Visit) -> Page:
-    """Unlike Explore, it goes through the whole store at once."""
-    text, campaign = visit.query("q"), visit.query("campaign") or None
-    found = visit.registry.search(text, campaign=campaign, after=visit.query("after"), limit=_FOUND_PER_PAGE)
-    return Page("search", {"found": found})
 
 
 @section.page("/campaigns/{slug}", for_guests=True)

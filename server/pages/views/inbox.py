@@ -4,7 +4,6 @@ from pathlib import Path
 
 from ....reconcile import Failure, TfpCasError, usage_error
 from ..explained_diff import explained
-from ..paging import part_of
 from ..routing import Section
 from ..visit import Page, Redirect, Visit
 
@@ -13,16 +12,8 @@ section = Section()
 
 @section.page("/inbox")
 def inbox(visit: Visit) -> Page:
-    uploads, awaiting = visit.registry.uploads(), visit.registry.awaiting_review()
-    proposals = visit.registry.proposals()
-    pending_first = sorted(proposals.proposals, key=lambda each: each.status != "pending")
-    unpublished = [each for each in uploads.uploads if each.status != "applied"]
-    values = {
-        "proposed": part_of(visit, pending_first, "proposals_page", 20),
-        "unpublished": part_of(visit, unpublished, "uploads_page"),
-        "reviews": part_of(visit, awaiting.submissions, "reviews_page"),
-    }
-    return Page("inbox", {"uploads": uploads, "proposals": proposals, "awaiting": awaiting}, values)
+    places = {name: visit.query(f"{name}_after") for name in ("uploads", "proposals", "closed", "reviews")}
+    return Page("inbox", {"inbox": visit.registry.inbox(**places)})
 
 
 def chosen_archive(files: dict[str, Path]) -> Path:

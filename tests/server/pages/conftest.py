@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from support import browsers
 from support.serving import serving
 from support.visiting import Visitor, invitation
 from tfp_cas.reconcile import Registry
@@ -12,6 +13,14 @@ def server(tmp_path_factory):
     """A public one. A file's tests share it, so each uses slugs of its own."""
     with serving(tmp_path_factory.mktemp("served") / "store", "--public") as started:
         yield started
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, tmp_path_factory):
+    is_firefox = request.param == "firefox"
+    with browsers.firefox(tmp_path_factory.mktemp("profile")) if is_firefox else browsers.chromium() as opened:
+        opened.name = request.param
+        yield opened
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support import browsers
 from support.machine import npm_install, program
 from support.packages import campaign, files_of
 from support.serving import serving, zip_of
@@ -21,14 +20,6 @@ _FAULTS = """axe.run({resultTypes: ["violations"], preload: false}).then(({viola
     ...violations.map((each) => `${each.id}: ${each.nodes[0].html}`),
     ...(document.documentElement.scrollWidth > innerWidth ? ["It is wider than the window."] : []),
 ])"""
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request, tmp_path_factory):
-    is_firefox = request.param == "firefox"
-    with browsers.firefox(tmp_path_factory.mktemp("profile")) if is_firefox else browsers.chromium() as opened:
-        opened.name = request.param
-        yield opened
 
 
 @pytest.fixture(scope="module")

@@ -1,16 +1,11 @@
-"""Addresses, twins, paging, and the bound on what one page reads."""
+"""Addresses, twins and paging."""
 
 import msgspec
 import pytest
 
-from support.packages import campaign, problem, skill
-from support.raw_store import released_store
+from support.packages import campaign, problem, sealed_problem
 from support.serving import numbered
 from support.visiting import next_page, words
-from tfp_cas.cas.refs import Refs
-from tfp_cas.reconcile import Registry
-from tfp_cas.reconcile.history import walking
-from tfp_cas.reconcile.history.exploring import PageFilters
 
 
 def test_a_twin_holds_the_commands_json(registry, visitor, listed):
@@ -51,6 +46,8 @@ def test_pages_follow_one_another_and_keep_their_filters(user, visitor):
         ("/problems/odd/release", 404),
         ("/?status=x", 400),
         ("/?after=%00%ff/%00&campaigns_after=%00&q=%ed%a0%80", 200),
+        ("/?after=c1.999999999999999999/a&campaigns_after=999999999999999999.1", 200),
+        ("/inbox?uploads_after=0.0&reviews_after=1.0&closed_after=%00", 200),
         ("/activity?before=-1", 400),
         ("/activity/99999999999999999999999", 404),
         ("/mechanisms/skv_none", 404),
@@ -64,52 +61,11 @@ def test_odd_addresses(visitor, listed, address, status):
     visitor("local").page(address, status)
 
 
-@pytest.fixture
-def own_store(tmp_path):
-    with Registry.open(tmp_path / "own") as opened:
-        yield opened
-
-
-def test_a_page_stops_at_its_bound_and_goes_on_from_there(own_store, monkeypatch):
-    monkeypatch.setattr(walking, "READ_AT_MOST", 100)
-    own_store.draft(numbered(250))
-    after, pages = "", []
-    while after is not None:
-        page = own_store.problems_page(PageFilters("maths-0249"), after=after)
-        pages.append((len(page.problems), page.cut_short))
-        after = page.next
-    assert pages == [(0, True), (0, True), (1, False)]
-
-
-def test_a_visitors_page_reads_no_problem_that_is_not_theirs_to_list(own_store, monkeypatch):
-    own_store.draft(numbered(5))
-    for slug in ("hidden", "once-listed", "shown"):
-        own_store.draft(problem(slug))
-    for slug, setting in [("shown", "listed"), ("shown", "private"), ("shown", "listed"), ("once-listed", "listed")]:
-        own_store.visibility(slug, setting)
-    own_store.visibility("once-listed", "private")
-    assert own_store.fsck().ok
-    read, decode = set(), Refs._decode
-
-    def recording(refs, rows):
-        read.update(row[0] for row in rows if refs.kind == "problem")
-        return decode(refs, rows)
-
-    monkeypatch.setattr(Refs, "_decode", recording)
-    with own_store.as_user("stranger") as stranger:
-        assert [each.slug for each in stranger.problems_page(PageFilters()).problems] == ["shown"]
-    assert read == {"shown", "once-listed"}
-
-
-def test_explore_reads_a_store_of_format_1_as_it_is_and_once_migrated(tmp_path):
-    with Registry(released_store(tmp_path)) as old:
-        listed = {each.slug: each.campaign for each in old.ls().problems}
-        assert None in listed.values()
-        for _ in range(2):
-            assert {each.slug for each in old.problems_page(PageFilters()).problems} == set(listed)
-            old.grant("someone", "author")
-
-
-def test_what_uses_a_mechanism(own_store):
-    receipt = own_store.draft(campaign(problem("with", files=skill()), problem("without")))
-    assert [each.slug for each in own_store.users_of_mechanism(receipt.skill_version_ids[0]).problems] == ["with"]
+def test_a_campaign_offers_early_release_only_of_something_sealed(user, visitor):
+    author, reader = user("sealer", "author"), visitor("sealer")
+    author.draft(campaign(problem("in-the-open"), slug="exams"))
+    assert "early" not in words(reader.page("/campaigns/exams/manage"))
+    author.draft(campaign(sealed_problem(), slug="exams"))
+    assert "Release all its sealed inputs early" in words(reader.page("/campaigns/exams/manage"))
+    reader.submit("/campaigns/exams/release", "release", reason="It is over.")
+    assert "early" not in words(reader.page("/campaigns/exams/manage"))
