@@ -38,19 +38,15 @@ def names_in_scope(store: Store, kind: str, scope: str, after: str, limit: int) 
 
 def by_last_change(store: Store, kind: str, past: int, limit: int, *, newest_first: bool) -> list[tuple[int, str]]:
     """Each ref's current version and its name, from the one past that version. With 0 it starts at the first."""
-    if newest_first:
-        condition, past = "version < ? ORDER BY version DESC", past or _AFTER_EVERY_VERSION
-    else:
-        condition = "version > ? ORDER BY version"
-    with store.reading():
-        found, copies = (
-            store.index.rows(
-                f"SELECT version, name FROM {table} WHERE kind = ? AND {condition} LIMIT ?", kind, past, limit
-            )
-            for table in ("refs", copies_table(store.index))
-        )
-    if found != copies:
-        raise damaged(f"The list of {kind} records")
+    index, order = store.index, "DESC" if newest_first else "ASC"
+    span = "kind = ? AND version BETWEEN ? AND ?"
+    first, last = (1, (past or _AFTER_EVERY_VERSION) - 1) if newest_first else (past + 1, _AFTER_EVERY_VERSION)
+    with index.reading():
+        select = f"SELECT version, name FROM refs WHERE {span} ORDER BY version {order} LIMIT ?"
+        if len(found := index.rows(select, kind, first, last, limit)) == limit:
+            first, last = (found[-1][0], last) if newest_first else (first, found[-1][0])
+        if index.value(f"SELECT count(*) FROM {copies_table(index)} WHERE {span}", kind, first, last) != len(found):
+            raise damaged(f"The list of {kind} records")
     return found
 
 

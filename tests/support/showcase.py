@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support.machine import REPOSITORY
-from support.packages import campaign, contract, files_of, problem, reviewed, stage
+from support.packages import campaign, contract, files_of, problem, reviewed, sealed_problem, stage
 from tfp_cas.reconcile import Registry
 
 TOUR = r"""# The task
@@ -115,6 +115,7 @@ def showcase(store):
         owner.visibility("winter", "listed", campaign=True)
         checkers = owner.draft(example("sealed-benchmark")).verifier_implementation_ids
         owner.draft(example("json-extraction"))
+        owner.draft(campaign(sealed_problem(title="The final exam"), slug="exams", title="Spring exams"))
         upload = owner.upload(puzzles(tour(TOUR.replace("Shorter", "A shorter tour")), problem("new-one"))).upload_id
         owner.issue_token("annealing", expires="30d")
     for number, (user, score, summary) in enumerate(SCORES):
@@ -140,6 +141,7 @@ def showcase(store):
             "problem-manage": "/problems/kettle-review-sentiment/manage",
             "submit": "/problems/kettle-review-sentiment/submit",
             "release": "/problems/kettle-review-sentiment/release",
+            "campaign-release": "/campaigns/exams/release",
             "history": "/problems/shortest-tour/history",
             "blame": "/problems/shortest-tour/blame",
             "compare": "/problems/shortest-tour/compare?from=1&to=2",
@@ -156,6 +158,7 @@ def showcase(store):
             "proposal": f"/inbox/proposals/{proposal}",
             "activity": "/activity",
             "operation": "/activity/3",
+            "operation-revert": "/activity/3/revert",
             "users": "/users",
             "user": "/users/annealing/access",
         },

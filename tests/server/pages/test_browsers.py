@@ -2,18 +2,22 @@
 
 import json
 import re
+import shutil
 import threading
 from contextlib import contextmanager, nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from starlette.routing import compile_path
 
 from support.machine import npm_install, program
 from support.packages import campaign, files_of
-from support.serving import serving, zip_of
+from support.serving import numbered, serving, zip_of
 from support.showcase import PROOF, example, proof, showcase
 from support.signing_in import OAuthClient
 from support.visiting import base_of, browsing, invitation
+from tfp_cas.reconcile import Registry
+from tfp_cas.server.pages.views.sections import ROUTES
 
 AXE = "axe-core@4.14.1"
 _FAULTS = """axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) => [
@@ -47,7 +51,7 @@ def dark_phone(browser):
 
 
 def test_every_page_is_accessible(browser, axe, shown):
-    """Chromium takes them dark and at a phone's width, and Firefox light and at a desktop's, with axe on a few."""
+    """Chromium takes them dark and at a phone's width, and Firefox light and at a desktop's."""
     found = {}
     with browsing("--store", shown.store) as link, dark_phone(browser) if browser.name == "chromium" else nullcontext():
         browser.open(base_of(link))
@@ -57,9 +61,30 @@ def test_every_page_is_accessible(browser, axe, shown):
         for name, address in (shown.pages | {"missing": "/problems/none"}).items():
             browser.open(base_of(link) + address)
             assert ("This page as JSON" in browser.text()) == (name != "missing"), name
-            if browser.name == "chromium" or name in ("explore", "sealed", "leaderboard", "review", "proposal"):
-                found[name] = faults(browser, axe)
+            found[name] = faults(browser, axe)
     assert {name: each for name, each in found.items() if each} == {}
+
+
+def test_the_showcase_has_every_page(shown):
+    paths = [address.partition("?")[0] for address in shown.pages.values()]
+    routes = [each.path for each in ROUTES if each.has_twin]
+    assert [each for each in routes if not any(map(compile_path(each)[0].match, paths))] == []
+
+
+def test_a_long_search_goes_on_by_itself(browser, axe, tmp_path):
+    with Registry.open(tmp_path / "store") as registry:
+        registry.draft(numbered(4100))
+    with browsing("--store", tmp_path / "store") as link:
+        browser.open(link)
+        browser.shows("maths-0000")
+        # The cache is empty, so this takes three steps.
+        browser.open(base_of(link) + "/?q=99.")
+        browser.shows("maths-4099")
+        assert browser.evaluate("document.querySelectorAll('#list-after li').length") == 41
+        assert "so far" not in browser.text() and faults(browser, axe) == []
+        shutil.rmtree(tmp_path / "store/cache/search")
+        browser.open(base_of(link) + "/?q=absent")
+        browser.shows("No Problem matches.")
 
 
 def test_reading_by_keyboard(browser, shown):
@@ -122,8 +147,13 @@ def callback():
 class Roles:
     """What each person does, one after another in one browser."""
 
-    def __init__(self, browser, server, folder):
-        self.browser, self.server, self.folder = browser, server, folder
+    def __init__(self, browser, server, folder, axe):
+        self.browser, self.server, self.folder, self.axe = browser, server, folder, axe
+
+    def shows(self, words):
+        """The page that an action has led to has these words, and is accessible."""
+        self.browser.shows(words)
+        assert faults(self.browser, self.axe) == [], words
 
     def go(self, address):
         self.browser.open(self.server.base + address)
@@ -148,7 +178,7 @@ class Roles:
         self.browser.follow("Go to")
         self.browser.follow("Grant author")
         self.browser.follow("Grant trusted")
-        self.browser.shows("author now has the trusted ability")
+        self.shows("author now has the trusted ability")
         return link
 
     def author_publishes(self, link):
@@ -156,13 +186,13 @@ class Roles:
         self.browser.follow("Inbox")
         self.browser.fill("A ZIP to publish", self.file("contest.zip", zip_of(contest())))
         self.browser.follow("Upload")
-        self.browser.shows("2 create")
+        self.shows("2 create")
         self.browser.follow("Publish")
-        self.browser.shows("Published. winter is private.")
+        self.shows("Published. winter is private.")
         self.go("/manage")
         self.browser.choose("Listed", row="Winter contest")
         self.browser.follow("Set", row="Winter contest")
-        self.browser.shows("winter is listed.")
+        self.shows("winter is listed.")
 
     def answer(self, name):
         self.browser.follow("Submit an answer")
@@ -174,29 +204,29 @@ class Roles:
         self.become("solver")
         self.browser.follow("Classify kettle reviews")
         self.answer("wrong.csv")
-        self.browser.shows("must be labelled once")
+        self.shows("must be labelled once")
         self.browser.unfold("Withdraw")
         self.browser.follow("Withdraw for good")
         self.answer("right.csv")
-        self.browser.shows("Score 0.875")
+        self.shows("Score 0.875")
         self.browser.follow("Make this my final entry")
         self.answer("right.csv")
         assert self.browser.evaluate("document.querySelector('[role=alert]') && document.forms[1].summary.value")
         self.browser.follow("Leaderboard")
-        self.browser.shows("1 solver 0.875 Read each review.")
+        self.shows("1 solver 0.875 Read each review.")
         self.go("/problems/one-step/submit")
         self.browser.fill("Your answer", "By cases.")
         self.browser.follow("Submit")
-        self.browser.shows("awaiting review")
+        self.shows("awaiting review")
 
     def solver_proposes(self, word):
         self.go("/inbox")
         self.browser.fill("A ZIP to propose", self.file("fix.zip", zip_of(contest(PROOF.replace("Show", word)))))
         self.browser.fill("Which Problem", "one-step")
         self.browser.follow("Propose")
-        self.browser.shows(f"{word} that this holds")
+        self.shows(f"{word} that this holds")
         self.browser.follow("Send for a decision")
-        self.browser.shows("It waits for author")
+        self.shows("It waits for author")
 
     def administrator_decides(self):
         self.become("admin")
@@ -207,7 +237,7 @@ class Roles:
         self.browser.follow("Record the review")
         self.browser.follow("A bound on one step")
         self.browser.follow("Accept and publish")
-        self.browser.shows("Prove that this holds")
+        self.shows("Prove that this holds")
 
     def author_ends_the_contest(self):
         self.become("author")
@@ -215,7 +245,7 @@ class Roles:
         self.browser.follow("Release early")
         self.browser.fill("Reason", "The contest is over.")
         self.browser.follow("Release for good")
-        self.browser.shows("r1 positive")
+        self.shows("r1 positive")
 
     def play(self):
         self.author_publishes(self.administrator_invites_an_author())
@@ -229,13 +259,13 @@ class Roles:
         self.go("/manage")
         browser.follow("Revert to revision 1")
         browser.follow("Publish the revert")
-        browser.shows("The revert is published.")
+        self.shows("The revert is published.")
         self.go("/manage")
         browser.unfold("Archive", row="Winter contest")
         browser.follow("Archive the Campaign")
         browser.follow("Restore")
         browser.follow("Reopen", row="one-step")
-        browser.shows("Reopened one-step.")
+        self.shows("Reopened one-step.")
         self.solver_proposes("Verify")
         browser.unfold("Withdraw")
         browser.follow("Withdraw the proposal")
@@ -246,25 +276,25 @@ class Roles:
         browser.follow("Upload")
         browser.unfold("Discard")
         browser.follow("Discard the upload")
-        browser.shows("No upload is waiting.")
+        self.shows("No upload is waiting.")
         self.become("admin")
         self.go("/users/author/access")
         browser.follow("Revoke trusted")
         browser.fill("Quota", "5MiB")
         browser.follow("Set the quota")
-        browser.shows("of 5.0 MiB")
+        self.shows("of 5.0 MiB")
         browser.follow("Make a token")
-        browser.shows("tfpcas_")
+        self.shows("tfpcas_")
         browser.follow("Go to")
         browser.unfold("Revoke", row="Token")
         browser.follow("Revoke for good", row="Token")
-        browser.shows("It is revoked.")
+        self.shows("It is revoked.")
 
 
 def test_a_contest_and_a_proposal(browser, axe, tmp_path):
     program("bwrap", "bubblewrap")
     with serving(tmp_path / "store", "--run-checkers") as server, callback() as redirect_uri:
-        roles = Roles(browser, server, tmp_path)
+        roles = Roles(browser, server, tmp_path, axe)
         roles.play()
         roles.the_other_actions()
         client = OAuthClient(server, client_name="An agent", redirect_uris=[redirect_uri])
@@ -277,8 +307,9 @@ def test_a_contest_and_a_proposal(browser, axe, tmp_path):
         browser.shows("There are no passwords here.")
 
 
-@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
-def test_a_contest_and_a_proposal_on_postgresql(browser, database, tmp_path):
+def test_a_contest_and_a_proposal_on_postgresql(browser, axe, database, tmp_path):
     program("bwrap", "bubblewrap")
     with serving(database, "--run-checkers") as server:
-        Roles(browser, server, tmp_path).play()
+        roles = Roles(browser, server, tmp_path, axe)
+        roles.play()
+        roles.the_other_actions()
