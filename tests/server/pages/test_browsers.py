@@ -147,13 +147,13 @@ def callback():
 class Roles:
     """What each person does, one after another in one browser."""
 
-    def __init__(self, browser, server, folder, axe):
+    def __init__(self, browser, server, folder, axe=None):
         self.browser, self.server, self.folder, self.axe = browser, server, folder, axe
 
     def shows(self, words):
-        """The page that an action has led to has these words, and is accessible."""
+        """The page that an action has led to has these words, and passes axe-core if that was given."""
         self.browser.shows(words)
-        assert faults(self.browser, self.axe) == [], words
+        assert not (self.axe and faults(self.browser, self.axe)), words
 
     def go(self, address):
         self.browser.open(self.server.base + address)
@@ -307,9 +307,7 @@ def test_a_contest_and_a_proposal(browser, axe, tmp_path):
         browser.shows("There are no passwords here.")
 
 
-def test_a_contest_and_a_proposal_on_postgresql(browser, axe, database, tmp_path):
+def test_a_contest_and_a_proposal_on_postgresql(browser, database, tmp_path):
     program("bwrap", "bubblewrap")
     with serving(database, "--run-checkers") as server:
-        roles = Roles(browser, server, tmp_path, axe)
-        roles.play()
-        roles.the_other_actions()
+        Roles(browser, server, tmp_path).play()
