@@ -68,6 +68,10 @@ class Checking(Opening):
         )
         return self._run(build, Path(folder), options)
 
+    def allow_authors_checkers(self) -> None:
+        """For a server: let managers try scripts and images on recorded answers, with `rejudge` and `diff`."""
+        self.session.runs_checkers = True
+
     def run_pending_checkers(self, *, retry: bool = False) -> PendingReport:
         """Fetch queued images and run queued fixtures. `retry` repeats failed fetches, crashes and limits."""
         from ..verify.pending import run_pending

@@ -79,6 +79,7 @@ class Opening:
         """Make another Registry on the same store and date, with its own connection, that acts as `user`."""
         other = type(self)(self.session.location, user=user, now=self.now, token_abilities=token_abilities)
         other.session.is_served |= self.session.is_served
+        other.session.runs_checkers = self.session.runs_checkers
         return other
 
     @property

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from ...cas.blob import Blob
 from ...cas.large_objects import Opener
-from ..model.records import MechanismState
 from ..package.compile import Package
 from ..package.compiled import CompiledProblem
 from ..package.contract_document import ContractFile, Fixture, Limits, Stage
 from ..package.implementations import BUILTINS, Implementation
 from ..package.plan import PlannedProblem
 from ..state.session import Session
+from .contracts import stored_contract
 
 # Authors choose their own limits, and a server is shared.
 CEILING = Limits(memory_mb=4096, timeout_seconds=300)
@@ -73,10 +73,6 @@ def checkers_of(package: Package) -> Iterator[Checker]:
             )
 
 
-def stored_contract(session: Session, state: MechanismState) -> ContractFile:
-    return msgspec.json.decode(session.store.objects.read(state.content_hash), type=ContractFile)
-
-
 def stored_checker(session: Session, implementation_id: str, publisher: str | None = None) -> Checker | None:
     """`publisher` is the user whose choice of checker this is. It defaults to the first who published it."""
     mechanisms, objects = session.tables.mechanisms, session.store.objects
@@ -89,7 +85,7 @@ def stored_checker(session: Session, implementation_id: str, publisher: str | No
     files = {name: Blob(address, sizes.get(address, 0), name) for name, address in contract.files.items()}
     program = document.program
     script = Blob(program.content_hash, program.size_bytes, program.file) if program else None
-    terms = stored_contract(session, contract)
+    terms = stored_contract(session, state.uses[0])
     publishers = {publisher or state.created_by}
     # An administrator may have published it on that user's behalf.
     if "admin" in session.abilities_of(state.created_by):

@@ -14,7 +14,8 @@ from ..package.contract_document import ContractFile
 from ..state.access import Access
 from ..state.implementations import ImplementationLookup, InForce, contract_of, implementations_of
 from ..state.session import Session
-from .checker import Checker, checkers_for, checkers_of, stored_checker, stored_contract
+from .checker import Checker, checkers_for, checkers_of, stored_checker
+from .contracts import stored_contract
 
 
 def resolve_checkers(
@@ -47,11 +48,7 @@ def _require_contract(slug: str, task: bytes | msgspec.Raw) -> str:
 def _from_store(
     session: Session, contract_id: str, look_up: Callable[[], InForce]
 ) -> tuple[ContractFile, dict[str, Checker]]:
-    stored = session.tables.mechanisms.value(contract_id)
-    if stored is None:
-        cure = f"Run `tfp-cas alias {contract_id} PATH` with the Contract's files."
-        raise TfpCasError("not_found", f"The store lacks the content of {contract_id}. {cure}")
-    contract, in_force = stored_contract(session, stored), look_up()
+    contract, in_force = stored_contract(session, contract_id), look_up()
     checkers = (stored_checker(session, each, in_force.user) for each in in_force.stages.values())
     return contract, _by_stage(contract, filter(None, checkers))
 

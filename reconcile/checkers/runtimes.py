@@ -1,6 +1,7 @@
 """Run scripts and images in a sandbox, after fetching the images."""
 
 import shutil
+import time
 from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import cached_property
@@ -22,6 +23,8 @@ from .checker import Checker
 from .inputs import Copies, Run
 from .result_file import result_of
 
+_NOT_FETCHED = "The image could not be fetched."
+
 
 class LocalImage(Struct):
     """An image as it stands on this machine. It has a `command` unless an engine runs it, or there is a `failure`."""
@@ -29,6 +32,11 @@ class LocalImage(Struct):
     runtime_digest: str | None = None
     command: SandboxCommand | None = None
     failure: str | None = None
+
+
+# By image, when a server last failed to fetch it, and why. Its runner asks every second, and must spare the registry.
+_failures: dict[str, tuple[float, LocalImage]] = {}
+_RETRY_SECONDS = 60
 
 
 class Runtimes(ExitStack):
@@ -57,8 +65,17 @@ class Runtimes(ExitStack):
     def provision(self, image: str) -> LocalImage:
         if image not in self._images:
             self.require_image_sandbox()
-            self._images[image] = self._fetch(image)
+            when, found = _failures.get(image, (0, None))
+            if not (found and self._session.runs_checkers and time.monotonic() < when + _RETRY_SECONDS):
+                found = self._fetch(image)
+                if found.failure:
+                    _failures[image] = time.monotonic(), found
+            self._images[image] = found
         return self._images[image]
+
+    def fetch_failure(self) -> str | None:
+        """Why one of the images that were asked for is missing, if any is."""
+        return next((f"{_NOT_FETCHED} {each.failure}" for each in self._images.values() if each.failure), None)
 
     def run(self, run: Run, copies: Copies, stop: Event) -> RunResult:
         """Safe on any thread, once its image is provisioned."""
@@ -66,7 +83,7 @@ class Runtimes(ExitStack):
         image_ref, asked = implementation.image_ref, implementation.limits
         image = LocalImage(command=script_command(copies.path(script))) if script else self._images[image_ref]
         if image.failure:
-            return not_run(f"The image could not be fetched. {image.failure}")
+            return not_run(f"{_NOT_FETCHED} {image.failure}")
         limits = SandboxLimits(asked.memory_mb, asked.vcpu, asked.timeout_seconds)
         with TemporaryDirectory(prefix="tfp-cas-", ignore_cleanup_errors=True) as folder:
             copies.lay_out(run, inputs := Path(folder, "input"))

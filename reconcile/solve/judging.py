@@ -59,18 +59,20 @@ class Judge(AbstractContextManager["Judge"]):
         """Why no answer may be judged now, or None. Raises if this machine has no sandbox for a checker.
 
         Every stage is asked before any runs. If an answer could stop halfway, that would show how far it had got.
+        An image that cannot be fetched says nothing of an answer, which therefore waits for it.
         """
-        session, inputs = self._session, self.inputs
-        if session.is_served:
-            # A checker from a package has no publishers. It is only being previewed, and its fixtures run below.
-            authored = (each for each in inputs.checkers.values() if each.fixtures and not each.is_builtin)
-            tested = {each.id: each.publishers for each in authored if each.publishers}
-            if tested.keys() - runs_that_count(session, tested).keys():
-                return "The server has yet to run this checker's fixtures."
-        self._runtimes.prepare(inputs.checkers.values())
-        stages = (each.stage for each in inputs.checkers.values())
-        stops = (stop_for_checker(session, each, inputs, self._runtimes) for each in stages)
-        return next((stop.message for stop in stops if stop), None)
+        session, runtimes, checkers = self._session, self._runtimes, self.inputs.checkers.values()
+        # For what is published, a server goes by the recorded runs of fixtures. Any other checker's may run now.
+        recorded = {each.id: each for each in checkers if session.is_served and each.publishers}
+        tested = {name: each.publishers for name, each in recorded.items() if each.fixtures and not each.is_builtin}
+        if tested.keys() - runs_that_count(session, tested).keys():
+            return "The server has yet to run this checker's fixtures."
+        runtimes.prepare(each for each in checkers if each.id not in recorded)
+        stops = (stop_for_checker(session, each.stage, self.inputs, runtimes) for each in checkers)
+        if obstacle := runtimes.fetch_failure() or next((each.message for each in stops if each), None):
+            return obstacle
+        runtimes.prepare(recorded.values())
+        return runtimes.fetch_failure()
 
     def advance(self, submissions: Sequence[SubmissionRecord], stop_at: int | None = None) -> list[JudgingRun]:
         """Take each one's latest run on until it ends, or waits for a person. Ask `obstacle` first.

@@ -24,7 +24,7 @@ def with_rejudge_note(session: Session, report: DiffReport) -> DiffReport:
             f"This replaces a checker of {subject}, where answers are recorded. "
             "To see which results it would change, run this diff with --rejudge."
         )
-        if session.is_served:
-            message += " A server does that only for builtin checkers. For any other, its operator can do it on a fork."
+        if session.is_served and not session.runs_checkers:
+            message += " Without --run-checkers, a server does that only for builtin checkers."
         report.notes = [*report.notes, Finding(changes[0].file or slugs[0], "", "answers_recorded", message)]
     return report

@@ -21,7 +21,7 @@ from ..package.file_tree import Source
 from ..state.implementations import ImplementationLookup
 from ..state.session import Session
 from .judging import answer_of
-from .rejudging import Rejudging, require_may_run
+from .rejudging import Rejudging
 from .revisions import PinnedRevision, Revisions
 from .standings import lowest_wins
 
@@ -84,7 +84,6 @@ class _Preview:
                 else:
                     fitting.append(ref)
             if inputs and fitting:
-                require_may_run(self._session, inputs)
                 rejudging.judge(fitting, inputs, keep_reviews=keep_reviews)
         return rejudging, replace(rejudging.effect(minimizes_after=direction), new_standings=new_task is not None)
 

@@ -27,7 +27,8 @@ _COMMAND = "judge"
 _LEASE_MARGIN_SECONDS, _LEASE_MAX_SECONDS = 60, 3600
 # A runner takes so many answers of one revision at a time, and then lets the other revisions have their turn.
 _TAKEN_TOGETHER = 8
-_FOR_THE_RUNNER = "Its checker is its author's code, which a server runs only with --run-checkers."
+_FOR_THE_RUNNER = "The server runs its checker in the background. `tfp-cas submissions` shows the result."
+_NO_RUNNER = "Its checker is its author's code, which a server runs only with --run-checkers."
 
 
 def lease_for(session: Session, inputs: StageInputs, answers: int = 1) -> Lease:
@@ -53,7 +54,7 @@ def judge_now(session: Session, change: Change, inputs: StageInputs | None) -> s
     if inputs is None or stage is None or stage.kind != "sandbox":
         return None
     if not judges_at_once(session, inputs):
-        return _FOR_THE_RUNNER
+        return _FOR_THE_RUNNER if session.runs_checkers else _NO_RUNNER
     is_managers_own = change.revision.rules.is_manager and change.after.user == session.user
     stop_at = None if is_managers_own else _left_for_later(session, change.revision)
     try:

@@ -1,6 +1,8 @@
 """`rejudge`: run a Problem's recorded answers through the checkers that judge it today."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from threading import Lock
 
 from msgspec.structs import replace
 
@@ -12,10 +14,13 @@ from ..model.solving_records import JudgingRun, Lease, Outcome, SubmissionRecord
 from ..state.session import Session
 from .judging import Judge, continued
 from .queue import judge_queued, judges_at_once
+from .ranking import Standings
 from .reports import RejudgeReport
 from .revisions import PinnedRevision, Revisions, find_latest, require_manager
-from .standings import Standings, entries_among, minimizes
+from .standings import entries_among, minimizes
 from .storing import Change, load, outcomes_of, save
+
+_PREVIEWING = Lock()
 
 
 class Rejudging:
@@ -43,7 +48,7 @@ class Rejudging:
             replace(ref.value, runs=[*runs, continued(stages, [], runs)])
             for ref, runs in zip(refs, earlier, strict=True)
         ]
-        with Judge(self._session, inputs) as judge:
+        with _turn_to_run(self._session, inputs), Judge(self._session, inputs) as judge:
             if obstacle := judge.obstacle():
                 raise TfpCasError("check_failed", f"The answers to {self.current.slug} were not judged. {obstacle}")
             for ref, run in zip(refs, judge.advance(begun), strict=True):
@@ -87,7 +92,6 @@ def rejudge(session: Session, slug: str, dry_run: bool) -> RejudgeReport:
         if not dry_run and not judges_at_once(session, inputs):
             queued |= {ref.name: _with_new_run(ref.value, revision) for ref in refs}
         else:
-            require_may_run(session, inputs)
             rejudging.judge(refs, inputs)
     report = RejudgeReport(dry_run, rejudging.changed(), rejudging.effect(), len(queued), len(just_judged))
     if not dry_run:
@@ -95,10 +99,14 @@ def rejudge(session: Session, slug: str, dry_run: bool) -> RejudgeReport:
     return report
 
 
-def require_may_run(session: Session, inputs: StageInputs) -> None:
-    if not judges_at_once(session, inputs):
-        cure = "Try it on a fork of the store."
-        raise TfpCasError("forbidden", f"A server runs an author's checker only to record its results. {cure}")
+def _turn_to_run(session: Session, inputs: StageInputs) -> AbstractContextManager[object]:
+    """A server runs authors' code for one caller at a time, since each such call may use every core."""
+    if judges_at_once(session, inputs):
+        return nullcontext()
+    if not session.runs_checkers:
+        cure = "Its operator can start it with --run-checkers, or try this on a fork of the store."
+        raise TfpCasError("forbidden", f"This server runs no scripts or images. {cure}")
+    return _PREVIEWING
 
 
 def _with_new_run(submission: SubmissionRecord, revision: PinnedRevision) -> tuple[SubmissionRecord, SubmissionRecord]:

@@ -2,10 +2,9 @@
 
 from functools import cached_property
 
-import msgspec
-
 from ...cas.errors import TfpCasError, damaged, usage_error
 from ...cas.refs import Ref
+from ..checkers.contracts import stored_contract
 from ..model.findings import quoted
 from ..model.records import ProblemState
 from ..model.solving_records import SubmissionRecord
@@ -30,14 +29,8 @@ class PinnedRevision:
 
     @cached_property
     def contract(self) -> ContractFile | None:
-        if (name := self.task.verifier_contract) is None:
-            return None
-        if (stored := self._session.tables.mechanisms.value(name)) is None:
-            message = (
-                f"The store lacks the content of {name}. Run `tfp-cas alias {name} PATH` with the Contract's files."
-            )
-            raise TfpCasError("not_found", message)
-        return msgspec.json.decode(self._session.store.objects.read(stored.content_hash), type=ContractFile)
+        name = self.task.verifier_contract
+        return stored_contract(self._session, name) if name else None
 
     @property
     def stages(self) -> list[Stage]:

@@ -1,42 +1,21 @@
-"""`leaderboard`: ranks and records, worked out from the runs' outcomes each time that they are asked for."""
+"""`leaderboard`: ranks and records, worked out from the runs' outcomes whenever they are asked for."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from math import inf
-from operator import attrgetter
 
 from ..model.clock import format_time
-from ..model.solving_records import Outcome
+from ..model.solving_records import Outcome, outcome_of
 from ..model.task import Task
 from ..package.contract_document import ContractFile
 from ..state.implementations import implementations_of
 from ..state.lookup import find_revision
 from ..state.session import Session
+from .contenders import contenders
+from .ranking import Standings, counted_among
 from .reports import Entry, LeaderboardReport, Record
 from .revisions import PinnedRevision, Revisions
-from .storing import load, outcomes_of
+from .storing import load
 from .viewing import readable_summary, sealed_among
-
-
-class Standings:
-    """`best` holds each user's best answer with its rank, best first. `records` is the record's history."""
-
-    def __init__(self, outcomes: Iterable[Outcome], *, minimizes: bool) -> None:
-        sign, record = 1 if minimizes else -1, None
-        best: dict[str, tuple[float, int, Outcome]] = {}
-        self.records: list[Outcome] = []
-        for order, each in enumerate(sorted(outcomes, key=attrgetter("received"))):
-            # Lower is better, and any score beats none.
-            cost = inf if each.score is None else sign * each.score
-            if (own := best.get(each.user)) is None or cost < own[0]:
-                best[each.user] = cost, order, each
-                if record is None or cost < record:
-                    record = cost
-                    self.records.append(each)
-        ranks: dict[float, int] = {}
-        self.best = [
-            (ranks.setdefault(cost, place), each) for place, (cost, _, each) in enumerate(sorted(best.values()), 1)
-        ]
 
 
 def compared_with(revisions: Revisions, revision: PinnedRevision) -> dict[int, PinnedRevision]:
@@ -58,13 +37,23 @@ def entries_among(
     session: Session, revisions: Revisions, revision: PinnedRevision, outcomes: Iterable[Outcome]
 ) -> list[Outcome]:
     """Those of a Problem's outcomes that count towards this revision's standings."""
-    numbers = compared_with(revisions, revision)
-    counted = [each for each in outcomes if each.verified and not each.withdrawn and each.revision_number in numbers]
+    counted = counted_among(outcomes, compared_with(revisions, revision))
     if not revision.rules.is_independent:
         return counted
-    entrants = session.tables.entrants.get_many(map(revision.entrant_name, {each.user for each in counted}))
-    nominated = {ref.value.nominated for ref in entrants.values()}
+    nominated = _nominations(session, revision, counted)
     return [each for each in counted if each.submission_id in nominated]
+
+
+def _nominations(session: Session, revision: PinnedRevision, outcomes: list[Outcome]) -> set[str]:
+    """The ids of the final entries of these outcomes' users. Some may be for another Problem of the evaluation."""
+    entrants = session.tables.entrants.get_many(map(revision.entrant_name, {each.user for each in outcomes}))
+    return {ref.value.nominated for ref in entrants.values() if ref.value.nominated}
+
+
+def _nominated(session: Session, revision: PinnedRevision, outcomes: list[Outcome]) -> list[Outcome]:
+    """The final entries of these outcomes' users, which need not be among the outcomes."""
+    refs = sorted(load(session, _nominations(session, revision, outcomes)).values(), key=lambda ref: ref.value.number)
+    return [outcome_of(ref.name, ref.value) for ref in refs if ref.value.slug == revision.slug]
 
 
 def leaderboard(session: Session, name: str) -> LeaderboardReport:
@@ -81,9 +70,11 @@ def leaderboard(session: Session, name: str) -> LeaderboardReport:
             release_at=rules.scores_release_at,
             private_until=None if rules.sees_all_entries else rules.entries_open_at,
         )
-        if report.withheld:
+        if report.withheld or not session.tables.submission_counts.value(revision.slug):
             return report
-        counted = entries_among(session, revisions, revision, outcomes_of(session, revision.slug))
+        counted = contenders(session, revision.slug, compared, minimizes=minimizes(revision))
+        if rules.is_independent:
+            counted = counted_among(_nominated(session, revision, counted), compared)
         if not rules.sees_all_entries:
             counted = [each for each in counted if each.user == session.user]
         if counted:

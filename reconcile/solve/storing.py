@@ -59,8 +59,7 @@ def load(session: Session, names: Collection[str]) -> dict[str, Ref[SubmissionRe
 def outcomes_of(session: Session, slug: str) -> list[Outcome]:
     """Those of every Submission to a Problem, in the order of their numbers."""
     with session.store.reading():
-        pages = _read_pages(session, slug, range(_pages_for(session.tables.submission_counts.value(slug) or 0)))
-    return [each for page in pages for each in page]
+        return read_pages(session, slug, page_names(session, slug))
 
 
 def newest_outcomes(session: Session, slug: str, before: int | None = None) -> Iterator[Outcome]:
@@ -68,7 +67,7 @@ def newest_outcomes(session: Session, slug: str, before: int | None = None) -> I
     end = (session.tables.submission_counts.value(slug) or 0) if before is None else before
     while end > 0:
         first = max(0, _pages_for(end) - _PAGES_READ_TOGETHER)
-        rows = [each for page in _read_pages(session, slug, range(first, _pages_for(end))) for each in page]
+        rows = read_pages(session, slug, _names(slug, range(first, _pages_for(end))))
         yield from reversed(rows[: end - first * OUTCOMES_PER_PAGE])
         end = first * OUTCOMES_PER_PAGE
 
@@ -77,12 +76,20 @@ def _pages_for(count: int) -> int:
     return -(-count // OUTCOMES_PER_PAGE)
 
 
-def _read_pages(session: Session, slug: str, numbers: range) -> list[list[Outcome]]:
-    names = [f"{slug}/{number}" for number in numbers]
+def _names(slug: str, numbers: range) -> list[str]:
+    return [f"{slug}/{number}" for number in numbers]
+
+
+def page_names(session: Session, slug: str) -> list[str]:
+    """Of the refs that hold a Problem's outcomes, oldest first."""
+    return _names(slug, range(_pages_for(session.tables.submission_counts.value(slug) or 0)))
+
+
+def read_pages(session: Session, slug: str, names: list[str]) -> list[Outcome]:
     found = session.tables.outcomes.get_many(names)
     if len(found) < len(names):
         raise damaged(f"The list of Submissions to {slug}")
-    return [found[name].value for name in names]
+    return [each for name in names for each in found[name].value]
 
 
 def _save_outcomes(session: Session, operation: Operation, changes: Sequence[Change]) -> None:

@@ -103,7 +103,8 @@ def sealed_among(session: Session, submissions: Iterable[SubmissionRecord]) -> s
 
 
 def readable_summary(submission: SubmissionRecord, sealed: set[str], reader: str) -> str | None:
-    return None if reader != submission.user and sealed.intersection(_addresses(submission)) else submission.summary
+    is_sealed = sealed and reader != submission.user and not sealed.isdisjoint(_addresses(submission))
+    return None if is_sealed else submission.summary
 
 
 def _addresses(submission: SubmissionRecord) -> Iterator[str]:

@@ -20,6 +20,7 @@ _MANIFEST_TYPES = (
     "application/vnd.docker.distribution.manifest.v2+json",
 )
 _ANSWER_MAX_BYTES = 4 << 20
+_NESTED_INDEXES_MAX = 4
 _WAIT_SECONDS = 30
 
 T = TypeVar("T")
@@ -93,9 +94,12 @@ def runtime_digest(name: ImageName) -> str:
     cure = "Build it with --platform linux/amd64."
     with _anonymous_client(name) as client:
         manifest = _fetch(client, name, "manifests", _Manifest)
-        if manifest.manifests is not None:
-            listed = next((each for each in manifest.manifests if each.platform == _LINUX_AMD64), None)
-            if listed is None:
+        for _ in range(_NESTED_INDEXES_MAX):
+            if manifest.manifests is None:
+                break
+            # An entry need not name its platform, and an index within an index seldom does.
+            fitting = (each for it in (_LINUX_AMD64, None) for each in manifest.manifests if each.platform == it)
+            if (listed := next(fitting, None)) is None:
                 raise Unpullable(f"It has no linux/amd64 image. {cure}")
             manifest = _fetch(client, name := name.at(listed.digest), "manifests", _Manifest)
         if manifest.config is None:

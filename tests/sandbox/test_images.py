@@ -8,6 +8,7 @@ import pytest
 
 from support.checking import answer_file, with_fixtures
 from support.containers import Recorder, only_programs, push_shell_image, real_registry, serving
+from support.contests import answer
 from support.packages import address, write
 from support.running import TFP_CAS, refused, run
 from tfp_cas.sandbox.images.distribution import ImageName, Unpullable, runtime_digest
@@ -84,6 +85,17 @@ def test_a_missing_image_still_publishes_and_fails_to_provision(image, no_engine
     assert registry.verifier_status(missing).state == "registered"
 
 
+def test_an_answer_waits_for_an_image_that_cannot_be_fetched(no_engine, registry):
+    asked = []
+    with serving(lambda request: asked.append(request.path) or (503, {}, b"")) as host:
+        registry.draft(with_fixtures(f"{host}/ada/down@{address('any')}", [], files={"reference/data.txt": "4\n"}))
+        sent = registry.submit("sum", answer(4, role="answer"))
+        assert (sent.submission.status, "HTTP 503" in sent.waiting) == ("queued", True)
+        registry.prepare_to_serve()
+        registry.allow_authors_checkers()
+        assert (registry.run_queued_submissions().submission_ids, len(asked)) == ([], 1)
+
+
 def test_the_state_is_provisioning_during_the_fetch(no_engine, registry, store):
     states = []
 
@@ -153,6 +165,8 @@ def test_only_a_linux_amd64_image_is_taken():
     with serving(lambda request: (200, {}, documents[request.path.rpartition("/")[2]])) as host:
         name = ImageName.parse(f"{host}/ada/checker")
         assert runtime_digest(name.at(amd64)) == runtime_digest(name.at(index(arm64=arm64, amd64=amd64))) == amd64
+        nested = kept(manifests=[{"digest": index(arm64=arm64, amd64=amd64)}])
+        assert runtime_digest(name.at(nested)) == amd64
         for digest, complaint in [
             (arm64, "built for linux/arm64"),
             (index(amd64=arm64), "built for linux/arm64"),

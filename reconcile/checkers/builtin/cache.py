@@ -1,7 +1,6 @@
 """The results of builtins' fixtures, remembered by their Implementation's hash, which covers every input."""
 
 from collections.abc import Set
-from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,15 +8,13 @@ from pathlib import Path
 import msgspec
 from blake3 import blake3
 
-from ....cas.durable import replacing
 from ...model.run_result import RunResult
+from ...package.memo import Memo
 from ...state.session import Session
 from ..checker import Checker
 from ..conformance import meets
 from ..inputs import fixture_run
 from ..secrecy import saw_sealed
-
-_DIGEST_BYTES = 32
 
 ByFixture = dict[str, RunResult]
 
@@ -40,32 +37,18 @@ def builtin_results(session: Session, checkers: list[Checker], sealed_files: Set
             kept[checker.id][fixture.key] = result.without_output()
     if folder:
         for name in {checker.id for checker, _ in due}:
-            _save(folder, name, kept[name])
+            _memo(folder, name).save(msgspec.msgpack.encode(kept[name]))
     return found
 
 
 def _load(folder: Path, checker: Checker) -> ByFixture:
-    with suppress(OSError):
-        content = _file(folder, checker.id).read_bytes()
-        if content[:_DIGEST_BYTES] == _checksum(checker.id, body := content[_DIGEST_BYTES:]):
-            return msgspec.msgpack.decode(body, type=ByFixture)
-    return {}
+    remembered = _memo(folder, checker.id).load()
+    return {} if remembered is None else msgspec.msgpack.decode(remembered, type=ByFixture)
 
 
-def _save(folder: Path, implementation_id: str, results: ByFixture) -> None:
-    body = msgspec.msgpack.encode(results)
-    with suppress(OSError):
-        folder.mkdir(exist_ok=True)
-        with replacing(_file(folder, implementation_id), sync=False) as stream:
-            stream.write(_checksum(implementation_id, body) + body)
-
-
-def _file(folder: Path, implementation_id: str) -> Path:
-    return folder / f"conformance-{implementation_id.partition('_')[2]}"
-
-
-def _checksum(implementation_id: str, body: bytes) -> bytes:
-    return blake3(implementation_id.encode() + body, key=_builtins_version()).digest()
+def _memo(folder: Path, implementation_id: str) -> Memo:
+    file = folder / f"conformance-{implementation_id.partition('_')[2]}"
+    return Memo(file, _builtins_version()).depending_on(implementation_id.encode())
 
 
 @cache

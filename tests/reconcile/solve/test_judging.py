@@ -77,6 +77,22 @@ def test_a_server_queues_a_rejudge_and_keeps_the_standings_meanwhile(registry, s
     assert places(registry.leaderboard("race")) == [(1, "local", 1)]
 
 
+def test_a_server_that_runs_checkers_previews_a_new_script(registry, sandbox):
+    data = {"reference/data.txt": b"data"}
+    registry.draft(scripted("finish()") | data)
+    name = registry.submit("sum", answer(1, role="answer")).submission.id
+    stricter = scripted("finish('refuted' if list(pathlib.Path('/input').rglob('answer.json')) else 'verified')") | data
+    with registry.as_user("local", ["author"]) as caller, refused("forbidden"):
+        caller.diff(stricter, rejudge=True)
+    registry.allow_authors_checkers()
+    with registry.as_user("local", ["author"]) as caller:
+        [changed] = caller.diff(stricter, rejudge=True).rejudged
+        assert (changed.submission_id, changed.after.result) == (name, "refuted")
+        with refused("check_failed"):
+            caller.diff(scripted("finish('refuted')") | data, rejudge=True)
+    assert len(runs_of(registry, name)) == 1
+
+
 def test_a_checker_that_fails_its_fixtures_judges_nothing_until_it_is_mended(registry, sandbox):
     data = {"reference/data.txt": b"data"}
     registry.draft(scripted("finish('refuted')") | data)

@@ -2,14 +2,15 @@
 
 import csv
 import io
+import random
 
 import pytest
 
-from support.contests import CUTOFF, ECHO, START, answer, places, publish, quiz, race
+from support.contests import CUTOFF, ECHO, START, answer, by_person, places, publish, quiz, race
 from support.packages import campaign, write
 from support.running import refused, run
 from tfp_cas.reconcile.model.solving_records import OUTCOMES_PER_PAGE, Outcome
-from tfp_cas.reconcile.solve.standings import Standings
+from tfp_cas.reconcile.solve.ranking import Standings
 
 CAPPED = ECHO.replace("finish(score=", "score = (") + "finish('refuted') if score > 8 else finish(score=score)\n"
 
@@ -131,3 +132,32 @@ def test_no_cell_of_the_csv_is_a_formula(registry, user):
         assert [cell for cell in cells if cell.strip().startswith(tuple("=+-@"))] == []
     with refused("usage"):
         user("=1+1")
+
+
+@pytest.mark.parametrize("policy", [None, {"entries": "independent"}])
+def test_cached_standings_are_those_that_every_outcome_gives(registry, user, store, monkeypatch, policy):
+    monkeypatch.setattr("tfp_cas.reconcile.solve.contenders._STEP", 1)
+    limit = {"submission_limit": {"max_submissions": 99, "window_hours": 1}}
+    publish(registry, quiz(policy=policy and policy | limit, after=[by_person(result_kind="score")]))
+    solvers, rae = [user(name, now=START) for name in ("ada", "bo", "cy")], user("rae", "reviewer")
+    generator, sent = random.Random(1), []
+
+    def compare():
+        fresh = registry.leaderboard("quiz")
+        with monkeypatch.context() as uncached:
+            uncached.setattr("tfp_cas.reconcile.solve.contenders._STEP", 1000)
+            assert registry.leaderboard("quiz") == fresh
+        assert registry.leaderboard("quiz") == fresh
+        return fresh
+
+    for _ in range(3 * OUTCOMES_PER_PAGE):
+        solver = generator.choice(solvers)
+        sent.append((solver, name := solver.submit("quiz", answer(1)).submission.id))
+        rae.review(name, "verified", "Fine.", score=generator.randrange(6))
+        if policy and len(sent) < OUTCOMES_PER_PAGE:
+            solver.nominate(name)
+    board = compare()
+    assert len(board.entries) == 3 and list(store.glob("cache/standings-*"))
+    best = board.entries[0].submission_id
+    next(solver for solver, name in sent[: 2 * OUTCOMES_PER_PAGE] if name == best).withdraw(best)
+    assert best not in [each.submission_id for each in compare().entries]
