@@ -50,7 +50,7 @@ def reading(r: Registry) -> Iterator[Step]:
     yield Step("where-used", ["where-used", address], lambda: r.where_used(address))
     for name in ("search, the first", "search"):
         tool = ("search_problems", {"text": SLUG})
-        yield Step(name, ["search", SLUG], lambda: r.search(SLUG), tool, f"/search?q={SLUG}" * (name == "search"))
+        yield Step(name, ["search", SLUG], lambda: r.search(SLUG), tool, f"/?q={SLUG}" * (name == "search"))
     yield Step("export", ["export", "exported"], lambda: r.export("exported"))
     yield Step("fork", ["fork", "forked"], lambda: r.fork("forked"))
     yield Step("fsck", ["fsck"], r.fsck)

@@ -24,13 +24,7 @@ def pages(bench: Bench) -> Iterator[Figure]:
         loads = [partial(load, visitor, each) for each in addresses]
         show, *timings = bench.in_turns(partial(command, "show", slug), *loads)
         seconds, address = max(zip((each.seconds for each in timings), addresses, strict=True))
-        return within(
-            f"the slowest page but search, among 1,000,000, {who} (`{address[:44]}`)",
-            seconds,
-            "`show`",
-            show.seconds,
-            1,
-        )
+        return within(f"the slowest page among 1,000,000, {who} (`{address[:44]}`)", seconds, "`show`", show.seconds, 1)
 
     filled_with_a_million(bench)
     slug = f"p-{bench.scaled(777_777):07d}"
@@ -49,5 +43,3 @@ def pages(bench: Bench) -> Iterator[Figure]:
         yield slowest("for a guest", guest, public)
         command("visibility", "--campaign", "corpus", "private")
         yield slowest("all private, for a guest", guest, lists)
-        show, found = bench.in_turns(partial(command, "show", slug), partial(load, owner, "/search?q=absent"))
-        yield within("the search page among 1,000,000, finding nothing", found.seconds, "`show`", show.seconds, 1)
