@@ -25,6 +25,7 @@ def assemble(
     in_force: Mechanisms,
     own: list[Mechanism],
 ) -> CompiledProblem:
+    """`bound` is by slot key. `in_force` is all the mechanisms that it uses, and `own` those from its own folder."""
     text, statement_blob = statement
     sources = reader.files.copy()
     if sources[statement_blob.location] is statement_blob:

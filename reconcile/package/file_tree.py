@@ -15,6 +15,10 @@ from ...cas.errors import TfpCasError
 from ..model.findings import Finding, counted, quoted
 from .limits import NAME_MAX_BYTES
 
+# What every Problem's folder holds, and all that a usual one does.
+PROBLEM_FILES = ("problem.json", "statement.md")
+USUAL_NAMES = frozenset((*PROBLEM_FILES, "reference"))
+
 Source = str | os.PathLike[str] | Mapping[str, bytes | str]
 
 _is_usual = re.compile("(?:[A-Za-z0-9_-]++/)*+[A-Za-z0-9_-][A-Za-z0-9_.-]*+").fullmatch

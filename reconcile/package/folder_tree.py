@@ -11,10 +11,9 @@ from typing import IO
 from ...cas.blob import PACKED_MAX_BYTES, Blob, blob_of, hash_for_copying, hash_stream
 from ...cas.errors import TfpCasError
 from ...cas.large_objects import changed_while_read
-from .file_tree import FILE, FOLDER, FileTree, Kind, Listing, TooLarge, normal_name
+from .file_tree import FILE, FOLDER, PROBLEM_FILES, FileTree, Kind, Listing, TooLarge, normal_name
 from .limits import BINDINGS_MAX
 
-_USUAL_FILES = ("problem.json", "statement.md")
 _AHEAD_MAX_BYTES = 8 << 20
 # Something else may take a file's place between the listing and the read, so neither follow it nor wait on it.
 _READ_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
@@ -43,7 +42,7 @@ class FolderTree(FileTree):
         with suppress(OSError, TooLarge, TfpCasError):
             for folder in folders:
                 listing = listed[folder] = self._list(folder)
-                paths = [folder + name for name in _USUAL_FILES if listing.get(name) is FILE]
+                paths = [folder + name for name in PROBLEM_FILES if listing.get(name) is FILE]
                 if listing.get("reference") is FOLDER:
                     inner = f"{folder}reference/"
                     listing = listed[inner] = self._list(inner)

@@ -3,6 +3,7 @@
 import re
 import sys
 import warnings
+from codecs import BOM_UTF8
 from functools import lru_cache
 
 import msgspec
@@ -94,6 +95,9 @@ def read_checker(
         reader.error(file, path, "not_found", f"There is no {script}. Put the script beside the Contract.")
     data = reader.whole(script, SCRIPT_MAX_BYTES) if reader.expect(script, kind, FILE) else None
     if data is None or reader.text(script, data) is None:
+        return None
+    if not data.removeprefix(BOM_UTF8).strip():
+        reader.error(script, "", "rule_violation", "The script is empty, so it can judge nothing. Write the checker.")
         return None
     if cause := _syntax_error(data):
         reader.error(script, "", "rule_violation", cause)

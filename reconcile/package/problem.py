@@ -7,7 +7,7 @@ from .assembly import assemble
 from .bindings import read_bindings
 from .compiled import CompileResult
 from .contract import CONTRACT_FILE
-from .file_tree import FOLDER, FileTree
+from .file_tree import FOLDER, USUAL_NAMES, FileTree
 from .inheritance import MECHANISM_NAMES, compile_mechanisms
 from .limits import ARCHIVE_MAX_BYTES, ARCHIVE_MAX_FILES, mebibytes
 from .problem_document import has_required, read_document
@@ -17,7 +17,6 @@ from .spool import in_pages
 from .statement import read_statement
 from .unused_files import note_unused_files
 
-_PLAIN_NAMES = frozenset(("problem.json", "statement.md", "reference"))
 _IN_STEP = 32
 _STATEMENT_IN_STEP_BYTES = 256 << 10
 
@@ -85,8 +84,8 @@ def _steps(tree: FileTree, root: Root, folder: str, *, alone: bool) -> Iterator[
         for key in bound:
             if key not in statement[0]:
                 reader.note(bound[key][0], "", "unmentioned_key", f"The statement never mentions {key!r}.")
-        if not _PLAIN_NAMES.issuperset(listing):
-            note_unused_files(reader, folder, reader.files, skip=_PLAIN_NAMES)
+        if not USUAL_NAMES.issuperset(listing):
+            note_unused_files(reader, folder, reader.files, skip=USUAL_NAMES)
         problem = assemble(reader, folder, document, statement, bound, in_force, own)
         if len(reader.files) > ARCHIVE_MAX_FILES or sum([b.size for b in reader.files.values()]) > ARCHIVE_MAX_BYTES:
             limits = f"{mebibytes(ARCHIVE_MAX_BYTES)} and {ARCHIVE_MAX_FILES:,} files"

@@ -2,7 +2,7 @@
 
 from .contract import CONTRACT_FILE
 from .documents import ProblemFile
-from .file_tree import FILE, Listing, usual_folder
+from .file_tree import FILE, PROBLEM_FILES, Listing, usual_folder
 from .reader import Reader
 from .root import Root, check_slug
 from .sealing_policy import normalise_sealing
@@ -14,7 +14,7 @@ def has_required(reader: Reader, folder: str, listing: Listing, name: str) -> bo
     # Explorer hides extensions, so `statement.md.txt` is easily made.
     lookalike = min((other for other in listing if other.lower().startswith(name.partition(".")[0])), default=None)
     cure = f"Rename {lookalike} to it." if lookalike else "Add it, or run `tfp-cas init`."
-    if not folder and not lookalike and listing.keys().isdisjoint(("problem.json", "statement.md")):
+    if not folder and not lookalike and listing.keys().isdisjoint(PROBLEM_FILES):
         cure = "Name the folder that holds problem.json or campaign.json, or start one with `tfp-cas init`."
     reader.error(folder + name, "", "missing_file", f"A Problem package needs a {name}. {cure}")
     return False

@@ -12,11 +12,10 @@ from ...cas.blob import Blob
 from ...cas.store import DATABASE_NAME
 from ..model.findings import Finding
 from .clutter import clutter_among
-from .file_tree import FILE, FOLDER, FileTree, Kind, Listing, TooLarge
+from .file_tree import FILE, FOLDER, USUAL_NAMES, FileTree, Kind, Listing, TooLarge
 from .limits import DOCUMENT_MAX_BYTES, LFS_POINTER_MAX_BYTES, NAME_MAX_BYTES, NESTING_MAX_LEVELS, mebibytes
 from .strict_json import BadJson, parse_json
 
-_USUAL_NAMES = frozenset(("problem.json", "statement.md", "reference"))
 # A Campaign may list a million Problem folders, so names of this form are cleared all at once.
 _SLUGS = re.compile("[A-Za-z0-9/-]+")
 # Git LFS leaves a few lines of text in place of each file that it has not fetched.
@@ -59,7 +58,7 @@ class Reader:
             except OSError as error:
                 self._unreadable(folder[:-1] or ".", error)
                 listing = {}
-            if not _USUAL_NAMES.issuperset(listing):
+            if not USUAL_NAMES.issuperset(listing):
                 listing = {} if DATABASE_NAME in listing else self._publishable(folder, listing)
             if keep:
                 self._listings[folder] = listing

@@ -95,7 +95,7 @@ def _write_problems(
     hosted: HostedIds | None,
     content: ContentWriter,
 ) -> list[ProblemState]:
-    """Goes through the steps only once, since in a large package each one's Problem is read from disk."""
+    """Store these Problems' files and records, in one pass: in a large package each is read from disk on use."""
     states, swaps, campaign, owner = [], [], comparison.campaign_slug, comparison.owner
     tag_of_contract = cache(contract_tag)
     for step in steps:

@@ -16,11 +16,10 @@ from ...cas.trees import TreeEntry
 from ..model.findings import Finding
 from ..model.records import Upload
 from ..package.compile import Package
-from ..package.file_tree import FOLDER, FileTree, Listing, MappingTree, TooLarge, problem_folder_of
+from ..package.file_tree import FOLDER, PROBLEM_FILES, FileTree, Listing, MappingTree, TooLarge, problem_folder_of
 from ..package.limits import LFS_POINTER_MAX_BYTES
 from ..package.spool import Spool, in_pages
 
-_READ_WHOLE = ("problem.json", "statement.md")
 _AHEAD_MAX_BYTES = 32 << 10
 _SAVED_TOGETHER = 5000
 # Roughly what an entry takes in memory, with its part of the encoded tree.
@@ -53,8 +52,12 @@ class SavedTree(FileTree):
     def reading_ahead(self, folders: Sequence[str]) -> Iterator[None]:
         self._open = self._sorted.listed([folder for folder in folders if folder])
         usual = (each for each in self._open.entries.values() if each.size_bytes <= _AHEAD_MAX_BYTES)
-        wanted = (each for each in usual if each.size_bytes <= LFS_POINTER_MAX_BYTES or each.path.endswith(_READ_WHOLE))
-        self._loaded = self._objects.read_small({each.content_hash for each in wanted})
+        wanted = {
+            each.content_hash
+            for each in usual
+            if each.size_bytes <= LFS_POINTER_MAX_BYTES or each.path.endswith(PROBLEM_FILES)
+        }
+        self._loaded = self._objects.read_small(wanted)
         yield
 
     def list(self, folder: str) -> Listing:
@@ -150,6 +153,7 @@ def saved_tree(objects: Objects, upload: Upload) -> FileTree:
 
 
 def _entries_of(tree: bytes) -> Iterator[TreeEntry]:
+    """Unlike `read_tree`, this decodes one entry at a time, since a large package's would fill the memory."""
     yield from map(msgspec.json.Decoder(TreeEntry).decode, msgspec.json.decode(tree, type=list[msgspec.Raw]))
 
 

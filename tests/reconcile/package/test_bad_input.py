@@ -235,3 +235,10 @@ YAML_LINES = st.tuples(
 def test_plain_frontmatter_reads_as_yaml_reads_it(text):
     if fields := plain_fields(text):
         assert fields == yaml.load(text, yaml.BaseLoader)
+
+
+@pytest.mark.parametrize("name", ["postgresql://ada:hunter2@localhost/team", "dbname=team password=hunter2"])
+def test_a_databases_address_is_no_package_and_its_password_is_not_shown(name):
+    result = run("lint", name, code=2)
+    assert "That is an address" in result.err
+    assert "hunter2" not in result.out + result.err

@@ -194,3 +194,13 @@ def test_the_quick_encodings_are_canonical_json(title, statement, weight, baseli
 def test_many_cores_give_the_plan_that_a_mapping_gives(tmp_path):
     files = campaign(*(problem(f"p{n}", files={"reference/source.txt": str(n)}) for n in range(1500)), files=reviewed())
     assert lint(write(tmp_path / "large", files)) == lint(files)
+
+
+@pytest.mark.parametrize("folder", ["a", "z"])
+def test_the_plan_is_in_the_order_of_slugs_and_the_files_in_that_of_paths(folder):
+    usual = campaign(problem("a"), problem("a-1"), problem("b"))
+    files = {path.replace("problems/a/", f"problems/{folder}/"): data for path, data in usual.items()}
+    package = compiled(files)
+    assert [each.slug for each in package.plan.problems] == ["a", "a-1", "b"]
+    assert package.plan_hash == address(rfc8785.dumps(msgspec.to_builtins(package.plan)))
+    assert [blob.location for blob in package.files_in_order()] == sorted(files)

@@ -181,6 +181,8 @@ INVALID = {
         *(CONTRACT, "/conformance_fixtures/0/score", "schema_violation", "'expected_score'"),
     ),
     "script's syntax": (scripted("pass\ndef f(:\n"), "checker.py", "", "rule_violation", "line 2"),
+    "script left empty": (scripted(""), "checker.py", "", "rule_violation", "empty"),
+    "script of white space": (scripted("\ufeff\r\n"), "checker.py", "", "rule_violation", "empty"),
     "script's stray return": (scripted("return 1\n"), "checker.py", "", "rule_violation", "outside function"),
     "script nested too deeply": (scripted("-" * 100_000 + "1"), "checker.py", "", "rule_violation", "compile"),
     **{
