@@ -30,12 +30,14 @@ def render_causes(
     counting: bool = True,
     indent: str = "",
     slugs: Mapping[str, str] | None = None,
+    is_stored: bool = False,
 ) -> None:
     """`list_all` shows every cause, and `in_full` every line too. `slugs` names a Problem for each cause's id.
 
     Without `counting`, the causes are those of a past revision, and do not say how many Problems they reach.
+    With `is_stored`, both sides are published revisions, so the lines that are left out are seen by comparing those.
     """
-    command = None if counting else "`tfp-cas diff SLUG@M SLUG@N`"
+    command = None if counting and not is_stored else "`tfp-cas diff SLUG@M SLUG@N`"
     shown = causes if list_all or in_full else causes[:_CAUSES_SHOWN]
     for cause in shown:
         say(indent, _SIGNS[cause.status], Toned(cause.file, "strong"), f" {effect(cause, counting=counting)}")

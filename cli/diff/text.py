@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ...reconcile import CampaignEntry, DiffReport, Explanation, ProblemEntry, Reconciliation, counted
+from ...reconcile import CampaignEntry, DiffReport, Explanation, ProblemEntry, Reconciliation, RevertReport, counted
 from ...server.diff_page.wording import (
     audience,
     compared_with,
@@ -31,6 +31,8 @@ _VALUE_LENGTH = 80
 
 
 def render_text(report: DiffReport, *, list_all: bool = False, publish_command: str | None = None) -> None:
+    # Neither a revert nor the log of a past operation, which has no plan, takes --problem.
+    is_stored = isinstance(report, RevertReport) or report.plan_hash is None
     render_findings(report.errors, [])
     reconciliation = report.reconciliation
     if reconciliation is None:
@@ -41,7 +43,12 @@ def render_text(report: DiffReport, *, list_all: bool = False, publish_command: 
     in_full = of_revisions or report.problem is not None or any(cause.creates for cause in report.causes)
     render_causes(report.checker_causes, list_all=list_all, in_full=in_full, counting=not of_revisions)
     render_causes(
-        report.causes, list_all=list_all, in_full=in_full, counting=not of_revisions, slugs=first_slugs(report)
+        report.causes,
+        list_all=list_all,
+        in_full=in_full,
+        counting=not of_revisions,
+        slugs=first_slugs(report),
+        is_stored=is_stored,
     )
     render_causes(report.campaign_causes, in_full=in_full)
     _render_actions(reconciliation, None if list_all else _PROBLEMS_SHOWN)

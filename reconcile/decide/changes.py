@@ -1,13 +1,16 @@
 """The fields in which two states of a Problem differ."""
 
 from operator import attrgetter
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 import msgspec
 from msgspec import Raw, Struct
 
 from ..model.task import Task, decode_task
-from ..package.compiled import CompiledProblem
+
+# `show` uses this module, and must not load the package reader.
+if TYPE_CHECKING:
+    from ..package.compiled import CompiledProblem
 
 Field = Literal[
     "statement_md",
@@ -97,7 +100,7 @@ class _Statement(Struct):
     statement_md: str
 
 
-def statement_of(problem: CompiledProblem) -> str:
+def statement_of(problem: "CompiledProblem") -> str:
     """The text that would be published. It is taken from the plan, so no file is read."""
     return msgspec.json.decode(problem.plan, type=_Statement).statement_md
 

@@ -129,12 +129,16 @@ class Comparison:
         if self.errors:
             only_images = len(self._image_errors) == len(self.errors)
             error = self.caller.lacks("custom_verifier", "use a custom image") if only_images else refusal(self.errors)
-        elif self.summary.has_conflicts and (conflict := self.reconciliation.refusal()):
+        elif self._has_conflicts() and (conflict := self.reconciliation.refusal()):
             error = conflict
         else:
             return None
         error.details.update(errors=self.errors, reconciliation=self.reconciliation)
         return error
+
+    def _has_conflicts(self) -> bool:
+        """A diff has the whole reconciliation at hand, and a publication only its summary."""
+        return (self.reconciliation if "reconciliation" in vars(self) else self.summary).has_conflicts
 
     def _missing_campaign(self) -> list[Finding]:
         if self.package.campaign or not self.named_campaign or self.campaign:
@@ -152,10 +156,12 @@ class Comparison:
     def _yank_errors(self) -> list[Finding]:
         return yank_errors(self.session, self.package, self.steps, self.new_mechanisms, self.checker_changes)
 
+    def _refuse_campaign(self, conflict: Decision | None) -> None:
+        if conflict and self.campaign_decision.action != "conflict":
+            self.campaign_decision = conflict
+
     def _refuse_replacements(self, conflicts: Mapping[str, Decision]) -> None:
-        at_root = _first_conflict(conflicts, self.package.root.mechanisms.own)
-        if at_root and self.campaign_decision.action != "conflict":
-            self.campaign_decision = at_root
+        self._refuse_campaign(_first_conflict(conflicts, self.package.root.mechanisms.own))
         for step in self.steps:
             found = None if step.is_plain else _first_conflict(conflicts, step.problem.mechanisms)
             if found and step.decision.action != "conflict":
@@ -180,8 +186,7 @@ class Comparison:
 
     def _refuse_leaks(self, leaking: dict[str, Decision], steps: list[Step]) -> None:
         at_root = leaking.get(CAMPAIGN_FILE) or _first_conflict(leaking, self.package.root.mechanisms.own)
-        if at_root and self.campaign_decision.action != "conflict":
-            self.campaign_decision = at_root
+        self._refuse_campaign(at_root)
         for step in steps:
             leak = leaking.get(step.slug) or _first_conflict(leaking, step.problem.mechanisms) or at_root
             if leak and step.decision.action != "conflict":

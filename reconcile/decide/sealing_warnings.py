@@ -23,7 +23,9 @@ _RANDOM_DIGITS = re.compile(rb"(?i)(?![0-9]{32})[0-9a-f]{32}")
 
 
 def sealing_warnings(session: Session, tree: FileTree, steps: Sequence[Step]) -> list[PlanWarning]:
-    return [*_already_released(session, steps), *_telling_hashes(session, tree, steps)]
+    if not (sealing := sealing_steps(steps)):
+        return []
+    return [*_already_released(session, sealing), *_telling_hashes(session, tree, sealing, steps)]
 
 
 def _already_released(session: Session, steps: Sequence[Step]) -> Iterator[PlanWarning]:
@@ -43,10 +45,12 @@ def _already_released(session: Session, steps: Sequence[Step]) -> Iterator[PlanW
             yield PlanWarning("sealed_files_released", step.slug, step.slug, message)
 
 
-def _telling_hashes(session: Session, tree: FileTree, steps: Sequence[Step]) -> list[PlanWarning]:
+def _telling_hashes(
+    session: Session, tree: FileTree, sealing: Sequence[Step], steps: Sequence[Step]
+) -> list[PlanWarning]:
     """A warning for each small sealed file whose public hash says too much, given for one Problem that has it."""
     sharing: dict[str, list[tuple[Step, Blob]]] = {}
-    for step in sealing_steps(steps):
+    for step in sealing:
         for blob in step.problem.sealed.values():
             if blob.size < SHARED_WARNING_BYTES:
                 sharing.setdefault(blob.address, []).append((step, blob))

@@ -49,6 +49,8 @@ class Explainer:
 
     def explain(self, slug: str, changes: list[Change], old: Version, new: Version) -> None:
         """Give each change its causes. What was known of `slug` before is forgotten."""
+        if self.explain_as_before(slug, changes):
+            return
         found = self._by_slug[slug] = []
         if self._most_lines > USUAL_LINES:
             self._versions[slug] = changes, old, new

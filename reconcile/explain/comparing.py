@@ -19,6 +19,7 @@ from ..package.compile import Package, compile_package
 from ..package.compiled import CompiledProblem
 from ..package.file_tree import FileTree, MappingTree, Source, refusal
 from ..package.root import compile_root
+from ..package.root_change import RootChange
 from ..package.sources import open_tree
 from ..state.caller import LOCAL_USER, Caller
 from ..state.implementations import contract_of
@@ -61,7 +62,7 @@ def compare_packages(session: Session, before: Source, after: Source, view: View
 def compiled(session: Session, tree: FileTree | None) -> Package:
     """With no tree, a package that has no Problems."""
     if tree:
-        return compile_package(tree, progress=session.progress)
+        return compile_package(tree, cache_folder=session.cache_folder, progress=session.progress)
     nothing = MappingTree({})
     return Package(nothing, compile_root(nothing), [])
 
@@ -69,13 +70,15 @@ def compiled(session: Session, tree: FileTree | None) -> Package:
 def compare_compiled(
     session: Session, old: Package, new: Package, names: tuple[str, str], view: View, same: Container[str] = ()
 ) -> DiffReport:
-    """`same` has the Problem folders that `old` leaves out because they are just as in `new`."""
+    """`same` has the Problem folders that `old` leaves out because their files are just as in `new`."""
     olds, news, noops = {each.slug: each for each in _resolved(session, old)}, {}, set()
+    to_old_root = RootChange(old.root.mechanisms)
+    inherited = [(each.root.mechanisms.skill_ids, each.root.mechanisms.contract_id) for each in (old, new)]
     for problem in (resolved := _resolved(session, new)):
         if problem.folder not in same:
             news[problem.slug] = problem
-        elif problem.slug == view.problem:
-            olds[problem.slug] = news[problem.slug] = problem
+        elif problem.slug == view.problem or inherited[0] != inherited[1]:
+            olds[problem.slug], news[problem.slug] = to_old_root.applied_to(problem), problem
         else:
             noops.add(problem.slug)
     report = DiffReport([], new.notes, comparison=Comparison("folders", *names))

@@ -6,12 +6,12 @@ from pathlib import Path
 from ...cas.errors import TfpCasError, usage_error
 from ..model.findings import quoted
 from ..package.compile import Package
-from ..package.file_tree import FileTree, normal_name
-from ..package.root import CAMPAIGN_FILE
+from ..package.file_tree import FileTree
+from ..package.root import CAMPAIGN_FILE, compile_root
 from ..package.sources import open_tree
 from ..state.session import Session
 from .comparing import compare_compiled, compiled
-from .git_repository import GitRepository
+from .git_repository import GitRepository, folder_of
 from .narrowing import View
 from .report import DiffReport
 
@@ -43,7 +43,10 @@ def diff_git(session: Session, folder: Path, commits: str, view: View) -> DiffRe
         changed = repository.changed(start, end) if after else set()
         same = _same_folders(new, changed)
         checked_out = (lambda path: path not in changed) if after and not end else None
-        before = _package(repository.tree(start, lambda path: _folder_of(path) not in same, checked_out))
+        before = _package(repository.tree(start, same, checked_out))
+        # Under a root with other slots, the same files may compile to something else.
+        if same and not (before and compile_root(before).terms == new.root.terms):
+            before, same = _package(repository.tree(start, (), checked_out)), set()
     if before is None and after is None:
         cure = "Name the folder that holds problem.json or campaign.json."
         raise TfpCasError("not_found", f"Neither {names[0]} nor {names[1]} has a package in {folder}. {cure}")
@@ -51,20 +54,13 @@ def diff_git(session: Session, folder: Path, commits: str, view: View) -> DiffRe
 
 
 def _same_folders(new: Package, changed: set[str]) -> set[str]:
-    """The Problem folders that must compile to the same on both sides, so that the earlier side can leave them out.
+    """The Problem folders whose files are the same on both sides, so that the earlier side can leave them out.
 
     One that seals, pins or has mechanisms stays, since it bears on the other Problems of its side.
     """
-    touched = set(map(_folder_of, changed))
-    if "" in touched or not new.root.is_campaign:
-        return set()
-    return {each.folder for each in new.problems if each.is_plain and each.folder not in touched}
-
-
-def _folder_of(path: str) -> str:
-    """The Problem folder that a Campaign's file is in, as a package spells it. It is empty for a file of the root."""
-    parts = path.split("/", 2)
-    return normal_name(f"problems/{parts[1]}/")[0] if len(parts) == 3 and parts[0] == "problems" else ""
+    touched = set(map(folder_of, changed))
+    problems = new.problems if new.root.is_campaign else ()
+    return {each.folder for each in problems if each.is_plain and each.folder not in touched}
 
 
 def _package(tree: FileTree | None) -> FileTree | None:

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from functools import partial
 from io import FileIO
 from pathlib import Path
@@ -13,9 +13,12 @@ from typing import IO
 from ...cas.blob import PACKED_MAX_BYTES
 from ...cas.errors import TfpCasError, usage_error
 from ..model.findings import quoted
+from ..package.file_tree import normal_name, problem_folder_of
 from .deferred_tree import Deferred, DeferredTree
 
 _FILE_MODES = (b"100644", b"100755")
+# Past this many files and folders, it is quicker to list them all than to name them to git.
+_NAMED_AT_MOST = 200
 _LFS_POINTER = b"version https://git-lfs."
 
 
@@ -64,17 +67,17 @@ class GitRepository:
         return {os.fsdecode(name) for name in listed.split(b"\0") if name and b"/." not in b"/" + name}
 
     def tree(
-        self, commit: str, wanted: Callable[[str], bool] = bool, checked_out: Callable[[str], bool] | None = None
+        self, commit: str, left_out: Container[str] = (), checked_out: Callable[[str], bool] | None = None
     ) -> DeferredTree:
-        """The folder's `wanted` paths at that commit. Those that are `checked_out` are read from the checkout.
+        """The folder at that commit, without the Problem folders in `left_out`.
 
-        That is for the files that git calls unchanged, whose blobs may still differ in line ends or through a filter.
+        Paths that are `checked_out` are read from the checkout. That is for the files that git calls unchanged, whose
+        blobs may still differ in line ends or through a filter.
         """
         files: dict[str, bytes | Deferred] = {}
         small, special = {}, []
-        for line in self._git("ls-tree", "--full-tree", "-rlz", f"{commit}:{self.prefix}").split(b"\0")[:-1]:
-            facts, _, name = line.partition(b"\t")
-            if b"/." in b"/" + name or not wanted(path := os.fsdecode(name)):
+        for facts, path in self._listed(commit, "-rlz", self._all_but(commit, left_out) if left_out else []):
+            if "/." in f"/{path}" or (left_out and folder_of(path) in left_out):
                 continue
             mode, _, blob, size = facts.split()
             if mode not in _FILE_MODES:
@@ -93,6 +96,21 @@ class GitRepository:
                 data = output.read(int(output.readline().split()[2]) + 1)[:-1]
                 files[path] = self._filtered(commit, path, data) if data.startswith(_LFS_POINTER) else data
         return DeferredTree(files, special)
+
+    def _all_but(self, commit: str, left_out: Container[str]) -> list[str]:
+        """A few files and folders that hold all that is not left out, so that git need not open the rest. Or none."""
+        top = [path for _, path in self._listed(commit, "-z", []) if path != "problems"]
+        inside = [
+            path for _, path in self._listed(commit, "-z", ["problems/"]) if folder_of(f"{path}/") not in left_out
+        ]
+        return top + inside if len(top) + len(inside) <= _NAMED_AT_MOST else []
+
+    def _listed(self, commit: str, options: str, paths: list[str]) -> Iterator[tuple[bytes, str]]:
+        for line in self._git("ls-tree", "--full-tree", options, f"{commit}:{self.prefix}", "--", *paths).split(b"\0")[
+            :-1
+        ]:
+            facts, _, name = line.partition(b"\t")
+            yield facts, os.fsdecode(name)
 
     def _filtered(self, commit: str, path: str, pointer: bytes) -> Deferred:
         """The file that a Git LFS pointer stands for. Without LFS it is the pointer, which a package may not hold."""
@@ -129,6 +147,11 @@ class GitRepository:
         if done.returncode:
             raise _GitFailed(arguments[0], done.stderr.decode(errors="replace").strip())
         return done.stdout
+
+
+def folder_of(path: str) -> str:
+    """The Problem folder that a Campaign's file is in, as a package spells it. It is empty for a file of the root."""
+    return normal_name(problem_folder_of(path))[0]
 
 
 class _GitFailed(TfpCasError):

@@ -117,11 +117,9 @@ def _explain(session: Session, target: Target, comparison: Comparison, report: R
     restored = {each.current.name: each for each in target.problems}
     explainer = Explainer(Side(session), Side(session), in_folders=target.campaign is not None)
     explainer.explain_many(
-        [
-            (entry.slug, entry.changes, restored[entry.slug].current.value, restored[entry.slug].earlier)
-            for entry in reconciliation.problems
-            if entry.changes
-        ]
+        (entry.slug, entry.changes, restored[entry.slug].current.value, restored[entry.slug].earlier)
+        for entry in reconciliation.problems
+        if entry.changes
     )
     report.causes = explainer.causes()
     campaign = reconciliation.campaign

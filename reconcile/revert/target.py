@@ -1,19 +1,20 @@
 """Work out which earlier state a revert goes back to."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection
 
 from msgspec import Struct
 
 from ...cas.errors import TfpCasError, usage_error
 from ...cas.refs import Ref
 from ..decide.changes import metadata_changes
+from ..decide.contract_users import possible_users, problems_using
 from ..decide.decision import FOREIGN
 from ..decide.reconciliation import CampaignEntry, ProblemEntry
 from ..history.operation_log import CAMPAIGN_FIELDS
 from ..history.operation_writes import OperationWrites, find_operation
 from ..model.findings import Finding, counted, quoted
 from ..model.records import CampaignState, ProblemState
-from ..state.access import Access
 from ..state.implementations import ImplementationLookup, Stages, contract_of
 from ..state.lookup import find_revision
 from ..state.publications import is_publication
@@ -55,7 +56,7 @@ def revision_target(session: Session, name: str, *, replace_checker: bool) -> Ta
     checkers, contract = lookup.of(then, ended).stages, contract_of(then.value.revision.task)
     choice = lookup.choice(contract, target.owner) if contract else None
     if contract and choice and choice.value != checkers and not replace_checker:
-        others = sum(ref.name != current.name for ref in _judged(session, contract, target.owner))
+        others = sum(ref.name != current.name for ref in _judged(session, [contract], target.owner)[contract])
         if others:
             message = (
                 f"Today's checker stays, since it also judges {counted(others, 'other Problem')}. "
@@ -112,15 +113,23 @@ def _restore_campaign(session: Session, writes: OperationWrites, target: Target)
 def _restore_checkers(session: Session, writes: OperationWrites, target: Target) -> None:
     operation, lookup = writes.operation, ImplementationLookup(session)
     campaign = target.campaign[0] if target.campaign else None
-    for write in writes.checkers:
-        contract = write.after.name.partition("/")[0]
-        record, choice = session.tables.mechanisms.get(contract), lookup.choice(contract, target.owner)
-        if record is None or record.operation == operation.id or choice is None:
+    written = {write.after.name.partition("/")[0]: write for write in writes.checkers}
+    records = session.tables.mechanisms.get_many(written)
+    # A Contract that the operation itself published had no checker before.
+    replaced = {
+        name: write for name, write in written.items() if name in records and records[name].operation != operation.id
+    }
+    if not replaced:
+        return
+    all_judged, by_contract, kept = _judged(session, replaced, target.owner), defaultdict(list), set(target.kept)
+    for each in target.problems:
+        by_contract[contract_of(each.earlier.revision.task)].append(each)
+    for contract, write in replaced.items():
+        if (choice := lookup.choice(contract, target.owner)) is None:
             continue
-        restored = [each for each in target.problems if contract_of(each.earlier.revision.task) == contract]
-        judged = list(_judged(session, contract, target.owner))
+        restored, judged = by_contract[contract], all_judged[contract]
         # With no earlier checker of the owner's own, the Problems had the one that they took with a pin.
-        pinned = (lookup.of(ref, operation.after_version).stages for ref in judged if ref.name not in target.kept)
+        pinned = (lookup.of(ref, operation.after_version).stages for ref in judged if ref.name not in kept)
         earlier = write.before.value if write.before else next(pinned, write.after.value)
         if earlier == write.after.value:
             continue
@@ -142,10 +151,12 @@ def _restore_checkers(session: Session, writes: OperationWrites, target: Target)
             target.speaks_for.update(ref.name for ref in inside)
 
 
-def _judged(session: Session, contract: str, owner: str) -> Iterator[Ref[ProblemState]]:
-    """The owner's Problems that have this Contract. It reads every Problem."""
-    problems = session.tables.problems.scan()
-    return (ref for ref in problems if ref.value.owner == owner and contract_of(ref.value.revision.task) == contract)
+def _judged(session: Session, contracts: Collection[str], owner: str) -> dict[str, list[Ref[ProblemState]]]:
+    """For each of these Contracts, the owner's Problems that have it."""
+    judged: dict[str, list[Ref[ProblemState]]] = {contract: [] for contract in contracts}
+    for contract, ref in problems_using(possible_users(session, owner, contracts), owner, contracts):
+        judged[contract].append(ref)
+    return judged
 
 
 def _differ(one: ProblemState, other: ProblemState) -> bool:
@@ -169,5 +180,5 @@ def _conflict(
 
 def _require_manager(session: Session, target: Target) -> None:
     """The decision would say the same, but only once the Problems' sealed files had been read."""
-    if not Access(session).caller.manages(target.owner):
+    if not session.caller().manages(target.owner):
         raise TfpCasError("conflict", f"{target.name} is {FOREIGN.reason}. Ask its owner or an administrator.")

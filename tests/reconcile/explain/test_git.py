@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from support.git import commit, git
 from support.history import changed_lines, maths
-from support.packages import campaign, files_of, problem, sealed_problem, skill, write
+from support.packages import campaign, contract, files_of, problem, sealed_problem, skill, write
 from support.running import refused, run
 
 
@@ -131,6 +131,10 @@ def test_absent_lists_the_open_problems_that_a_package_leaves_out(registry, user
         {},
         {"problems/a/reference/source.txt": "New, and not yet known to git."},
         {"skills/careful/notes.md": "New at the root."},
+        {"skills/careful/notes.md": "New at the root.", "problems/b/statement.md": "Edited too."},
+        {"campaign.json": {"slug": "renamed", "title": "Maths", "summary": "Sums."}},
+        contract(slots=["source"], title="Another"),
+        {"checker.py": "print('another')\n"},
         {"problems/b/problem.json": {"slug": "renamed", "title": "B", "summary": "B."}},
         {"problems/c/problem.json": None, "problems/c/statement.md": None},
         {f"problems/new/{path}": data for path, data in problem("new").items()},
@@ -150,5 +154,6 @@ def test_skipping_unchanged_folders_changes_no_report(storeless, repository, fol
         storeless.diff_git(folder, commits),
         storeless.diff_packages(before, after),
     )
-    assert replace(found, comparison=None) == replace(expected, comparison=None)
+    # A conflict's message names the two sides.
+    assert replace(found, comparison=None, error=None) == replace(expected, comparison=None, error=None)
     assert storeless.diff_git(folder, commits, problem="a").problem.slug == "a"

@@ -2,7 +2,7 @@ import pytest
 
 from support.history import changed_lines, checked, last_operation, maths
 from support.packages import SECRET, address, campaign, link, problem, reviewed, salted, sealed_problem, write
-from support.running import refused
+from support.running import refused, run
 from tfp_cas.reconcile.state.implementations import implementations_of
 
 
@@ -232,3 +232,10 @@ def test_an_applied_upload_and_an_ingested_batch_are_publications(registry, tmp_
     assert changed_lines(registry.log(operation=number).causes) == [("-", "Right."), ("+", "Wrong.")]
     registry.revert(operation=number)
     assert registry.show("q-1").revision.statement_md == "Right."
+
+
+def test_a_long_revert_names_a_command_that_shows_the_lines_that_it_leaves_out(registry):
+    for word in ("old", "new"):
+        registry.draft(problem(statement="".join(f"{word} {n}\n" for n in range(100))))
+    text = run("revert", "sum@1", "--dry-run").out
+    assert "`tfp-cas diff SLUG@M SLUG@N` shows every line" in text and "--problem" not in text
