@@ -1,6 +1,7 @@
 """`export`: write Problems out as packages. They are read twice: to choose the layout, and to write it."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -13,9 +14,10 @@ from ..history.moments import Moment
 from ..model.findings import Finding
 from ..model.records import ProblemState
 from ..model.reports import Report
-from ..model.task import decode_task
+from ..model.task import Task, decode_task
 from ..package.root import CAMPAIGN_FILE
-from ..state.implementations import InForce, contract_of
+from ..package.spool import in_pages
+from ..state.implementations import InForce
 from ..state.session import Session
 from .catalogue import Catalogue
 from .destination import Destination, Stored
@@ -23,7 +25,7 @@ from .documents import campaign_json
 from .folder_names import FolderNames
 from .mechanism_files import MechanismFiles
 from .packages import PackageLayout
-from .selection import Selection
+from .selection import READ_TOGETHER, Selection
 from .sharing import MechanismUse, Shared
 
 _CAMPAIGNS, _STANDALONE, _PINNED = "campaigns", "standalone", ".pinned"
@@ -99,10 +101,9 @@ class _Export:
         self.packages: list[ExportedPackage] = []
 
     def survey(self) -> None:
-        for ref in self._selection.problems():
+        for ref, task in self._problems(with_documents=False):
             self.total += 1
             if (campaign := ref.value.campaign) and self._selection.problem is None:
-                task = decode_task(ref.value.revision.task)
                 self._uses[campaign].count(task)
                 self._record_checkers(self._checkers[campaign], task.verifier_contract, ref)
                 self._names.announce(f"{_CAMPAIGNS}/{campaign}", ref.name)
@@ -123,7 +124,7 @@ class _Export:
             self.packages.append(ExportedPackage(package[:-1] or ".", "campaign", slug, state.owner, use.problems))
 
     def write_problems(self) -> None:
-        for done, ref in enumerate(self._selection.problems()):
+        for done, (ref, task) in enumerate(self._problems(with_documents=True)):
             if self._session.progress:
                 self._session.progress("Writing Problems", done, self.total)
             if (campaign := ref.value.campaign or "") in self._layouts:
@@ -131,10 +132,10 @@ class _Export:
                 folder = f"problems/{self._names.name(f'{_CAMPAIGNS}/{campaign}', ref.name)}/"
             else:
                 package, folder = self._package_folder(_STANDALONE, ref.name), ""
-                checkers = {contract_of(ref.value.revision.task) or "": self._selection.snapshot.checkers(ref)}
+                checkers = {contract: self._checkers_of(ref, contract)} if (contract := task.verifier_contract) else {}
                 layout = PackageLayout(self.mechanisms, ref.value.owner, Shared(), checkers)
                 self.packages.append(ExportedPackage(package[:-1] or ".", "problem", ref.name, ref.value.owner, 1))
-            self._destination.add(package, folder, layout.problem(ref, names_campaign=not folder))
+            self._destination.add(package, folder, layout.problem(ref, task, names_campaign=not folder))
 
     def write_pinned(self) -> None:
         """Write under .pinned/ each Skill or protocol that its package can only pin, for `alias` to publish."""
@@ -150,11 +151,22 @@ class _Export:
             message = f"No folder of its package can hold this mechanism, so the package pins it by its id. {cure}"
             mechanisms.notes[name] = Finding(folder, "", "pinned_mechanism", message)
 
+    def _problems(self, *, with_documents: bool) -> Iterator[tuple[Ref[ProblemState], Task]]:
+        for page in in_pages(self._selection.problems(), READ_TOGETHER):
+            tasks = [decode_task(ref.value.revision.task) for ref in page]
+            self._catalogue.read_ahead(tasks, with_documents=with_documents)
+            yield from zip(page, tasks, strict=True)
+
+    def _checkers_of(self, ref: Ref[ProblemState], contract: str) -> InForce:
+        # To ask about a Contract that never had a checker would take several queries.
+        has_checkers = self._catalogue.implementations(contract)
+        return self._selection.snapshot.checkers(ref) if has_checkers else InForce(ref.value.owner, {})
+
     def _record_checkers(
         self, known: dict[str, tuple[InForce, str]], contract: str | None, ref: Ref[ProblemState]
     ) -> None:
         if contract:
-            in_force = self._selection.snapshot.checkers(ref)
+            in_force = self._checkers_of(ref, contract)
             first, slug = known.setdefault(contract, (in_force, ref.name))
             if first.stages != in_force.stages:
                 cause = f"{slug} and {ref.name} pin {contract}, but each has the checker that it was published with"

@@ -80,7 +80,7 @@ class MechanismFiles:
             message = f"{owner} only pinned {contract}, so its checkers are those that it took from {user}.{custom}"
             self._note("borrowed_implementation", message)
         for stage, chosen in stages.items():
-            if others := [each for each in self.catalogue.implementations[contract, stage] if each != chosen]:
+            if others := [each for each in self.catalogue.implementations(contract).get(stage, ()) if each != chosen]:
                 names = ", ".join(others[:_NAMED]) + (f" and {len(others) - _NAMED:,} more" if others[_NAMED:] else "")
                 message = (
                     f"The stage {stage} of {contract} has had several checkers, and a revision records none. "

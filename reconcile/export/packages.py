@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ...cas.refs import Ref
 from ..model.records import ProblemState, Revision
-from ..model.task import Task, decode_task
+from ..model.task import Task
 from ..package.fixtures import LINK_SUFFIX
 from ..state.implementations import InForce
 from .destination import Files, Link, Stored
@@ -40,9 +40,7 @@ class PackageLayout:
     def root(self) -> Files:
         return self._folder(self._root_skills, self._shared.contract, {})
 
-    def problem(self, ref: Ref[ProblemState], *, names_campaign: bool) -> Files:
-        revision = ref.value.revision
-        task = decode_task(revision.task)
+    def problem(self, ref: Ref[ProblemState], task: Task, *, names_campaign: bool) -> Files:
         skills, contract = self._catalogue.held(task.skills), task.verifier_contract
         pinned_skills = [each for each in task.skills if each not in skills]
         pinned_contract = None if contract and self._catalogue.find(contract) else contract
@@ -52,7 +50,7 @@ class PackageLayout:
             "verifier_contract": pinned_contract,
             "skills": pinned_skills,
         }
-        files = {"problem.json": problem_json(ref, task, extra), **content_files(task, revision)}
+        files = {"problem.json": problem_json(ref, task, extra), **content_files(task, ref.value.revision)}
         own_skills = () if skills == self._shared.skills else skills
         own_contract = None if contract in (pinned_contract, self._shared.contract) else contract
         return files | self._own_files(own_skills, own_contract)

@@ -1,7 +1,7 @@
 """Which Problems and Campaigns an export holds."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from heapq import merge
 
@@ -11,7 +11,9 @@ from ..history.moments import Moment
 from ..history.snapshot import Snapshot
 from ..model.findings import quoted
 from ..model.records import CampaignState, ProblemState
+from ..package.spool import in_pages
 from ..state.access import Access
+from ..state.implementations import choice_name, contract_of
 from ..state.lookup import find_campaign, find_problem
 from ..state.session import Session
 
@@ -19,6 +21,7 @@ from ..state.session import Session
 # many Problems, so those are at (the last version before that operation, their slug).
 Place = tuple[int, str]
 _START: Place = (0, "")
+READ_TOGETHER = 256
 
 
 class Selection:
@@ -105,9 +108,9 @@ class Selection:
             if self._place_of(self._named_problem) > self._after:
                 yield self._named_problem
         elif self._after == _START and self._limit is None:
-            yield from snapshot.scan(table, self.campaign, where=self._is_wanted)
+            yield from self._with_checkers_read(snapshot.scan(table, self.campaign, where=self._is_wanted))
         else:
-            written = snapshot.changes(table, self._after[0], self._is_wanted)
+            written = self._with_checkers_read(snapshot.changes(table, self._after[0], self._is_wanted))
             changed = (ref for ref in written if not snapshot.checkers_replaced_in(ref))
             yield from merge(changed, self._with_replaced_checkers(self._after), key=self._place_of)
 
@@ -117,6 +120,13 @@ class Selection:
                 start = after[1] if version == after[0] else ""
                 refs = self.snapshot.scan(self._tables.problems, self.campaign, start, self._is_wanted)
                 yield from (ref for ref in refs if self.snapshot.checkers_replaced_in(ref) == operation)
+
+    def _with_checkers_read(self, problems: Iterable[Ref[ProblemState]]) -> Iterator[Ref[ProblemState]]:
+        """The same Problems, with one query for the checkers of many."""
+        for page in in_pages(problems, READ_TOGETHER):
+            pairs = ((contract_of(ref.value.revision.task), ref.value.owner) for ref in page)
+            self.snapshot.lookup.read_ahead({choice_name(contract, owner) for contract, owner in pairs if contract})
+            yield from page
 
     def _is_wanted(self, today: ProblemState) -> bool:
         listing = self.campaign is None

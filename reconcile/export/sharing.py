@@ -9,7 +9,9 @@ from typing import TypeVar
 from msgspec import Struct
 
 from ..model.task import Task
-from .catalogue import REMEMBERED, Catalogue
+from .catalogue import Catalogue
+
+_COUNTED_AT_MOST = 1024
 
 T = TypeVar("T")
 
@@ -60,5 +62,5 @@ class MechanismUse:
 
 def _tally(tally: Counter[T], item: T) -> None:
     # Bounded, for a Campaign in which every Problem has its own. A poor choice costs copies, never correctness.
-    if item in tally or len(tally) < REMEMBERED:
+    if item in tally or len(tally) < _COUNTED_AT_MOST:
         tally[item] += 1

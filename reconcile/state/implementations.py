@@ -5,6 +5,7 @@ Problems with that Contract. A Problem that only pins another user's Contract ke
 published with, so that the other user cannot swap in code that reads its sealed files.
 """
 
+from collections.abc import Iterable
 from itertools import takewhile
 from typing import TypeVar
 
@@ -85,6 +86,11 @@ class ImplementationLookup:
         if (name := choice_name(contract_id, owner)) not in self._choices:
             self._choices[name] = self._tables.implementations.get(name)
         return self._choices[name]
+
+    def read_ahead(self, choice_names: Iterable[str]) -> None:
+        """Read these choices in one query, so that `choice` needs none."""
+        if unread := [name for name in choice_names if name not in self._choices]:
+            self._choices |= dict.fromkeys(unread) | self._tables.implementations.get_many(unread)
 
     def lender_choice(self, contract_id: str, owner: str) -> Stages:
         """The Implementations that `owner` would take from another user, by pinning this Contract."""
