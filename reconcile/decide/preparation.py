@@ -59,5 +59,8 @@ def begin(
 
 
 def finish(session: Session, compilation: Compilation, options: PlanOptions) -> Prepared:
-    package = compilation.package(options.select)
+    return with_fixtures_checked(session, compilation.package(options.select))
+
+
+def with_fixtures_checked(session: Session, package: Package) -> Prepared:
     return Prepared(package, Conformance() if package.errors else check_conformance(session, package))

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..checkers.conformance import Conformance, check_conformance
-from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared
+from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, with_fixtures_checked
 from ..package.compile import Package, compile_folders
 from ..package.compiled import CompiledProblem, CompileResult
 from ..package.folder_tree import FolderTree
@@ -72,7 +71,7 @@ class LiveDiff:
         known = self._results | {each.folder: each for each in compile_folders(self._tree, self._root, stale)}
         self._results = {folder: known[folder] for folder in folders}
         package = Package(self._tree, self._root, list(self._results.values()), reader, self._options.select)
-        prepared = Prepared(package, Conformance() if package.errors else check_conformance(session, package))
+        prepared = with_fixtures_checked(session, package)
         if prepared.errors:
             return refused(prepared)
         explained = ExplainedComparison(session, prepared, self._view, self._options.replace_checker)

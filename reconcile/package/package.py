@@ -21,6 +21,7 @@ from .reader import Reader
 from .root import Root, compile_root, note_unused_root_files, problem_folders
 from .sealed_copies import SealedCopies
 from .selection import Selection, sealing_problems
+from .spool import in_pages
 from .unused_files import UNUSED_FILE
 
 
@@ -75,7 +76,7 @@ class Package:
             if not self.root.is_campaign:
                 self._lone = self._lone or result
             if result.problem:
-                digest.add(result.problem)
+                digest.add(result.problem.plan)
                 yield result.problem
             else:
                 self._invalid.append(result)
@@ -157,8 +158,9 @@ class Package:
     @cached_property
     def plan_hash(self) -> str:
         digest = PlanDigest(self.campaign)
-        for problem in self.problems:
-            digest.add(problem)
+        # Those on disk may be too large to hold together.
+        for page in in_pages(self.problems, 1 if self.problems.is_on_disk else 100):
+            digest.add(b",".join([each.plan for each in page]))
         return digest.finish(self.mechanisms.values())
 
     @property

@@ -95,8 +95,9 @@ class PlanDigest:
     def __init__(self, campaign: PlannedCampaign | None) -> None:
         self._digest, self._separator = sha256(_before_problems(campaign)), b""
 
-    def add(self, problem: CompiledProblem) -> None:
-        self._digest.update(self._separator + problem.plan)
+    def add(self, entries: bytes) -> None:
+        """Takes one Problem's entry, or those of several with commas between them."""
+        self._digest.update(self._separator + entries)
         self._separator = b","
 
     def finish(self, mechanisms: Iterable[Mechanism]) -> str:

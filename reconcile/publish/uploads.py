@@ -6,15 +6,15 @@ from ...cas.blob import address_of
 from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
 from ...cas.refs import Ref
-from ..checkers.conformance import Conformance, FixtureResult, ImageState, check_conformance
+from ..checkers.conformance import FixtureResult, ImageState
 from ..checkers.records import register_checkers
 from ..decide.comparison import Comparison
 from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, prepare
+from ..decide.preparation import with_fixtures_checked as with_fixtures_checked
 from ..decide.reconciliation import Reconciliation
 from ..model.findings import Finding
 from ..model.records import Upload
 from ..model.reports import Report
-from ..package.compile import Package
 from ..package.file_tree import Source
 from ..package.plan import Plan
 from ..package.sources import read_archive
@@ -107,10 +107,6 @@ def validate(
     if kept and comparison and report.valid and saved.status != "applied":
         kept.keep(upload_id, comparison.package)
     return report
-
-
-def with_fixtures_checked(session: Session, package: Package) -> Prepared:
-    return Prepared(package, Conformance() if package.errors else check_conformance(session, package))
 
 
 def _unreadable(error: TfpCasError) -> ValidationReport:
