@@ -157,5 +157,5 @@ def _hold(stack: ExitStack, folder: str) -> int:
 
 
 def _cannot_start(log: IO[bytes]) -> TfpCasError:
-    cure = "It needs version 0.8 or later, and a system that allows unprivileged user namespaces."
+    cure = "It needs bubblewrap 0.8 or later, and a system that allows unprivileged user namespaces."
     return TfpCasError("io_error", f"bubblewrap could not make a sandbox, so nothing ran ({tail_of(log)}). {cure}")

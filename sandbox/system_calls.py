@@ -13,7 +13,8 @@ from ..cas.errors import TfpCasError
 _ALLOW, _FAIL_WITH = 0x7FFF0000, 0x00050000
 _NOT_EQUAL, _MASKED_EQUAL = 1, 7
 # From Linux's headers.
-_CLONE_FILES, _CLONE_THREAD, _F_SETPIPE_SZ, _PR_SET_DUMPABLE = 0x400, 0x10000, 1031, 4
+_CLONE_FILES, _CLONE_THREAD, _PR_SET_DUMPABLE = 0x400, 0x10000, 4
+_F_OFD_SETLK, _F_OFD_SETLKW, _F_SETPIPE_SZ = 37, 38, 1031
 
 # These fail as on a kernel that lacks them, so that libraries turn to files and ordinary calls.
 _ABSENT = (
@@ -52,6 +53,8 @@ def _rules() -> list[tuple[str, int, list[_Condition]]]:
         ("socketpair", errno.EAFNOSUPPORT, [not_unix]),
         ("setsockopt", 0, [_has(1, socket.SOL_SOCKET), _has(2, socket.SO_SNDBUF)]),
         ("fcntl", errno.EPERM, [_has(1, _F_SETPIPE_SZ)]),
+        # Unlike the usual locks, these can outlive every descriptor that would list them.
+        *(("fcntl", errno.EINVAL, [_has(1, command)]) for command in (_F_OFD_SETLK, _F_OFD_SETLKW)),
         # This would hide a process's entries in /proc.
         ("prctl", 0, [_has(0, _PR_SET_DUMPABLE)]),
     ]

@@ -55,6 +55,7 @@ def judge_now(session: Session, change: Change, inputs: StageInputs | None) -> s
         return None
     if not judges_at_once(session, inputs):
         return _FOR_THE_RUNNER if session.runs_checkers else _NO_RUNNER
+    # Even when a manager's decision starts them, a solver's withheld stages must not be recorded as soon as they end.
     is_managers_own = change.revision.rules.is_manager and change.after.user == session.user
     stop_at = None if is_managers_own else _left_for_later(session, change.revision)
     try:
@@ -76,7 +77,7 @@ def judge_now(session: Session, change: Change, inputs: StageInputs | None) -> s
 
 
 def _left_for_later(session: Session, revision: PinnedRevision) -> int | None:
-    """The number of the first stage that no solver may wait for, since its time could show a withheld result."""
+    """The number of the first stage that is left to `withheld_stages`, if any is."""
     return revision.first_protected if session.is_served and revision.rules.scores_release_at else None
 
 

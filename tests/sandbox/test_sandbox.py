@@ -8,6 +8,7 @@ import pytest
 from support.checking import JSON_SCHEMA, scripted, with_fixtures
 from support.packages import campaign, write
 from support.running import refused
+from tfp_cas.sandbox import system_calls
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -152,6 +153,7 @@ def test_memory_that_could_not_be_measured_is_refused(storeless):
             "queue": lambda: call("msgget", 0, 0o600),
             "larger pipe": lambda: fcntl.fcntl(os.pipe()[1], fcntl.F_SETPIPE_SZ, 1 << 17),
             "larger socket": larger_socket,
+            "lock": lambda: fcntl.fcntl(os.open("/dev/shm/file", os.O_RDWR), fcntl.F_OFD_SETLK, bytes(32)),
             "TCP": socket.socket,
             "private": lambda: mmap.mmap(-1, 4096, mmap.MAP_PRIVATE),
             "file": lambda: mmap.mmap(os.open("/dev/shm/file", os.O_RDWR), 4096),
@@ -269,6 +271,14 @@ def test_with_no_sandbox_nothing_runs(storeless, sandbox, tmp_path):
     assert "apt-get install bubblewrap" in caught.value.message
     assert not (tmp_path / "ran").exists()
     assert storeless.test(builtin).ok
+
+
+def test_nothing_runs_if_a_system_call_cannot_be_filtered(storeless, monkeypatch):
+    monkeypatch.setattr(system_calls, "_ABSENT", ("unknown_to_libseccomp",))
+    system_calls.system_call_filter.cache_clear()
+    with refused("io_error") as caught:
+        storeless.test(scripted("finish()"))
+    assert "apt-get install libseccomp2" in caught.value.message
 
 
 def test_a_sandbox_that_cannot_start_is_the_machine_s_fault_and_not_the_checker_s(storeless, sandbox):

@@ -173,6 +173,13 @@ def test_a_withheld_stage_holds_up_no_other_and_is_recorded_only_at_its_time_lim
     assert (operations, registry.status().operations) == (before + 1, before + 2)
 
 
+def test_a_managers_decision_does_not_start_a_solvers_withheld_stage(registry, store):
+    publish(registry, quiz(policy=HIDDEN, before=[by_person("lab", "external")]))
+    with served(store, "ada") as ada, served(store, "local", "author") as owner:
+        name = ada.submit("quiz", answer(1)).submission.id
+        assert owner.review(name, "verified", "It works.").submission.status == "queued"
+
+
 def test_after_the_release_a_server_judges_at_full_speed(registry, store, waits):
     publish(registry, quiz(policy=HIDDEN))
     with served(store, "ada") as ada, Registry(store) as runner:
