@@ -15,11 +15,11 @@ from msgspec import Struct
 from ...cas.blob import blob_of
 from ..model.progress import Progress
 from ..package.sealed_contents import SealedContents
+from .batching import in_batches
 from .copy_clues import SEARCH, ClueFilter, clues_of_public, clues_of_sealed, public_texts
 from .position import Place
 from .progress import with_progress
 from .record_compiler import rendered
-from .records import in_batches
 from .sources.corpus import Corpus
 from .template import CampaignTemplate
 

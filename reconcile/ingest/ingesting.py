@@ -16,6 +16,7 @@ from ..model.findings import counted
 from ..package.file_tree import refusal
 from ..state.cursors import read_cursor
 from ..state.session import Session
+from .batching import in_batches
 from .committing import Committer, compare_root
 from .cross_copies import mark_cross_copies
 from .destination import Destination, readable, temporary_destination
@@ -25,7 +26,7 @@ from .options import IngestOptions
 from .position import RESTART_ADVICE, Expectation, Position, needs_restart, own_position, restarted, resumed
 from .progress import with_progress
 from .record_compiler import RecordCompiler
-from .records import Record, in_batches
+from .records import Record
 from .report import IngestReport
 from .run import Run
 from .sources.corpus import Corpus

@@ -1,7 +1,7 @@
 """A record on its way to the store: its Problem, and then its action or the reason why it is rejected."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, Protocol, TypeVar
+from collections.abc import Sequence
+from typing import Literal
 
 from msgspec import Struct
 
@@ -91,24 +91,3 @@ class Record(Struct, gc=False):
     def _about_the_template(self, message: str) -> str:
         """The Problem's folder exists only in memory, so a message names the files that the author has."""
         return message.replace(self.result.folder, TEMPLATE) if self.result else message
-
-
-class _HasSize(Protocol):
-    @property
-    def size(self) -> int: ...
-
-
-T = TypeVar("T", bound=_HasSize)
-
-
-def in_batches(records: Iterable[T], most_records: int, most_bytes: int) -> Iterator[list[T]]:
-    batch: list[T] = []
-    size = 0
-    for record in records:
-        batch.append(record)
-        size += record.size
-        if len(batch) == most_records or size >= most_bytes:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

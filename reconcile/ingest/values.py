@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
+from json.encoder import encode_basestring
 from typing import Any, Self
 
 from jinja2 import Undefined
@@ -51,7 +52,7 @@ class _Json(str):
 
 def as_json(value: Any) -> str:
     if type(value) is str:
-        return _encode_scalar(value)
+        return encode_basestring(value)
     return str(value) if type(value) in (int, _Json) else _encode(value, None, "")
 
 

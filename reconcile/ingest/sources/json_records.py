@@ -37,7 +37,11 @@ DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_constant, 
 def parse_value(data: bytes) -> Any:
     """Raises BadRecord."""
     try:
-        return DECODER.decode(data.decode())
+        text = data.decode()
+        # The usual record has no white space around it, and this spares it the search for some.
+        if text[:1] == "{" and text[-1] == "}" and (parsed := DECODER.raw_decode(text))[1] == len(text):
+            return parsed[0]
+        return DECODER.decode(text)
     except UnicodeDecodeError as error:
         raise BadRecord(f"Byte {error.start + 1} is not UTF-8. Save the file as UTF-8.", is_whole=False) from None
     except json.JSONDecodeError as error:
