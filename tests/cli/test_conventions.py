@@ -156,7 +156,7 @@ def test_help_and_show_load_nothing_heavy(registry):
         )
         loaded = {line.rpartition("|")[2].strip() for line in imports.stderr.splitlines()}
         assert "typer" in loaded
-        assert loaded.isdisjoint({"rich", "jsonschema", "yaml", "jinja2", "mcp"})
+        assert loaded.isdisjoint({"rich", "jsonschema", "yaml", "jinja2", "mcp", "tfp_cas.reconcile.package"})
 
 
 @pytest.mark.parametrize(
