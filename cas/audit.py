@@ -3,14 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import islice
+from contextlib import closing, contextmanager
 from typing import Literal
 
 from msgspec import Struct
 
 from .blob import PACKED_MAX_BYTES
-from .database import PAGE_ROWS
 from .errors import TfpCasError
 from .objects import StoredObject
 from .rebuild import count_tallies, count_totals, is_counted_here
@@ -31,6 +29,7 @@ FaultCode = Literal[
 ]
 
 _READERS = 4
+_VERSIONS_WORTH_A_THREAD = 2000
 
 
 class Fault(Struct, frozen=True, order=True):
@@ -60,7 +59,34 @@ class Audit:
             cause = error.__cause__ or error.message.partition(". ")[0]
             self.add(code, subject, f"These cannot all be read: {cause}.")
 
-    def check_database(self) -> None:
+    @contextmanager
+    def checking_tables(self) -> Iterator[None]:
+        """Check the database and its indexes. In a large store a second thread does that while the block runs."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        def on_own_connection() -> set[Fault]:
+            with closing(Store.open(self._store.location)) as store:
+                audit = Audit(store)
+                audit._check_tables()
+                return audit.faults
+
+        is_large = False
+        with self.surviving("refs"):
+            is_large = self._store.last_version() > _VERSIONS_WORTH_A_THREAD
+        if is_large:
+            with ThreadPoolExecutor(1) as pool:
+                checked = pool.submit(on_own_connection)
+                yield
+                self.faults |= checked.result()
+        else:
+            self._check_tables()
+            yield
+
+    def _check_tables(self) -> None:
+        self._check_database()
+        self._check_indexes()
+
+    def _check_database(self) -> None:
         with self.surviving("pages"):
             if not has_its_schema(self._store):
                 self.add("damaged_database", "schema", "The tables are not those of this format.")
@@ -69,7 +95,7 @@ class Audit:
             for line in self._store.index.structural_faults():
                 self.add("damaged_database", "pages", line)
 
-    def check_indexes(self) -> None:
+    def _check_indexes(self) -> None:
         """The totals, checksums and copies that are kept beside the refs and objects."""
         store, index = self._store, self._store.index
         with self.surviving("totals", "damaged_index"), index.reading():
@@ -95,12 +121,10 @@ class Audit:
 
         objects = self._store.objects
         with self.surviving("objects"), ThreadPoolExecutor(_READERS) as pool:
-            scan = objects.scan()
-            while page := list(islice(scan, PAGE_ROWS)):
-                large = [each for each in page if each.size > PACKED_MAX_BYTES]
+            for page, mismatched in objects.checked_pages():
+                large = [each for each in mismatched if each.size > PACKED_MAX_BYTES]
+                suspects = [each for each in mismatched if each.size <= PACKED_MAX_BYTES]
                 verdicts = pool.map(self._file_is_sound, large)
-                packed = objects.packed([each for each in page if each.size <= PACKED_MAX_BYTES])
-                suspects = [each for each, data in packed if data is None or len(data) != each.size]
                 suspects += [each for each, is_sound in zip(large, verdicts, strict=True) if not is_sound]
                 # One that gc has taken since the scan is not damaged.
                 for each in filter(objects.still_has, suspects):

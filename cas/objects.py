@@ -1,6 +1,7 @@
 """Objects by sha256. Every read checks the hash."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from hashlib import sha256
 from io import BytesIO
 from itertools import islice
 from typing import IO
@@ -28,6 +29,7 @@ KEY_INDEX = "object_keys"
 _LOST = 0
 _DIGITS = len(PREFIX)
 _READ_TOGETHER = 128
+_COLUMNS = "id, lower(hex(sha256)), CAST(size AS INTEGER), public"
 
 
 class StoredObject(Struct, gc=False):
@@ -100,6 +102,22 @@ class Objects:
 
     def scan(self) -> Iterator[StoredObject]:
         return self._scan("true")
+
+    def checked_pages(self) -> Iterator[tuple[list[StoredObject], list[StoredObject]]]:
+        """Pages of all objects, each with those whose rows do not hold their true bytes, as no large object's does."""
+        select = f"SELECT {_COLUMNS}, CAST(data AS BLOB) FROM objects WHERE id > ? ORDER BY id LIMIT {_READ_TOGETHER}"
+        after = -1
+        while rows := self._index.rows(select, after):
+            page = [StoredObject(row[0], PREFIX + row[1], row[2] or 0, bool(row[3])) for row in rows]
+            yield (
+                page,
+                [
+                    each
+                    for each, (_, digits, size, _, data) in zip(page, rows, strict=True)
+                    if data is None or len(data) != size or sha256(data).hexdigest() != digits
+                ],
+            )
+            after = max(after + 1, page[-1].id)
 
     def without_data(self) -> Iterator[StoredObject]:
         """The rows of the large objects."""
@@ -251,9 +269,7 @@ class Objects:
         self._counters.add_each({"objects": len(blobs), "object_bytes": sum(blob.size for blob in blobs)})
 
     def _select(self, where: str, *parameters: object) -> list[StoredObject]:
-        rows = self._index.rows(
-            f"SELECT id, lower(hex(sha256)), CAST(size AS INTEGER), public FROM objects WHERE {where}", *parameters
-        )
+        rows = self._index.rows(f"SELECT {_COLUMNS} FROM objects WHERE {where}", *parameters)
         return [StoredObject(number, PREFIX + digits, size or 0, bool(flag)) for number, digits, size, flag in rows]
 
     def _checked(self, objects: Sequence[StoredObject]) -> dict[str, bytes]:

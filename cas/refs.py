@@ -80,7 +80,8 @@ class Refs(Generic[T]):
 
     def existing(self, names: Iterable[str]) -> list[str]:
         """Those of `names` that are refs, whatever the state of their values. Only for reporting damage."""
-        select = "SELECT j.value FROM json_each(?) j CROSS JOIN refs r WHERE r.kind = ? AND r.name = j.value"
+        # Not a join, which PostgreSQL may run by reading the whole list once for each ref.
+        select = "SELECT j.value FROM json_each(?) j WHERE (SELECT 1 FROM refs WHERE kind = ? AND name = j.value) = 1"
         return [row[0] for row in self._index.rows(select, json_array(names), self.kind)]
 
     def is_empty(self) -> bool:

@@ -31,10 +31,9 @@ _SETTINGS = f"""
 SET search_path = {SCHEMA_NAME}; SET default_transaction_isolation = 'read committed';
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
 
--- Every query is written for one index and one order of joins. With the other plans off, it needs no fresh statistics.
+-- Every query is written for one index. With the other plans off, its speed does not hang on fresh statistics.
 SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
 SET enable_material = off; SET enable_memoize = off; SET jit = off; SET max_parallel_workers_per_gather = 0;
-SET join_collapse_limit = 1;
 
 -- These end the turn of a writer whose host has vanished. Keepalives alone do not while data is on its way to it.
 SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;

@@ -23,6 +23,8 @@ from .dialect import respelled
 COMMITS_SCHEMA = "CREATE TABLE commits (number INTEGER PRIMARY KEY, mark TEXT NOT NULL);"
 _COMMITS_KEPT = 10_000
 _WRITERS_LOCK = 0x74667063
+# A setting of the session, which holds a random mark for the turn that it took last.
+_TURN = "tfp_cas.turn"
 _RECONNECT_SECONDS = 15.0
 _BYTES_A_COPY = 8 << 20
 
@@ -150,13 +152,15 @@ class PostgresIndex:
 
     def confirm_turn(self) -> None:
         """A pooler that shares sessions between its clients would let two of them hold the lock at once."""
-        if self.value("SELECT current_setting('tfp_cas.turn', true)") != self._turn_mark:
+        if self.value(f"SELECT current_setting('{_TURN}', true)") != self._turn_mark:
             cure = "Connect to PostgreSQL directly, or set the pooler to keep whole sessions."
             raise TfpCasError("io_error", f"{self.address}: the connection changed its session during a write. {cure}")
 
     def _take_turn(self) -> None:
         self._turn_mark = mark = os.urandom(16).hex()
-        self.script(f"{set_patience()} SELECT pg_advisory_lock({_WRITERS_LOCK}); SET tfp_cas.turn = '{mark}'")
+        self.script(
+            f"{set_patience()} SELECT pg_advisory_lock({_WRITERS_LOCK}), set_config('{_TURN}', '{mark}', false)"
+        )
 
     def _use(self, connection: Connection) -> None:
         self.connection, self._cursor = connection, connection.cursor(binary=True)

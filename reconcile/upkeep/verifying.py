@@ -108,14 +108,13 @@ def _check(session: Session, *, recording: bool = True) -> tuple[FsckReport, Pub
     records = RecordChecks(session, audit, totals)
     objects = _Tally(session, "Checking objects", lambda: store.counters.totals()["objects"])
     versions = _Tally(session, "Checking refs", store.last_version)
-    audit.check_database()
-    audit.check_indexes()
-    audit.check_objects(objects.advance)
-    audit.check_operations()
-    for page in audit.sound_versions():
-        with audit.surviving("refs"):
-            records.check(page)
-        versions.advance(len(page))
+    with audit.checking_tables():
+        audit.check_objects(objects.advance)
+        audit.check_operations()
+        for page in audit.sound_versions():
+            with audit.surviving("refs"):
+                records.check(page)
+            versions.advance(len(page))
     totals.check()
     check_outcomes(session, audit)
 

@@ -202,3 +202,13 @@ def test_a_repair_derives_just_what_the_writers_stored(registry, store):
     report = registry.fsck(repair=True)
     assert (report.errors, [each.code for each in report.repaired]) == ([], ["damaged_index"])
     assert [sql(store, each) for each in queries] == before
+
+
+def test_the_second_thread_of_a_large_store_finds_the_same_faults(either_store, monkeypatch):
+    with Registry(either_store) as registry:
+        registry.draft(problem("threaded"))
+        sql(either_store, "DELETE FROM tag_keys_recent")
+        found = registry.fsck().errors
+        monkeypatch.setattr("tfp_cas.cas.audit._VERSIONS_WORTH_A_THREAD", 0)
+        assert registry.fsck().errors == found != []
+        assert registry.fsck(repair=True).errors == []
