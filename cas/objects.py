@@ -131,6 +131,10 @@ class Objects:
         return self._select("id = ?", stored.id) == [stored]
 
     def open(self, address: str) -> IO[bytes]:
+        # Bytes that match their hash are right whenever they were read, so only a failure needs a transaction.
+        for _, data in self.packed(self.locate([address]).values()):
+            if data is not None:
+                return BytesIO(data)
         with self._index.reading():
             stored = self._stored(address)
             if stored.size <= PACKED_MAX_BYTES:
