@@ -8,10 +8,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .database import json_array
 from .key_index import key_of
 from .ref_lookups import scope_tally
-from .ref_versions import DELETED, Version, last_operation, last_version
+from .ref_versions import DELETED, Version, earlier_values, last_operation, last_version
 from .store import Store
 
 _EVERY_VERSION = 2**63 - 1
@@ -59,10 +58,7 @@ class Replay:
 
     def _take(self, page: list[Version]) -> None:
         rows, tags, public = [], [], set[str]()
-        values = (
-            "SELECT version, CAST(value AS BLOB) FROM ref_versions WHERE version IN (SELECT value FROM json_each(?))"
-        )
-        earlier = dict(self._index.rows(values, json_array(each.previous for each in page if each.previous)))
+        earlier = earlier_values(self._index, page)
         for each in page:
             scope, is_live = each.scope, each.value != DELETED
             if is_live and (derived := self._store.records.derive(each.kind, each.value, earlier.get(each.previous))):

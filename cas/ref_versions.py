@@ -6,7 +6,8 @@ from hashlib import sha256
 from msgspec import Struct
 
 from .backend import Index
-from .database import PAGE_ROWS
+from .database import PAGE_ROWS, json_array
+from .errors import damaged
 
 SCHEMA = """
 CREATE TABLE ref_versions (
@@ -85,6 +86,22 @@ def version_pages(index: Index, after: int = 0, size: int = PAGE_ROWS) -> Iterat
         if len(rows) < size:
             return
         after = max(after + 1, rows[-1][0])
+
+
+def sound_version_pages(index: Index, after: int) -> Iterator[list[Version]]:
+    """Like `version_pages`, but a version that is damaged or lost raises an error."""
+    for page in version_pages(index, after):
+        for each in page:
+            after += 1
+            if each.version != after or not each.is_sound:
+                raise damaged(f"Ref version {after}")
+        yield page
+
+
+def earlier_values(index: Index, page: Iterable[Version]) -> dict[int | None, bytes]:
+    """By version, the values that came just before these. They are not checked."""
+    select = "SELECT version, CAST(value AS BLOB) FROM ref_versions WHERE version IN (SELECT value FROM json_each(?))"
+    return dict(index.rows(select, json_array(each.previous for each in page if each.previous)))
 
 
 def insert_versions(index: Index, rows: Iterable[Row]) -> None:

@@ -16,7 +16,7 @@ from .key_index import KeyIndex, key_of
 from .operations import Operation
 from .ref_copies import copies_table
 from .ref_lookups import COLUMNS, current_named, current_page, require_whole_scope, scope_tally
-from .ref_versions import DELETED, checksum, insert_versions, is_sound, last_version, version_pages
+from .ref_versions import DELETED, checksum, insert_versions, is_sound, last_version, sound_version_pages
 
 SCHEMA = """
 CREATE TABLE refs (
@@ -137,13 +137,10 @@ class Refs(Generic[T]):
     def versions_after(self, version: int) -> Iterator[Ref[T]]:
         """Every value that any ref of this kind has been given since then, oldest first."""
         # Every kind's versions are checked, since damage may be to the kind.
-        for page in version_pages(self._index, version):
+        for page in sound_version_pages(self._index, version):
             for each in page:
-                version += 1
-                if each.version != version or not each.is_sound:
-                    raise damaged(f"Ref version {version}")
                 if each.kind == self.kind and each.value != DELETED:
-                    yield Ref(each.name, version, each.operation, each.previous, self.decoder.decode(each.value))
+                    yield Ref(each.name, each.version, each.operation, each.previous, self.decoder.decode(each.value))
 
     def possible_tags(self, tags: Collection[str]) -> list[str]:
         """A quick sieve: no version has any of the tags that this leaves out."""

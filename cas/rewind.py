@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable
 
-from .database import PAGE_ROWS, json_array
+from .database import PAGE_ROWS
 from .errors import damaged
 from .key_index import key_of
 from .ref_lookups import scope_tally
-from .ref_versions import DELETED, Version, version_pages
+from .ref_versions import DELETED, Version, earlier_values, version_pages
 from .store import Store
 
 # A version, and the value that its ref had before it.
@@ -24,8 +24,7 @@ def rewind(store: Store, operation: int, version: int, on_page: Callable[[list[U
         page = next(version_pages(store.index, after))
         if len(page) != last - after or not all(each.is_sound for each in page):
             raise damaged(f"A ref version after {after}")
-        select = "SELECT version, value FROM ref_versions WHERE version IN (SELECT value FROM json_each(?))"
-        earlier = dict(store.index.rows(select, json_array(each.previous for each in page if each.previous)))
+        earlier = earlier_values(store.index, page)
         undone = [(each, earlier.get(each.previous)) for each in reversed(page)]
         on_page(undone)
         _undo(store, undone)

@@ -71,7 +71,7 @@ def _create(index: PostgresIndex, fill: Callable[[Parts], None]) -> None:
             parts.large.claim()
             try:
                 fill(parts)
-            except Exception:
+            except BaseException:
                 # They are under an id that no store will ever have, so no gc would find them.
                 if bucket:
                     with suppress(TfpCasError):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...cas.errors import damaged
-from ...cas.ref_versions import DELETED, Version
+from ...cas.ref_versions import DELETED, Version, sound_version_pages
 from ..model.clone_records import CloneState
 from ..state import kinds
 from ..state.cloning import Holdings, Key
@@ -133,12 +133,10 @@ class Selection:
 
     def _cloned_versions(self) -> Iterator[list[tuple[Version, Any]]]:
         number, last = self.version_after(self.after_operation), self.now.version
-        for page in self._session.store.version_pages(number):
+        for page in sound_version_pages(self._session.store.index, number):
             wanted = []
             for each in page[: last - number]:
                 number += 1
-                if each.version != number or not each.is_sound:
-                    raise damaged(f"Ref version {number}")
                 # A fork leaves nameless blanks for the versions that it did not copy.
                 if each.name and (decoder := self._decoders.get(each.kind)):
                     wanted.append((each, None if each.value == DELETED else decoder.decode(each.value)))
