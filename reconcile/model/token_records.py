@@ -37,7 +37,6 @@ class AuthorizationRequest(Struct):
     resource: str
     scope: list[str]
     redirect_uri: str
-    names_redirect_uri: bool
     code_challenge: str
 
 

@@ -20,6 +20,8 @@ _DIRECTORY_MAX_BYTES, _PATH_MAX_BYTES, _FOLDERS_MAX = 4 << 20, 1024, 20_000
 _HELD_MAX_BYTES = 16 << 20
 _UTF8_NAMES, _ENCRYPTED = 0x800, 0x1
 _EXTRA_HEADER, _UNICODE_PATH = struct.Struct("<HH"), 0x7075
+# A local header: signature, flags, method, CRC, both sizes, and the lengths of the name and the extra field.
+_STORED_HEADER = struct.Struct("<4s2xHH4xIIIHH")
 _BROKEN = (zipfile.BadZipFile, struct.error, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
 
 T = TypeVar("T")
@@ -49,7 +51,8 @@ def unpack(archive: bytes) -> ArchiveTree:
         for name, entry in entries.items():
             if held := entry.file_size <= room:
                 room -= entry.file_size
-            contents[name] = _inflate(opened, name, entry, held=held)
+            stored = _plainly_stored(archive, entry) if held else None
+            contents[name] = _inflate(opened, name, entry, held=held) if stored is None else stored
     except _BROKEN as error:
         raise _refuse(".", "rule_violation", f"This is not a sound ZIP ({error}). Make it again.") from None
     return ArchiveTree(_unwrapped(contents))
@@ -123,6 +126,26 @@ def _unicode_path(extra: bytes, written: bytes) -> bytes | None:
         if tag == _UNICODE_PATH and (field := extra[start - size : start]).startswith(version_and_check):
             return field.removeprefix(version_and_check)
     return None
+
+
+def _plainly_stored(archive: bytes, entry: zipfile.ZipInfo) -> bytes | None:
+    """The bytes of an entry that is not compressed, if it passes the checks that zipfile would make more slowly.
+
+    A shard is thousands of these. Any other entry is left to zipfile, which also says what is wrong with it.
+    """
+    if entry.compress_type != zipfile.ZIP_STORED or entry.flag_bits or entry.header_offset < 0:
+        return None
+    name, size = entry.orig_filename.encode(), entry.file_size
+    header = _STORED_HEADER.unpack_from(archive, entry.header_offset)
+    start = entry.header_offset + _STORED_HEADER.size + len(name)
+    is_sound = (
+        header == (b"PK\3\4", 0, zipfile.ZIP_STORED, entry.CRC, size, size, len(name), 0)
+        and entry.compress_size == size
+        and name.isascii()
+        and archive[start - len(name) : start] == name
+    )
+    data = archive[start : start + size]
+    return data if is_sound and len(data) == size and zlib.crc32(data) == entry.CRC else None
 
 
 def _inflate(archive: zipfile.ZipFile, name: str, entry: zipfile.ZipInfo, *, held: bool) -> bytes | Zipped:

@@ -60,7 +60,6 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
             resource=self.resource,
             scope=params.scopes or [],
             redirect_uri=str(params.redirect_uri),
-            names_redirect_uri=params.redirect_uri_provided_explicitly,
             code_challenge=params.code_challenge,
         )
         return consent_url(self._site, self.issuer, request, params.state)

@@ -72,6 +72,32 @@ def test_one_users_slow_validations_do_not_hold_up_another(tmp_path):
         assert not wait(slow, timeout=0).done
 
 
+def test_one_users_slow_pages_do_not_hold_up_anothers(tmp_path):
+    gate = tmp_path / "gate"
+    slow_for_bob = f"""
+import os, time
+from tfp_cas.reconcile import Registry
+viewer = Registry.viewer
+def waiting(registry):
+    while registry.user == "bob" and not os.path.exists("{gate}"):
+        time.sleep(0.05)
+    return viewer(registry)
+Registry.viewer = waiting
+import tfp_cas.cli.__main__
+"""
+    with serving(tmp_path / "store", program=[sys.executable, "-c", slow_for_bob]) as server:
+        ada, bob = ({"Authorization": f"Bearer {server.client(name).token}"} for name in ("ada", "bob"))
+        with ThreadPoolExecutor(50) as pool:
+            try:
+                slow = [pool.submit(request, "GET", f"{server.base}/", None, bob) for _ in range(50)]
+                time.sleep(0.5)
+                assert request("GET", f"{server.base}/", None, ada)[0] == 200
+                assert not wait(slow, timeout=0).done
+            finally:
+                gate.touch()
+        assert {each.result()[0] for each in slow} == {200}
+
+
 def test_a_token_that_may_only_read_changes_nothing(server, ada):
     validated = ada.validate(problem("kept-as-it-is"))
     ada.publish(ada.validate(problem("read-only")))
@@ -141,7 +167,7 @@ def test_no_call_can_be_repeated_until_the_disk_is_full(tmp_path, monkeypatch, r
     monkeypatch.setattr("tfp_cas.reconcile.state.quotas.CONTRIBUTOR_QUOTA_BYTES", 30_000)
     with Registry(tmp_path / "store") as registry:
         secret = registry.redeem_invitation(query_of(registry.invite("eve", url="http://localhost").url)["code"]).secret
-        request = AuthorizationRequest("id", "An agent", "resource", ["contribute"], "http://localhost", True, "c")
+        request = AuthorizationRequest("id", "An agent", "resource", ["contribute"], "http://localhost", "c")
         tokens = registry.exchange_code(registry.authorize(secret, request))
         with registry.signed_in(registry.browser_session(secret)) as eve:
             eve.propose(problem("hers"))
