@@ -65,7 +65,10 @@ def serve(
     from ...server.served_store import ServedStore
 
     def open_store() -> ServedStore:
-        served = ServedStore(cli.registry())
+        registry = cli.registry()
+        if run_checkers:
+            registry.allow_authors_checkers()
+        served = ServedStore(registry)
         start_checker_runner(served, tell, authors_code=run_checkers)
         return served
 

@@ -54,7 +54,6 @@ def sign_in(url: str, scope: Iterable[str] | None, open_url: Callable[[str], obj
         tokens = anyio.run(_with_auth, url, new_folder, run, scope)
         with suppress(TfpCasError):
             sign_out(url)
-        shutil.rmtree(folder, ignore_errors=True)
         new_folder.rename(folder)
     with closing(Connection(url, tokens.access_token, lambda _: None)) as connection:
         user = connection.ask("get_identity", _Identity).user
@@ -79,7 +78,10 @@ def sign_out(url: str) -> LoginReport:
     folder = login_folder(url)
     if not folder.is_dir():
         raise TfpCasError("not_found", f"There is no login for {url} on this machine.")
-    is_revoked = anyio.run(_with_auth, url, folder, run)
+    is_revoked = False
+    # A login whose files are damaged is deleted too.
+    with suppress(TfpCasError):
+        is_revoked = anyio.run(_with_auth, url, folder, run)
     shutil.rmtree(folder)
     if not is_revoked:
         cure = "An administrator can do so with `tfp-cas user revoke-token`."
@@ -116,4 +118,4 @@ def _explained(url: str, error: oauth.OAuthError) -> TfpCasError:
         return TfpCasError("forbidden", "The request was denied in the browser, so nothing was saved.")
     if isinstance(error.__cause__, httpx2.ConnectError):
         return TfpCasError("io_error", f"{url}: {network_fault(error.__cause__)} Check the URL and the server.")
-    return TfpCasError("io_error", f"Signing in to {url} failed: {error}. Check the URL, and try again.")
+    return TfpCasError("io_error", f"Signing in to {url} failed: {error}. Check the URL, and run `tfp-cas login` again.")

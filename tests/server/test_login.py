@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +15,13 @@ from support.serving import Client, serving
 from support.signing_in import allow_on_the_pages, consent_to, http
 from tfp_cas.reconcile import Registry
 from tfp_cas.reconcile.remote.logins import bearer_token
+
+HURRIED = [
+    sys.executable,
+    "-c",
+    "import tfp_cas.reconcile.manage.authorizations as a; a.ACCESS_LIFE = a.timedelta(seconds=4);"
+    "import tfp_cas.cli.__main__",
+]
 
 
 @pytest.fixture(autouse=True)
@@ -69,12 +77,24 @@ def test_a_second_login_replaces_the_first_and_asks_only_for_its_own_scope(serve
 
 
 def test_a_new_signing_key_ends_old_urls_and_one_can_log_in_again(tmp_path):
-    with serving(tmp_path / "store") as server:
+    with serving(tmp_path / "store", program=HURRIED) as server:
         log_in(server, "bob")
+        runs_out_at = time.monotonic() + 4
         upload_url = server.client("bob").ticket(b"x")["upload_url"]
     with serving(server.store, "--new-signing-key", port=server.port) as server:
         assert http("PUT", upload_url, content=b"x").status_code == 403
+        time.sleep(max(0, runs_out_at - time.monotonic()))
+        with refused("forbidden"):
+            bearer_token(server.url)
         assert log_in(server, "bob").user == "bob"
+
+
+def test_a_damaged_login_can_be_deleted(server, settings):
+    for file in Path(log_in(server, "bob").folder).iterdir():
+        file.write_text("Damaged. " * 20)
+    with refused("io_error"):
+        Registry.logout(server.url)
+    assert [path for path in settings.rglob("*") if path.is_file()] == []
 
 
 def test_a_denied_login_saves_nothing(server, settings):
@@ -84,11 +104,7 @@ def test_a_denied_login_saves_nothing(server, settings):
 
 
 def test_a_token_is_refreshed_while_a_connection_is_open_until_it_is_revoked(tmp_path):
-    hurried = (
-        "import tfp_cas.reconcile.manage.authorizations as a; a.ACCESS_LIFE = a.timedelta(seconds=4);"
-        "import tfp_cas.cli.__main__"
-    )
-    with serving(tmp_path / "store", program=[sys.executable, "-c", hurried]) as server:
+    with serving(tmp_path / "store", program=HURRIED) as server:
         log_in(server, "bob")
         with Registry.connect(server.url) as team:
             assert team.diff(problem()).ok

@@ -20,7 +20,9 @@ def test_any_changed_byte_has_the_outcome_that_zipfile_gives(monkeypatch):
         for path, data in files.items():
             written.writestr(zipfile.ZipInfo(path), data)
     sound = buffer.getvalue()
-    changed = [sound[:at] + bytes([byte ^ bit]) + sound[at + 1 :] for at, byte in enumerate(sound) for bit in (1, 8, 128)]
+    changed = [
+        sound[:at] + bytes([byte ^ bit]) + sound[at + 1 :] for at, byte in enumerate(sound) for bit in (1, 8, 128)
+    ]
     with monkeypatch.context() as patch:
         patch.setattr(archive, "_inflate", None)
         assert outcome(sound) == files

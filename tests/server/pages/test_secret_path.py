@@ -8,19 +8,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from support import browsers
 from support.packages import problem
 from support.signing_in import OAuthClient, query_of
 from support.visiting import Visitor, invitation, words
 
 SOMEONE_ELSES = f"/~{'0' * 32}"
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request, tmp_path_factory):
-    is_firefox = request.param == "firefox"
-    with browsers.firefox(tmp_path_factory.mktemp("profile")) if is_firefox else browsers.chromium() as opened:
-        yield opened
 
 
 @pytest.fixture
