@@ -118,4 +118,6 @@ def _explained(url: str, error: oauth.OAuthError) -> TfpCasError:
         return TfpCasError("forbidden", "The request was denied in the browser, so nothing was saved.")
     if isinstance(error.__cause__, httpx2.ConnectError):
         return TfpCasError("io_error", f"{url}: {network_fault(error.__cause__)} Check the URL and the server.")
-    return TfpCasError("io_error", f"Signing in to {url} failed: {error}. Check the URL, and run `tfp-cas login` again.")
+    return TfpCasError(
+        "io_error", f"Signing in to {url} failed: {error}. Check the URL, and run `tfp-cas login` again."
+    )
