@@ -4,13 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 from ...cas.errors import usage_error
 from ..decide.diff_id import require_plan
-from ..decide.preparation import Prepared
+from ..decide.preparation import Prepared, with_fixtures_checked
 from ..explain.diffing import DiffReport, ExplainedComparison, refused
 from ..explain.narrowing import View
 from ..package.compile import Package
 from ..publish.kept_packages import KeptPackages, saved_package
 from ..publish.upload_records import find_upload
-from ..publish.uploads import with_fixtures_checked
 from ..state.session import Session
 from .approval import Approval, approve
 from .joined_tree import joined_tree
