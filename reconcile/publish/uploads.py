@@ -9,8 +9,7 @@ from ...cas.refs import Ref
 from ..checkers.conformance import FixtureResult, ImageState
 from ..checkers.records import register_checkers
 from ..decide.comparison import Comparison
-from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, prepare
-from ..decide.preparation import with_fixtures_checked as with_fixtures_checked
+from ..decide.preparation import DEFAULT_OPTIONS, PlanOptions, Prepared, prepare, with_fixtures_checked
 from ..decide.reconciliation import Reconciliation
 from ..model.findings import Finding
 from ..model.records import Upload
