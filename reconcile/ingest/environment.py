@@ -44,6 +44,7 @@ class RecordEnvironment(ImmutableSandboxedEnvironment):
         filters.update(slug=slug_of, hash=hash_of, tojson=to_json, join=self._join)
         filters[PUBLIC] = lambda value: value
         filters.update(_text=as_text, _not_null=not_null, _method=self._method, _whole_file=_whole_file)
+        filters.update(_to_format=_to_format)
         filters.update({name: _converting(filters[name], as_text) for name in _TEXT_FILTERS})
         filters.update({name: _converting(filters[name], not_null) for name in _LENIENT_FILTERS})
         filters.update({name: _listing(filters[name]) for name in _LAZY_FILTERS})
@@ -95,6 +96,8 @@ def _separate_calls_from_fields(tree: nodes.Template) -> set[str]:
         elif isinstance(callee, nodes.Getattr):
             if callee.attr == "format":
                 call.args = [_through("_not_null", each) for each in call.args]
+                for keyword in call.kwargs:
+                    keyword.value = _through("_not_null", keyword.value)
             call.node = _through("_method", callee.node, nodes.Const(callee.attr))
     if "self" not in own and tree.find(nodes.Block) is None:
         for name in tree.find_all(nodes.Name):
@@ -109,7 +112,7 @@ def _guard_conversions(tree: nodes.Template) -> None:
         if isinstance(node, nodes.Concat):
             node.nodes = [_through("_text", each) for each in node.nodes]
         elif isinstance(node, nodes.Mod):
-            node.right = _through("_not_null", node.right)
+            node.right = _through("_to_format", node.right)
 
 
 def _through(name: str, operand: nodes.Expr, *arguments: nodes.Expr) -> nodes.Expr:
@@ -118,6 +121,16 @@ def _through(name: str, operand: nodes.Expr, *arguments: nodes.Expr) -> nodes.Ex
 
 def _is_blank(node: nodes.Expr) -> bool:
     return isinstance(node, nodes.TemplateData) and node.data.isspace()
+
+
+class _WithoutNulls(dict[str, Any]):
+    def __getitem__(self, key: str) -> Any:
+        return not_null(super().__getitem__(key))
+
+
+def _to_format(value: Any) -> Any:
+    """The right side of `%`. An object may have nulls, so long as the text names none of them."""
+    return _WithoutNulls(value) if isinstance(value, dict) else not_null(value)
 
 
 def _whole_file(value: Any) -> Any:
@@ -139,6 +152,7 @@ def _converting(jinja_filter: Callable[..., Any], convert: Callable[[Any], Any])
 
     @wraps(jinja_filter)
     def checked(*arguments: Any, **options: Any) -> Any:
+        not_null(tuple(options.values()))
         return jinja_filter(*arguments[:at], convert(arguments[at]), *not_null(arguments[at + 1 :]), **options)
 
     return checked

@@ -10,11 +10,17 @@ _ANSWER = re.compile(
 )
 # Inside a field these mostly mean something else: a list of choices has labels, and an example has an output.
 _ANSWER_AS_A_FIELD = re.compile(r"(label|target|output|response|completion|result|reference)s?|patch|chosen")
+_ANSWER_FILE = re.compile(r"(.*[/_. -])?(answer|solution)s?([_. -]?\d+)?(/.*|\.\w+)?|.*\.(ans|sol)", re.IGNORECASE)
 
 
 def is_answer_field(name: str) -> bool:
     """True of `answer`, `answerKey` and `canonical_solution`, for example."""
     return any(_ANSWER.fullmatch(word) or _ANSWER_AS_A_FIELD.fullmatch(word) for word in _words(name))
+
+
+def is_answer_file(path: str) -> bool:
+    """True of `1/answer.txt` and `solutions/1.md`, for example. Other words could be a task's topic."""
+    return _ANSWER_FILE.fullmatch(path) is not None
 
 
 def holds_answer(value: Any) -> bool:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ..sources.source import Entry
 from ..values import NotFinite, RenderError, as_text, slug_of
-from .answer_names import holds_answer, is_answer_field
+from .answer_names import holds_answer, is_answer_field, is_answer_file
 
 # The names under which a folder's files are surveyed. No template could reach a field by these.
 FILE_PATH, FILE_TEXT, FILE_BYTES = "file.path", "file.text", "file.bytes"
@@ -83,6 +83,8 @@ class Survey:
             for key, value in (entry.file or {}).items():
                 if (name := f"file.{key}") in files:
                     files[name].add(value)
+            if entry.path and is_answer_file(entry.path):
+                files[FILE_TEXT].may_be_answer = files[FILE_BYTES].may_be_answer = True
         # A folder's records are its JSON objects, if most of its files hold one. Otherwise they are the files.
         self.is_of_files = files[FILE_PATH].filled > 2 * with_fields
         if self.is_of_files:

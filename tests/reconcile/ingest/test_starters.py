@@ -127,6 +127,15 @@ def test_the_fields_that_may_be_answers(registry):
     assert "answer" not in report.slug_from
 
 
+@pytest.mark.parametrize(
+    ("path", "left_out"), [("1/answer.txt", True), ("Solutions/1.md", True), ("golden-resolution.md", False)]
+)
+def test_a_folder_that_has_answer_files(registry, path, left_out):
+    report = registry.init("set", source=write(Path("data"), {"1/question.txt": "Go.", path: "Gone."}))
+    assert report.possible_answers == ["file.text"] * left_out
+    assert ("file.text" in Path("set/template/statement.md.j2").read_text()) != left_out
+
+
 def test_an_init_that_fails_can_be_run_again(registry, monkeypatch):
     def disk_is_full(_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -166,3 +166,10 @@ def test_a_public_file_may_not_write_the_answer_that_is_sealed(registry, stateme
     assert [each.file for each in registry.lint("quiz").errors] == ["template/statement.md.j2"] * is_refused
     with refused("invalid_package") if is_refused else nullcontext():
         assert registry.ingest(file, "quiz").counts["create"] == 1
+
+
+@pytest.mark.parametrize("text", ['"{x}".format(x=hint)', '"%(hint)s" % record', '"%(x)s" | format(x=hint)'])
+def test_a_null_is_not_formatted_by_name_as_none(registry, text):
+    file = corpus(record(1, hint="Think.", unused=None), record(2, hint=None))
+    report = registry.ingest(file, template(statement=f"{{{{ {text} }}}}"))
+    assert statement_of(registry, "p1") == "Think." and "A null cannot" in report.first_rejects[0].reason
