@@ -1,7 +1,7 @@
 """Refs: names for typed JSON values, changed only by compare-and-swap, with every earlier value kept."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -55,12 +55,19 @@ class Refs(Generic[T]):
     """The refs of one kind. A read gives the right answer or fails with `corrupt_object`, also about what is absent."""
 
     def __init__(
-        self, index: Index, counters: Counters, tallies: Counters, tags: KeyIndex, kind: str, value_type: type[T]
+        self,
+        index: Index,
+        counters: Counters,
+        tallies: Counters,
+        tags: KeyIndex,
+        kind: str,
+        value_type: type[T],
+        scope_of: Callable[[T], str | None] | None,
     ) -> None:
         self.kind = kind
         self._index = index
         self._counters, self._tallies = counters, tallies
-        self._value_type = value_type
+        self._value_type, self._scope_of = value_type, scope_of
         self._tags = tags
 
     def get(self, name: str) -> Ref[T] | None:
@@ -97,6 +104,10 @@ class Refs(Generic[T]):
 
     def scan(self, *, scope: str | None = None, after: str = "") -> Iterator[Ref[T]]:
         """Refs in name order, as they stood when the scan began. Writers can commit between its pages."""
+        if scope is not None and self._scope_of and self._index.format() == 1:
+            # Format 1 has nothing to check a ref's scope against, so it is taken from the value, which is checked.
+            yield from (ref for ref in self.scan(after=after) if self._scope_of(ref.value) == scope)
+            return
         horizon = last_version(self._index)
         if scope is not None:
             require_whole_scope(self._index, self._tallies, self.kind, scope)

@@ -94,8 +94,9 @@ class Store:
         self.objects.large.close()
         self.index.close()
 
-    def refs(self, kind: str, value_type: type[T]) -> refs.Refs[T]:
-        return refs.Refs(self.index, self.counters, self.tallies, self.tags, kind, value_type)
+    def refs(self, kind: str, value_type: type[T], scope_of: Callable[[T], str | None] | None = None) -> refs.Refs[T]:
+        """`scope_of` gives the scope that writers list a value under."""
+        return refs.Refs(self.index, self.counters, self.tallies, self.tags, kind, value_type, scope_of)
 
     def kinds(self) -> Iterator[str]:
         """Each kind that has a ref."""

@@ -41,6 +41,8 @@ class EditFinder:
         self._known_open = (befores | afters).difference(under_seal(self.after.session, befores | afters))
         if self.before.package is None:
             self.before.read_ahead(befores & self._known_open)
+        if self.after.package is None and self.after is not self.before:
+            self.after.read_ahead(afters & self._known_open)
         try:
             yield
         finally:

@@ -66,7 +66,7 @@ class Kind(Struct, Generic[T], frozen=True):
     cloned: Literal["never", "if_listed", "if_needed", "with_mechanism"] = "never"
 
     def refs(self, store: Store) -> Refs[T]:
-        return store.refs(self.name, self.record)
+        return store.refs(self.name, self.record, self.scope)
 
 
 KINDS: dict[str, Kind[Any]] = {}
