@@ -19,6 +19,10 @@ from .mathml import mathml
 
 # Longer text would take seconds to render, and is shown as it was written.
 _RENDERED_MAX_LENGTH = 100_000
+# A short text can also grow a thousandfold: by table rows that leave their cells out, or by using one long link often.
+_MOST_TOKENS, _LINKS_MAX_LENGTH = 60_000, 1_000_000
+# Each level is another pass over brackets that are never closed. A list within a list takes two.
+_MOST_LEVELS = 32
 _FORMULA_MAX_LINES = 60
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 _LINK_SCHEMES = ("http", "https", "mailto")
@@ -30,7 +34,7 @@ _FRONT_MATTER = re.compile(r"\A---\r?\n(.*?\n)---\r?\n", re.DOTALL)
 def render_markdown(text: str, files: Mapping[str, str] | None = None) -> Markup:
     """`files` gives the address of each of our own files that the text may name by a relative path."""
     if len(text) > _RENDERED_MAX_LENGTH:
-        return Markup('<pre class="wrapped" dir="auto">{}</pre>').format(text)
+        return _as_written(text)
     return _rendered(text.removeprefix("\ufeff"), tuple((files or {}).items()))
 
 
@@ -47,7 +51,18 @@ def front_matter_as_code(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def _rendered(text: str, files: tuple[tuple[str, str], ...]) -> Markup:
-    return Markup(_parser().render(text, {"files": dict(files)}))
+    try:
+        return Markup(_parser().render(text, {"files": dict(files)}))
+    except _TooLarge:
+        return _as_written(text)
+
+
+def _as_written(text: str) -> Markup:
+    return Markup('<pre class="wrapped" dir="auto">{}</pre>').format(text)
+
+
+class _TooLarge(Exception):
+    pass
 
 
 class _Parser(MarkdownIt):
@@ -58,15 +73,30 @@ class _Parser(MarkdownIt):
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = _Parser("js-default", {"html": False})
+    parser = _Parser("js-default", {"html": False, "maxNesting": _MOST_LEVELS})
     # With neither spaces nor digits beside the signs, "$5 or $6" stays prices.
     parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True)
     parser.block.ruler.at("math_block", _formula_block)
+    parser.block.ruler.before("table", "few_tokens", _require_few_tokens)
+    parser.core.ruler.after("block", "few_tokens", _require_few_tokens)
+    parser.core.ruler.push("short_links", _require_short_links)
     parser.core.ruler.push("fit_into_page", _fit_into_page)
     parser.add_render_rule("image", _image)
     for kind in ("math_inline", "math_inline_double", "math_block"):
         parser.add_render_rule(kind, _formula)
     return parser
+
+
+def _require_few_tokens(state: Any, *_: object) -> Any:
+    """A rule that matches nothing. It runs before each block, and after the last."""
+    if len(state.tokens) > _MOST_TOKENS:
+        raise _TooLarge
+
+
+def _require_short_links(state: StateCore) -> None:
+    values = (value for token in state.tokens for each in token.children or () for value in each.attrs.values())
+    if sum(len(str(value)) for value in values) > _LINKS_MAX_LENGTH:
+        raise _TooLarge
 
 
 def _formula_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -88,9 +118,13 @@ def _fit_into_page(state: StateCore) -> None:
             token.attrs["tabindex"] = 0
         if style := token.attrs.pop("style", None):
             token.attrs["class"] = str(style).removeprefix("text-align:")
-        for link in (each for each in token.children or () if each.type == "link_open"):
-            target = str(link.attrs["href"])
-            link.attrs.update(href=_own_file(target, state.env) or target, rel="nofollow noreferrer ugc")
+        is_in_link = False
+        for each in token.children or ():
+            if each.type == "link_open":
+                target = str(each.attrs["href"])
+                each.attrs.update(href=_own_file(target, state.env) or target, rel="nofollow noreferrer ugc")
+            is_in_link = each.type == "link_open" or (is_in_link and each.type != "link_close")
+            each.meta["is_in_link"] = is_in_link
 
 
 def _own_file(target: str, env: Mapping[str, Any]) -> str | None:
@@ -103,6 +137,8 @@ def _image(renderer: RendererHTML, tokens: Sequence[Token], index: int, options:
     words = renderer.renderInlineAsText(tokens[index].children, options, env)
     if own := source if _EMBEDDED_IMAGE.match(source) else _own_file(source, env):
         return str(Markup('<img src="{}" alt="{}">').format(own, words))
+    if tokens[index].meta["is_in_link"]:
+        return str(Markup("Image: {}").format(words or source))
     link = Markup('<a href="{}" rel="nofollow noreferrer ugc">Image: {}</a>')
     return str(link.format(source, words or source))
 

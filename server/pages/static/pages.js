@@ -31,7 +31,7 @@ async function goOn(list) {
   const startsAtTheTop = !new URLSearchParams(location.search).has(list.id.replace("list-", ""));
   const rows = () => list.querySelector(":scope > ul");
   while (list.querySelector(".unfinished") && (rows()?.children.length ?? 0) < 50 && Date.now() < deadline) {
-    const text = await fetch(list.querySelector("a[rel=next]").href).then((answer) => answer.text(), () => "");
+    const text = await fetch(list.querySelector("a[rel=next]").href).then((answer) => answer.text()).catch(() => "");
     const more = new DOMParser().parseFromString(text, "text/html").getElementById(list.id);
     if (!more) return;
     more.querySelectorAll("time").forEach(addLocalTime);
@@ -60,7 +60,7 @@ const watched = document.querySelector("[data-watch]");
 const twinLink = document.querySelector("a[rel=alternate]");
 async function watch(seconds) {
   await new Promise((resume) => setTimeout(resume, seconds * 1000));
-  const twin = await fetch(twinLink.href).then((answer) => answer.json(), () => null);
+  const twin = await fetch(twinLink.href).then((answer) => answer.json()).catch(() => null);
   if (twin?.submission && twin.submission.status !== watched.dataset.watch) location.replace(location.pathname);
   else watch(Math.min(seconds * 1.5, 30));
 }

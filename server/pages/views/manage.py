@@ -1,5 +1,6 @@
 """Manage Campaigns & Problems: visibility, archiving, early release and revert."""
 
+from functools import partial
 from typing import cast
 
 from ....reconcile import VisibilitySetting, counted
@@ -87,14 +88,16 @@ def _revert_page(visit: Visit, name: str | None, operation: int | None) -> Page:
 
 @section.action
 def revert(visit: Visit) -> Redirect:
-    place = visit.request.path_params
-    done = visit.registry.revert(
-        place.get("name"),
-        operation=place.get("number"),
-        expect=visit.required("diff_id"),
-        replace_checker=bool(visit.query("replace_checker")),
-        note=visit.text("note") or None,
-    )
+    place, note, expected = visit.request.path_params, visit.text("note") or None, visit.required("diff_id")
+    replacing = bool(visit.query("replace_checker"))
+    run = partial(visit.registry.revert, place.get("name"), operation=place.get("number"), replace_checker=replacing)
+    if note:
+        # A diff's id covers its note, which was typed after the diff was drawn. So the id is taken again with the
+        # note, and stands in for the form's only if the diff without it is then still the one that was read.
+        noted = run(dry_run=True, note=note).diff_id
+        if noted and run(dry_run=True).diff_id == expected:
+            expected = noted
+    done = run(expect=expected, note=note)
     return Redirect(f"/activity/{done.operation}" if done.operation else "/activity", "The revert is published.")
 
 

@@ -258,6 +258,7 @@ class Roles:
         browser = self.browser
         self.go("/manage")
         browser.follow("Revert to revision 1")
+        browser.fill("Note", "It read better before.")
         browser.follow("Publish the revert")
         self.shows("The revert is published.")
         self.go("/manage")

@@ -42,6 +42,20 @@ def test_an_image_from_elsewhere_becomes_a_link():
     assert [tag for tag, _ in found].count("a") == 3
 
 
+def test_an_image_in_a_link_adds_no_second_link():
+    found = tags("[![build](https://example.org/badge.png)](https://example.org/) ![b](https://example.org/b.png)")
+    assert [each["href"] for tag, each in found if tag == "a"] == ["https://example.org/", "https://example.org/b.png"]
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [f"[a]: /{'x' * 5000}\n\n" + "[a] " * 3000, f"|{'a|' * 150}\n|{'-|' * 150}\n" + "a\n" * 150],
+    ids=["links", "table"],
+)
+def test_text_that_would_grow_a_thousandfold_is_shown_as_written(markdown):
+    assert [tag for tag, _ in tags(markdown)] == ["pre"]
+
+
 def test_tables_code_and_mathematics():
     found = tags("### A\n\n| a |\n|--:|\n| $\\frac12$ |\n\n```py\n$x$\n```\n\nIt costs $5 or $6.\n\n$$\nx^2\n$$")
     names = [tag for tag, _ in found]

@@ -61,6 +61,31 @@ def test_odd_addresses(visitor, listed, address, status):
     visitor("local").page(address, status)
 
 
+def test_a_solver_is_offered_only_what_they_may_do(visitor, listed):
+    page = listed(sealed_problem("for-solvers", labels="Labels of its own, for solvers.\n"))
+    solver, owner = visitor("only-solves"), visitor("local")
+    for address, offer in [(f"{page}/history", "/activity/"), (page, "/release"), ("/inbox", "A ZIP to publish")]:
+        assert offer in owner.page(address).text and offer not in solver.page(address).text
+
+
+def test_the_proposer_is_credited(registry, user, visitor, listed):
+    page = listed(problem("credited"))
+    registry.accept(user("helper").propose(problem("credited", "Better.\n")).proposal.id)
+    assert "Proposed byhelper" in words(visitor().page(page))
+    assert "helper, accepted by local" in words(visitor().page(f"{page}/history"))
+
+
+def test_a_revert_takes_a_note(registry, visitor, listed):
+    listed(problem("noted"))
+    page = listed(problem("noted", "Worse.\n"))
+    owner, address = visitor("local"), f"{page}@1/revert"
+    stale = owner.form(address, "revert")
+    listed(problem("noted", "Worse still.\n"))
+    assert "It was better before." in owner.submit(address, stale, 409, note="It was better before.").text
+    owner.submit(address, "revert", note="It was better before.")
+    assert registry.show("noted").revision.changelog_md == "It was better before."
+
+
 def test_a_campaign_offers_early_release_only_of_something_sealed(user, visitor):
     author, reader = user("sealer", "author"), visitor("sealer")
     author.draft(campaign(problem("in-the-open"), slug="exams"))
