@@ -20,7 +20,7 @@ _FEW_PROBLEMS = 700
 # So are more, if the cache has this many versions of other records for each of them.
 _VERSIONS_PER_PROBLEM = 40
 # What reading a section costs, in records read.
-_WORK_PER_SECTION, _WORK_PER_GROUP, _BYTES_PER_RECORD = 10, 5, 12_000
+_WORK_PER_SECTION, _WORK_PER_GROUP, _BYTES_PER_RECORD = 10, 5, 10_000
 
 
 def is_worth_the_cache(session: Session, campaign: str | None) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 
 from support.history import changed_lines, last_operation, maths
-from support.packages import problem, sealed_problem
+from support.packages import campaign, problem, sealed_problem
 from support.running import refused
 from tfp_cas.cas.refs import Refs
 from tfp_cas.reconcile import Registry
@@ -171,3 +171,13 @@ def test_a_former_administrator_no_longer_sees_what_they_changed(registry, user)
     registry.revoke("root", "admin")
     with refused("not_found"):
         root.log(operation=number)
+
+
+def test_the_past_is_not_read_with_a_query_for_each_problem(registry, monkeypatch):
+    for text in ("First", "Second", "Third"):
+        registry.draft(campaign(*(problem(f"p{number}", f"{text} {number}.\n") for number in range(300))))
+    queries, rows = [], registry.session.store.index.rows
+    monkeypatch.setattr(registry.session.store.index, "rows", lambda *given: queries.append(given) or rows(*given))
+    assert {each.revision_number for each in registry.ls(at=1).problems} == {1}
+    assert len(registry.log(operation=2).events) == 300
+    assert 0 < len(queries) < 100

@@ -86,5 +86,5 @@ def test_only_administrators_see_users(visitor):
     assert "/users" not in stranger.page("/").text
     for address in ("/users", "/users.json", "/users/local/access"):
         stranger.page(address, 403)
-    token = stranger.form("/inbox", "upload")["token"]
+    token = stranger.form("/inbox", "propose")["token"]
     stranger.submit("/inbox", {"do": "grant", "token": token}, 403, name="stranger", ability="admin")
