@@ -55,9 +55,10 @@ def candidate_batches(
         for batch in in_batches(current):
             records = {Place(_PART, min(ref.version, section.last_version), ref.name): ref for ref in batch}
             yield Batch(records, next(reversed(records)), len(batch) * WORK_TO_SEARCH_A_PROBLEM)
-        yield Batch(
-            {}, Place(_PART, section.last_version), work_to_make + _work_to_read(section) + len(refs) - len(current)
-        )
+        if is_last:
+            return
+        work = work_to_make + _work_to_read(section) + len(refs) - len(current)
+        yield Batch({}, Place(_PART, section.last_version), work)
 
 
 def percent_covered(session: Session, place: Place) -> int:
