@@ -49,6 +49,9 @@ class StoreAndModel(RevertRules, RuleBasedStateMachine):
         """Each of `places` is an empty database, or None for a new folder. Forks take them in turn."""
         super().__init__()
         self.steps, self._places = steps, cycle(places)
+        for database in filter(None, places):
+            # An example that failed during a fork may have left a store there.
+            sql(database, "DROP SCHEMA IF EXISTS tfp_cas CASCADE")
         self.folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
         self.model, self.plan_hashes = Model(), {}
         self.move_to(self.new_store())

@@ -1,6 +1,8 @@
 """`LONG_RUN=1 pytest tests/durability` runs every fault and many more steps. Otherwise a seeded share runs."""
 
 import os
+import sys
+import traceback
 
 import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
@@ -15,14 +17,34 @@ def in_parts(count):
 
 
 def run_machine(make, part, *, examples, steps):
-    """Run a state machine on the examples of one seed."""
+    """Run a state machine on the examples of one seed.
+
+    Hypothesis runs a failing example again, and says only "Flaky" if it then passes. So each failure is printed too.
+    """
+
+    @seed(part)
+    def started():
+        try:
+            machine = make()
+        finally:
+            _print_failure()
+        tear_down = machine.teardown
+        machine.teardown = lambda: (_print_failure(), tear_down())
+        return machine
+
     size = settings(
         max_examples=examples,
         stateful_step_count=steps,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(part)(lambda: make()), settings=size)
+    run_state_machine_as_test(started, settings=size)
+
+
+def _print_failure():
+    # Hypothesis drops an example by raising a BaseException.
+    if isinstance(sys.exception(), Exception):
+        traceback.print_exc()
 
 
 def report(capsys, text):
