@@ -24,7 +24,7 @@ class Upkeep(Opening):
     def fsck(self, *, repair: bool = False, claim_objects: bool = False) -> FsckReport:
         """Verify everything in the store. Damage is reported, not raised. `repair` mends what it can.
 
-        `claim_objects` gives a database that was restored from a dump the S3 objects of the one that it replaces.
+        `claim_objects` gives a restored database, or a promoted standby, the S3 objects of the one that it replaces.
         """
         from ..upkeep.verifying import fsck
 
