@@ -69,7 +69,7 @@ def _tours(bench: Bench, new_store: NewStore, size: int, ways: list[str]) -> dic
     with inputs.edited(skill):
         bench.git(package, "commit", "-qam", "Edit the Skill")
     for way in ways:
-        arguments = (way, new_store(), package, bench.scaled(size), bench.folder / "git", contest)
+        arguments = (way, new_store(), inputs.warmed(package), bench.scaled(size), bench.folder / "git", contest)
         try:
             for timed, seconds in _in_empty_folder(bench, "tour.py", *arguments).items():
                 tours[timed].append(seconds)
