@@ -72,6 +72,8 @@ async def _server_metadata(provider: Provider, request: Request) -> Response:
     registration = ClientRegistrationOptions(enabled=True, valid_scopes=list(SCOPES))
     metadata = sdk.build_metadata(issuer, None, registration, RevocationOptions(enabled=True))
     metadata.authorization_response_iss_parameter_supported = True
+    # Left out, this would promise fragments too (RFC 8414, section 2).
+    metadata.response_modes_supported = ["query"]
     return await MetadataHandler(metadata).handle(request)
 
 

@@ -38,6 +38,7 @@ def test_a_refusal_leads_to_both_kinds_of_metadata(server):
     assert (resource["resource"], resource["authorization_servers"]) == (server.url, [server.base])
     metadata = http("GET", f"{server.base}/.well-known/oauth-authorization-server").json()
     assert (metadata["issuer"], metadata["code_challenge_methods_supported"]) == (server.base, ["S256"])
+    assert metadata["response_modes_supported"] == ["query"]
     assert metadata["revocation_endpoint"] == f"{server.base}/revoke"
 
 
