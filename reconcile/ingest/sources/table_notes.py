@@ -9,7 +9,8 @@ _NUMBER = re.compile(r"\s*[-+]?[$€£]?\d[\d.,' ]*(e[-+]?\d+)?\s*%?\s*", re.IGN
 _TOTAL = re.compile(r"\s*(grand |sub-?)?totals?:?\s*", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d][\w.-]*( [\w.()#%/-]+){0,3}")
 _USUAL_NAME = re.compile(
-    r"(\w+[ _])?(id|question|answer|prompt|text|title|label|input|output|problem|solution|statement)s?(_.*)?",
+    r"(\w+[ _])?(id|question|answer|prompt|text|title|label|input|output|problem|solution|statement"
+    r"|name|word|term|sentence|definition|description|category|source|src|target|translation)s?(_.*)?",
     re.IGNORECASE,
 )
 # Fewer rows than this do not show that a column holds numbers.
@@ -51,8 +52,8 @@ def looks_like_a_header(rows: Sequence[Row]) -> bool:
     return any(any(below) and _shape(name) not in map(_shape, filter(None, below)) for name, below in names)
 
 
-def _shape(cell: str) -> tuple[bool, bool, bool]:
-    return _NAME.fullmatch(cell) is not None, cell[0].islower(), "_" in cell
+def _shape(cell: str) -> tuple[bool, ...]:
+    return _NAME.fullmatch(cell) is not None, cell[0].islower(), "_" in cell, " " in cell
 
 
 def _first_above_numbers(rows: Sequence[Row]) -> list[str]:

@@ -387,6 +387,8 @@ def test_a_first_record_of_text_is_not_lost_where_no_column_is_named(registry, t
     [
         ("country,capital", {}),
         ("Question,Reply", {}),
+        ("Word,Rhyme", {}),
+        ("Home country,Seat", {}),
         ("Country,Capital", {"header_line": 1}),
         ("Land,Sitz", {"seal": ["Sitz"]}),
     ],
