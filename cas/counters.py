@@ -31,7 +31,9 @@ class Counters:
         return self._index.value(f"SELECT total FROM {self._table} WHERE name = ?", name) or 0
 
     def totals(self) -> Counter[str]:
-        return Counter(dict(self._index.rows(f"SELECT name, CAST(total AS INTEGER) FROM {self._table}")))
+        rows = self._index.rows(f"SELECT name, CAST(total AS INTEGER) FROM {self._table}")
+        # Damage can change a value's type. Such a total counts as lost, which fsck reports and repairs.
+        return Counter({name: total for name, total in rows if isinstance(name, str) and total is not None})
 
     def replace(self, totals: Mapping[str, int]) -> None:
         """Make these the only totals."""

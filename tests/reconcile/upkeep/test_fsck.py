@@ -212,3 +212,9 @@ def test_the_second_thread_of_a_large_store_finds_the_same_faults(either_store, 
         monkeypatch.setattr("tfp_cas.cas.audit._VERSIONS_WORTH_A_THREAD", 0)
         assert registry.fsck().errors == found != []
         assert registry.fsck(repair=True).errors == []
+
+
+def test_a_total_whose_name_is_no_longer_text_is_reported_and_repaired(registry, store):
+    sql(store, "UPDATE counters SET name = CAST(name AS BLOB) WHERE name = 'objects'")
+    assert [each.subject for each in registry.fsck().errors] == ["totals"]
+    assert registry.fsck(repair=True).errors == []
