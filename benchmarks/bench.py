@@ -160,10 +160,10 @@ class Bench:
         identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.org", "-c", "gc.auto=0")
         return self.run("git", *identity, "--git-dir", self.folder / "git", "--work-tree", ".", *arguments, cwd=package)
 
-    def git_commit(self, package: Path) -> Timing:
+    def git_commit(self, package: Path, *options: str) -> Timing:
         self.settled("git")
         self.git(package, "init", "-q")
-        added, committed = self.git(package, "add", "-A"), self.git(package, "commit", "-qm", "All")
+        added, committed = self.git(package, *options, "add", "-A"), self.git(package, "commit", "-qm", "All")
         return Timing(added.seconds + committed.seconds, max(added.megabytes, committed.megabytes))
 
     def restic(self, package: Path) -> Timing:

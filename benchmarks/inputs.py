@@ -186,15 +186,6 @@ def standard(bench: Bench, count: int = 10_000, blob_kib: int = 0) -> Path:
     return _once(bench.inputs / f"standard-{count}-{blob_kib}", make)
 
 
-def warmed(folder: Path) -> Path:
-    """Read every file into the page cache, for a race that has no round to spare for that."""
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with open(os.path.join(parent, name), "rb", buffering=0) as file:
-                file.read()
-    return folder
-
-
 def root_skill(package: Path) -> Path:
     return next(package.glob("skills/*/SKILL.md"))
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from page_cache import warmed
+
 from tfp_cas.reconcile import Registry
 
 SLUG = "p-0000000"
@@ -59,7 +61,7 @@ def reading(r: Registry) -> Iterator[Step]:
 def revising(r: Registry, package: str, store: str) -> Iterator[Step]:
     """An edit to the root Skill revises every Problem."""
     yield Step("clone", ["clone", store, "cloned"], lambda: r.clone("cloned"))
-    skill, at = Path(package, "skills/work/SKILL.md"), {"path": package}
+    skill, at = warmed(Path(package)) / "skills/work/SKILL.md", {"path": package}
     skill.write_text(f"{skill.read_text()}More.\n")
     yield Step("diff, root edit", ["diff", package], lambda: r.diff(package), ("diff_package", at))
     yield Step("upload, root edit", ["upload", package], lambda: r.upload(package), ("upload_package", at))
@@ -93,8 +95,10 @@ def history(r: Registry, package: str, repository: str) -> Iterator[Step]:
     yield Step("show --at", ["show", SLUG, *at], lambda: r.show(SLUG, at=then), tool)
     yield Step("ls --at", ["ls", *at], lambda: r.ls(at=then))
     yield Step("export --at", ["export", "as-it-was", *at], lambda: r.export("as-it-was", at=then))
+    warmed(Path(package))
     yield Step("diff --absent", ["diff", package, "--absent"], lambda: r.diff(package, absent=True))
     last = "HEAD~1..HEAD"
+    warmed(Path(repository))
     yield Step("diff --git, root edit", ["diff", repository, "--git", last], lambda: r.diff_git(repository, last))
     arguments, tool = ["revert", "--operation", str(edit)], ("preview_revert", {"operation": edit})
     preview = partial(r.revert, operation=edit, dry_run=True)

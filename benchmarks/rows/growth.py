@@ -11,6 +11,7 @@ from typing import Any
 
 import inputs
 from bench import PROGRAMS, Bench, duration
+from programs.page_cache import warmed
 
 from rows.postgres import databases
 
@@ -65,11 +66,12 @@ def _tours(bench: Bench, new_store: NewStore, size: int, ways: list[str]) -> dic
     package, contest = inputs.written(bench, inputs.plain, size), inputs.written(bench, inputs.contest, 1)
     skill, tours = inputs.root_skill(package), defaultdict(list)
     original = skill.read_bytes()
-    bench.git_commit(package)
+    # This setting puts every file in a pack, as a clone has them.
+    bench.git_commit(warmed(package), "-c", "core.bigFileThreshold=1")
     with inputs.edited(skill):
         bench.git(package, "commit", "-qam", "Edit the Skill")
     for way in ways:
-        arguments = (way, new_store(), inputs.warmed(package), bench.scaled(size), bench.folder / "git", contest)
+        arguments = (way, new_store(), warmed(package), bench.scaled(size), bench.folder / "git", contest)
         try:
             for timed, seconds in _in_empty_folder(bench, "tour.py", *arguments).items():
                 tours[timed].append(seconds)
@@ -87,7 +89,7 @@ def _shapes(bench: Bench, new_store: NewStore) -> Iterator[list[str]]:
         return _in_empty_folder(bench, "life.py", new_store(), *source)
 
     def folder(shape: Callable[[int], inputs.Files], size: int) -> tuple[str, Path]:
-        return "folder", inputs.warmed(inputs.written(bench, shape, size))
+        return "folder", warmed(inputs.written(bench, shape, size))
 
     def history(kind: str, size: int) -> tuple[str, int]:
         return kind, bench.scaled(size)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from bench import PROGRAMS, Bench, Figure, Timing, memory, within
-from inputs import corpora, warmed
+from inputs import corpora
+from programs.page_cache import warmed
 
 _RECORDS = 100_000
 _SOURCES = {

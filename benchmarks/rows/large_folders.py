@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from bench import Bench, Figure, duration
 from inputs import edited, root_skill, standard
+from programs.page_cache import warmed
 
 
 def _measured(bench: Bench, work: str, target: float, *arguments: object) -> Figure:
@@ -13,7 +14,7 @@ def _measured(bench: Bench, work: str, target: float, *arguments: object) -> Fig
 
 
 def large_folder(bench: Bench) -> Iterator[Figure]:
-    package = standard(bench, 100_000)
+    package = warmed(standard(bench, 100_000))
 
     def measured(work: str, *arguments: object) -> Figure:
         return _measured(bench, f"{work}, a folder of 100,000", 300, *arguments)

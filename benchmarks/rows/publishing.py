@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from bench import PROGRAMS, Bench, Figure, faster, memory, within
-from inputs import standard, warmed
+from inputs import standard
+from programs.page_cache import warmed
 
 _SMALL_FILES, _BLOBS = "first `draft`, 10,000 Problems", "`draft`, 32 blobs of 16 MiB"
 
