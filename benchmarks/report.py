@@ -52,7 +52,8 @@ def write_page(results: Results) -> None:
             for row in saved[race].rows
         ]
         lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)] if rows else []
-        if missing := [f"`{race.name}`" for race in races if race not in saved or saved[race].failure]:
+        unfinished = (race for race in races if (saved[race].failure if race in saved else not race.only_if_named))
+        if missing := [f"`{race.name}`" for race in unfinished]:
             lines += ["", f"Not run, or not to the end: {', '.join(missing)}."]
         _fill(table, "\n".join(lines).strip())
     draw([row for result in saved.values() for row in result.rows if isinstance(row, Figure)])
