@@ -111,7 +111,7 @@ def command(
                 discard_output()
                 return EXIT_PIPE_CLOSED
             except OSError as error:
-                return _output_failed(error)
+                return output_failed(error)
             return code
 
         own, shared = (list(inspect.signature(each).parameters.values()) for each in (function, _shared_options))
@@ -196,7 +196,7 @@ def _announce(invocation: Invocation, failure: Failure) -> int:
     return EXIT_CODES[failure.code]
 
 
-def _output_failed(error: OSError) -> int:
+def output_failed(error: OSError) -> int:
     discard_output()
     with suppress(OSError):
         tell(f"error (io_error): The output was cut short ({error.strerror}). Whatever was committed stands.")

@@ -58,3 +58,8 @@ def run(arguments: list[str]) -> int:
             write_usage_error(error.format_message())
         error.show()
         return EXIT_CODES["usage"]
+    except OSError as error:
+        # A command reports its own failures, so this is from printing the help or the version.
+        from .command import output_failed
+
+        return output_failed(error)

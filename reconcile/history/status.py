@@ -9,6 +9,7 @@ from ..model.records import Ability, Visibility
 from ..model.reports import Report
 from ..model.task import decode_task
 from ..state.access import Access, revisions_of
+from ..state.published_bytes import PublishedBytes
 from ..state.session import Session
 
 
@@ -81,21 +82,16 @@ def _visible_totals(session: Session, access: Access) -> Counter[str]:
     mechanisms = {ref.name: ref.value for ref in tables.mechanisms.scan()}
     shared = {address for each in mechanisms.values() for address in (each.content_hash, *each.files.values())}
     sizes = {address: stored.size for address, stored in session.store.objects.find(shared).items()}
-    statements = Counter[str]()
+    published, statements = PublishedBytes(session.store), set()
     for latest in access.problems(listing=True):
         totals["refs.problem"] += 1
         for ref in revisions_of(session, latest):
-            task = decode_task(ref.value.revision.task)
-            stored = [each for each in task.bindings if not each.url]
-            pinned = [mechanisms[each] for each in (*task.skills, task.verifier_contract) if each in mechanisms]
-            totals["revisions"] += 1
-            totals["published_bytes"] += sum(each.size_bytes for each in stored)
-            totals["published_bytes"] += sum(each.size_bytes for each in pinned)
-            sizes.update((each.content_hash, each.size_bytes) for each in stored)
-            statements[task.statement] += 1
-    for address, statement in session.store.objects.find(statements).items():
-        sizes[address] = statement.size
-        totals["published_bytes"] += statement.size * statements[address]
+            published.add(task := decode_task(ref.value.revision.task))
+            sizes.update((each.content_hash, each.size_bytes) for each in task.bindings if not each.url)
+            statements.add(task.statement)
+    sizes.update((address, each.size) for address, each in session.store.objects.find(statements).items())
+    published.measure(sizes)
+    totals["revisions"], totals["published_bytes"] = published.revisions, published.total()
     totals["objects"], totals["object_bytes"] = len(sizes), sum(sizes.values())
     totals["refs.mechanism"] = len(mechanisms)
     totals["refs.upload"] = sum(access.sees_upload(ref.value) for ref in tables.uploads.scan())

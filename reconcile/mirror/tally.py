@@ -9,7 +9,7 @@ from ...cas.store import Store
 from ..model.records import ProblemState
 from ..model.task import decode_task, fingerprint_of
 from ..state import kinds
-from ..upkeep.published_bytes import PublishedBytes
+from ..state.published_bytes import PublishedBytes
 
 
 class Tally:

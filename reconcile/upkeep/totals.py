@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ...cas.audit import Audit
 from ...cas.store import Store
 from ..model.task import Task
-from .published_bytes import PublishedBytes
+from ..state.published_bytes import PublishedBytes
 
 
 class PublishedTotals:

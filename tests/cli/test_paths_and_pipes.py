@@ -44,9 +44,10 @@ def test_a_reader_that_leaves_changes_neither_the_work_nor_the_exit_code(registr
     assert len(registry.ls().problems) == (2 if "draft" in command else 1)
 
 
-def test_output_that_cannot_be_written_is_an_error(registry, tmp_path):
+@pytest.mark.parametrize("command", ["ls", "--help", "ls --help", "--version"])
+def test_output_that_cannot_be_written_is_an_error(registry, tmp_path, command):
     registry.draft(write(tmp_path / "sum", problem()))
     with open("/dev/full", "wb") as full:
-        done = subprocess.run([*TFP_CAS, "ls"], stdout=full, stderr=subprocess.PIPE, text=True)
+        done = subprocess.run([*TFP_CAS, *command.split()], stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 6
     assert "io_error" in done.stderr

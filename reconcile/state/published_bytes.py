@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ...cas.store import Store
 from ..model.task import Task
-from ..state.kinds import MECHANISM
+from .kinds import MECHANISM
 
 
 class PublishedBytes:
