@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice, pairwise
 
+from ...cas.errors import TfpCasError
 from ..model.records import ProblemState
 from ..model.task import decode_task
 from ..package.compiled import CompiledProblem
@@ -56,13 +57,21 @@ class LaterChanges:
         for name, (old, new, now, wanted) in values.items():
             if old != new and now != wanted:
                 if name == "statement_md":
-                    texts = [self._session.store.objects.read(each).decode() for each in (old, new, now)]
-                    texts.append(statement_of(planned))
+                    texts = [*map(self._statement, (old, new, now)), statement_of(planned)]
                     parts = [{line for line in text.split("\n") if line.strip()} for text in texts]
                 else:
                     parts = [_parts(each) for each in (old, new, now, wanted)]
                 if wanted == old or _takes_back(*parts):
                     yield name
+
+    def _statement(self, address: str) -> str:
+        """A damaged one counts as a single line, its address, since this very package may be meant to heal it."""
+        try:
+            return self._session.store.objects.read(address).decode()
+        except TfpCasError as error:
+            if error.code != "corrupt_object":
+                raise
+            return address
 
 
 def _parts(value: object) -> set[str]:
