@@ -1,5 +1,6 @@
 """Any number of servers share one store. These tests know that store only by its address."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,12 +66,14 @@ def test_a_server_killed_in_a_sharded_draft_loses_and_doubles_nothing(servers, s
 
 def test_an_answer_is_judged_once_though_its_server_was_killed_while_judging(store_address, sandbox):
     with Registry.open(store_address) as registry:
-        publish(registry, race(body=f"import time\ntime.sleep(2)\n{ECHO}"))
+        publish(registry, race(body=f"import time\ntime.sleep(3)\n{ECHO}"))
         with serving(store_address, "--run-checkers") as first, serving(store_address) as second:
             token = second.client("ada", "author").token
             with Registry.connect(second.url, token=token) as ada:
                 name = ada.submit("race", answer(7)).submission.id
                 wait_for(lambda: ada.submission(name).submission.status == "running", "Starting to judge", 30)
+                # If bubblewrap dies while it is still making the sandbox, it leaves an idle child behind.
+                time.sleep(0.7)
                 first.process.kill()
                 first.process.wait()
                 assert places(ada.leaderboard("race")) == []
