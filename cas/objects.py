@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from hashlib import sha256
 from io import BytesIO
-from itertools import islice
 from typing import IO
 
 from msgspec import Struct
@@ -15,6 +14,7 @@ from .database import PAGE_ROWS, json_array
 from .errors import TfpCasError, damaged
 from .key_index import KeyIndex, key_of
 from .large_objects import changed_while_read
+from .pages import in_pages
 
 SCHEMA = """
 CREATE TABLE objects (
@@ -93,8 +93,7 @@ class Objects:
 
     def restore_keys(self) -> None:
         """List every row in the index under the address that it has now."""
-        scan = self.scan()
-        while page := list(islice(scan, PAGE_ROWS)):
+        for page in in_pages(self.scan(), PAGE_ROWS):
             self.keys.restore([(_key(each), each.id) for each in page])
 
     def mark_lost(self, addresses: Iterable[str]) -> None:
@@ -159,8 +158,7 @@ class Objects:
     def with_data(self, objects: Iterable[StoredObject]) -> Iterator[tuple[StoredObject, bytes | None]]:
         """Each object with the bytes in its row, unchecked. A large object has none there."""
         select = "SELECT id, CAST(data AS BLOB) FROM objects WHERE id IN (SELECT value FROM json_each(?))"
-        objects = iter(objects)
-        while page := list(islice(objects, _READ_TOGETHER)):
+        for page in in_pages(objects, _READ_TOGETHER):
             found = dict(self._index.rows(select, json_array(stored.id for stored in page)))
             for stored in page:
                 yield stored, found.get(stored.id)

@@ -1,6 +1,6 @@
 """Trees: objects that list other objects by path."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import msgspec
 from msgspec import Struct
@@ -23,3 +23,8 @@ def tree_of(files: Mapping[str, Blob]) -> Blob:
 
 def read_tree(data: bytes) -> list[TreeEntry]:
     return msgspec.json.decode(data, type=list[TreeEntry])
+
+
+def stream_tree(data: bytes) -> Iterator[TreeEntry]:
+    """Unlike `read_tree`, this decodes one entry at a time, since a large package's would fill the memory."""
+    return map(msgspec.json.Decoder(TreeEntry).decode, msgspec.json.decode(data, type=list[msgspec.Raw]))

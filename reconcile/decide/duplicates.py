@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from ...cas.pages import in_pages
 from ..package.compiled import CompiledProblem
-from ..package.spool import in_pages
 from ..state.session import Session
 from ..state.tags import task_tag
 from .reconciliation import PlanWarning

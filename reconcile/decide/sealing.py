@@ -6,12 +6,12 @@ from hashlib import sha256
 from itertools import chain
 
 from ...cas.blob import PREFIX, Blob
+from ...cas.pages import in_pages
 from ..model.records import Evaluation
 from ..model.sealed_sizes import SEALED_MIN_BYTES
 from ..model.task import decode_task
 from ..package.compiled import CompiledProblem
 from ..package.mechanism import Mechanism
-from ..package.spool import in_pages
 from ..state.access import Access
 from ..state.seals import evaluations_of, under_seal
 from ..state.session import Session

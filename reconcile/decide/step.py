@@ -6,12 +6,13 @@ from typing import Any
 
 import msgspec
 
+from ...cas.pages import in_pages
 from ...cas.refs import Ref, Refs
 from ..model.records import CampaignState, ProblemState
 from ..model.task import decode_task
 from ..package.compiled import CompiledProblem
 from ..package.problem_list import ProblemList
-from ..package.spool import SpoolFile, in_pages
+from ..package.spool import SpoolFile
 from .changes import RootChanges, metadata_changes, task_changes
 from .decision import Decision
 from .reconciliation import ProblemEntry

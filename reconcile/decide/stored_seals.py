@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import IO
 
 from ...cas.blob import CHUNK_BYTES, Blob, address_of
+from ...cas.pages import in_pages
 from ..model.sealed_sizes import SEALED_MIN_BYTES
 from ..model.task import decode_task
 from ..package.compile import Package
@@ -18,7 +19,6 @@ from ..package.resaved import resaved, resaved_statement
 from ..package.root import CAMPAIGN_FILE
 from ..package.sealed_contents import SealedContents
 from ..package.sealed_copies import public_files
-from ..package.spool import in_pages
 from ..package.text_search import TextSearch
 from ..state.caller import Caller
 from ..state.seals import under_seal

@@ -9,12 +9,12 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from ...cas.pages import in_pages
 from ..decide.changes import METADATA_FIELDS, TASK_FIELDS, Change, Field, task_changes
 from ..decide.reconciliation import ProblemEntry
 from ..model.task import Binding, Task, decode_task
 from ..package.compiled import CompiledProblem
 from ..package.root import CAMPAIGN_FILE
-from ..package.spool import in_pages
 from .checker_causes import checker_causes
 from .deltas import FULL_LINES, USUAL_LINES, value_changes
 from .edits import Edit, EditFinder

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ...cas.errors import TfpCasError
+from ...cas.pages import in_pages
 from ...cas.refs import Ref
 from ...cas.staging import staged_folder
 from ..history.moments import Moment
@@ -16,7 +17,6 @@ from ..model.records import ProblemState
 from ..model.reports import Report
 from ..model.task import Task, decode_task
 from ..package.root import CAMPAIGN_FILE
-from ..package.spool import in_pages
 from ..state.implementations import InForce
 from ..state.session import Session
 from .catalogue import Catalogue

@@ -6,12 +6,12 @@ from functools import cache, partial
 from heapq import merge
 
 from ...cas.errors import TfpCasError, damaged
+from ...cas.pages import in_pages
 from ...cas.refs import Ref
 from ..history.moments import Moment
 from ..history.snapshot import Snapshot
 from ..model.findings import quoted
 from ..model.records import CampaignState, ProblemState
-from ..package.spool import in_pages
 from ..state.access import Access
 from ..state.implementations import choice_name, contract_of
 from ..state.lookup import find_campaign, find_problem

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from ...cas.errors import usage_error
+from ...cas.pages import in_pages
 from ...cas.ref_pages import by_last_change
 from ...cas.refs import Ref, Refs
 from ..state.session import Session
@@ -75,10 +76,8 @@ def those_that(test: Callable[[T], object]) -> Callable[[dict[Place, T]], dict[P
     return lambda records: {place: each for place, each in records.items() if test(each)}
 
 
-def in_batches(items: Iterable[T], length: int = _BATCH_LENGTH) -> Iterator[list[T]]:
-    rest = iter(items)
-    while batch := list(islice(rest, length)):
-        yield batch
+def in_batches(items: Iterable[T]) -> Iterator[list[T]]:
+    return in_pages(items, _BATCH_LENGTH)
 
 
 def in_parts(fetch: Callable[[T | None, int], Sequence[T]]) -> Iterator[T]:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from ...cas.database import PAGE_ROWS
 from ...cas.errors import TfpCasError, damaged
+from ...cas.pages import in_pages
 from ...cas.refs import Ref, Refs
 from ..model.records import ProblemState
 from ..state.implementations import ImplementationLookup, InForce, Stages, contract_of
@@ -62,7 +63,7 @@ class Snapshot:
     ) -> Iterator[Ref[T]]:
         """The refs that changed after that version, each at its last change, oldest first."""
         versions = takewhile(lambda ref: ref.operation <= self.operation, table.versions_after(after_version))
-        for page in in_batches(versions, PAGE_ROWS):
+        for page in in_pages(versions, PAGE_ROWS):
             names = {ref.name for ref in page}
             latest = table.get_many(names)
             if lost := names - latest.keys():

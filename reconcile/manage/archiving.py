@@ -1,7 +1,6 @@
 """Archive and restore Problems and Campaigns, any number in one transaction. No package does either."""
 
 from collections.abc import Iterable
-from itertools import islice
 from typing import Literal
 
 from msgspec.structs import replace
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from ...cas.database import PAGE_ROWS
 from ...cas.errors import TfpCasError
 from ...cas.operations import Operation
+from ...cas.pages import in_pages
 from ...cas.refs import Swap
 from ..model.records import Visibility, is_in_explore
 from ..model.reports import Report
@@ -89,7 +89,7 @@ def _set_campaign(session: Session, operation: Operation, slug: str, report: Arc
         session.tables.campaigns.set(operation, slug, ref, replace(ref.value, status=report.status))
     if report.status == "archived":
         still_open = (each for each in problems.scan(scope=slug) if each.value.status == "open")
-        while page := list(islice(still_open, PAGE_ROWS)):
+        for page in in_pages(still_open, PAGE_ROWS):
             problems.swap(operation, [Swap(each.name, each, replace(each.value, status="archived")) for each in page])
             report.archived_problems += len(page)
 

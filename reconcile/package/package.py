@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from ...cas.blob import Blob
+from ...cas.pages import in_pages
 from ..model.findings import Finding
 from ..model.records import MechanismKind
 from .compiled import CompiledProblem, CompileResult
@@ -21,7 +22,6 @@ from .reader import Reader
 from .root import Root, compile_root, note_unused_root_files, problem_folders
 from .sealed_copies import SealedCopies
 from .selection import Selection, sealing_problems
-from .spool import in_pages
 from .unused_files import UNUSED_FILE
 
 

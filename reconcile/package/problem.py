@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
+from ...cas.pages import in_pages
 from .assembly import assemble
 from .bindings import read_bindings
 from .compiled import CompileResult
@@ -13,7 +14,6 @@ from .limits import ARCHIVE_MAX_BYTES, ARCHIVE_MAX_FILES, mebibytes
 from .problem_document import has_required, read_document
 from .reader import Reader
 from .root import Root
-from .spool import in_pages
 from .statement import read_statement
 from .unused_files import note_unused_files
 

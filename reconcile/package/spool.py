@@ -4,7 +4,6 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from itertools import islice
 from threading import Lock
 from typing import IO, Any, Self, TypeVar, overload
 
@@ -20,12 +19,6 @@ _SIZE_BITS = 40
 _BUFFER_BYTES = 64 << 10
 
 T = TypeVar("T")
-
-
-def in_pages(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    rest = iter(items)
-    while page := list(islice(rest, size)):
-        yield page
 
 
 class SpoolFile:

@@ -7,6 +7,7 @@ from msgspec import Raw, Struct, to_builtins
 from msgspec.structs import replace
 
 from ...cas.operations import Operation
+from ...cas.pages import in_pages
 from ...cas.refs import Swap
 from ..checkers.records import require_none_failed
 from ..decide.comparison import Comparison
@@ -14,7 +15,6 @@ from ..decide.decision import changed_campaign_fields
 from ..decide.step import PAGE_PROBLEMS, Step
 from ..model.canonical import derived_id
 from ..model.records import CampaignState, ProblemState, Revision
-from ..package.spool import in_pages
 from ..state.implementations import contract_of
 from ..state.standalone import standalone_tags
 from ..state.tags import contract_tag, link_tag, task_tag

@@ -12,13 +12,14 @@ from msgspec import Struct
 
 from ...cas.blob import CHUNK_BYTES, PACKED_MAX_BYTES, Blob, blob_of, hash_stream
 from ...cas.objects import Objects
-from ...cas.trees import TreeEntry
+from ...cas.pages import in_pages
+from ...cas.trees import TreeEntry, stream_tree
 from ..model.findings import Finding
 from ..model.records import Upload
 from ..package.compile import Package
 from ..package.file_tree import FOLDER, PROBLEM_FILES, FileTree, Listing, MappingTree, TooLarge, problem_folder_of
 from ..package.limits import LFS_POINTER_MAX_BYTES
-from ..package.spool import Spool, in_pages
+from ..package.spool import Spool
 
 _AHEAD_MAX_BYTES = 32 << 10
 _SAVED_TOGETHER = 5000
@@ -149,12 +150,7 @@ def saved_tree(objects: Objects, upload: Upload) -> FileTree:
         from ..package.archive import unpack
 
         return unpack(objects.read(upload.archive))
-    return SavedTree(objects, _entries_of(objects.read(upload.tree or "")))
-
-
-def _entries_of(tree: bytes) -> Iterator[TreeEntry]:
-    """Unlike `read_tree`, this decodes one entry at a time, since a large package's would fill the memory."""
-    yield from map(msgspec.json.Decoder(TreeEntry).decode, msgspec.json.decode(tree, type=list[msgspec.Raw]))
+    return SavedTree(objects, stream_tree(objects.read(upload.tree or "")))
 
 
 def save_record(objects: Objects, record: Struct) -> str:

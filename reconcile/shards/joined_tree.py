@@ -5,11 +5,9 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from operator import attrgetter
 
-import msgspec
-
 from ...cas.errors import usage_error
 from ...cas.objects import Objects
-from ...cas.trees import TreeEntry
+from ...cas.trees import TreeEntry, stream_tree
 from ..model.findings import quoted
 from ..model.records import Upload
 from ..publish.saved_files import SavedTree, saved_tree
@@ -19,13 +17,13 @@ _JOINED_MAX_FILES = 1_000_000
 
 def joined_tree(objects: Objects, uploads: Mapping[str, Upload]) -> SavedTree:
     """A file that several shards hold, as all do the root's, must be the same in each. No file is read here."""
-    shards, decode = list[Iterator[TreeEntry]](), msgspec.json.Decoder(TreeEntry).decode
+    shards: list[Iterator[TreeEntry]] = []
     for name, upload in uploads.items():
         if upload.tree is None:
             # This says what is wrong with a ZIP that cannot be read at all.
             saved_tree(objects, upload)
             raise usage_error(f"The upload {name} was not unpacked, so it cannot be a shard. Validate it to see why.")
-        shards.append(map(decode, msgspec.json.decode(objects.read(upload.tree), type=list[msgspec.Raw])))
+        shards.append(stream_tree(objects.read(upload.tree)))
     return SavedTree(objects, _merged(shards))
 
 

@@ -6,6 +6,7 @@ from typing import IO
 
 from ...cas.blob import address_of
 from ...cas.errors import TfpCasError, usage_error
+from ...cas.pages import in_pages
 from ...cas.refs import Ref
 from ..model.clock import parse_time
 from ..model.findings import quoted, suggestion
@@ -124,7 +125,7 @@ def _sees(revision: PinnedRevision, submission: SubmissionRecord) -> bool:
 
 
 def _visible(session: Session, revisions: Revisions, names: Iterator[str]) -> Iterator[Submission]:
-    while batch := list(islice(names, _SHOWN_TOGETHER)):
+    for batch in in_pages(names, _SHOWN_TOGETHER):
         with session.store.reading():
             found = load(session, batch)
             refs = [ref for ref in map(found.__getitem__, batch) if _sees(revisions.of(ref.value), ref.value)]

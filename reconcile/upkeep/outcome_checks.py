@@ -1,8 +1,8 @@
 """Check that the Outcomes, from which standings are worked out, say what their Submissions' runs do."""
 
 from ...cas.audit import Audit
+from ...cas.pages import in_pages
 from ..model.solving_records import OUTCOMES_PER_PAGE, outcome_of
-from ..package.spool import in_pages
 from ..state.session import Session
 
 _READ_TOGETHER = 500

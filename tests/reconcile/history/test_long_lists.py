@@ -15,7 +15,7 @@ from tfp_cas.reconcile.history import paging
 def little_work(monkeypatch):
     """A page reads about six records, three at a time."""
     monkeypatch.setattr(paging, "WORK_PER_PAGE", 6)
-    monkeypatch.setattr(paging.in_batches, "__defaults__", (3,))
+    monkeypatch.setattr(paging, "_BATCH_LENGTH", 3)
 
 
 @pytest.fixture
